@@ -1,0 +1,56 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.chunkyard</groupId>
+    <artifactId>chunkyard</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>chunkyard-client</artifactId>
+  <description>The Minestom library</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.chunkyard</groupId>
+      <artifactId>chunkyard-proto</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.chunkyard</groupId>
+      <artifactId>chunkyard-format</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-netty-shaded</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-api</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>net.minestom</groupId>
+      <artifactId>minestom</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-core</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>it.unimi.dsi</groupId>
+      <artifactId>fastutil</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.chunkyard</groupId>
+      <artifactId>chunkyard-service</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.chunkyard</groupId>
+      <artifactId>chunkyard-testkit</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,32 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.chunkyard</groupId>
+    <artifactId>chunkyard</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>chunkyard-example</artifactId>
+  <description>A playable shard, the demo, and whole-system tests</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.chunkyard</groupId>
+      <artifactId>chunkyard-client</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.chunkyard</groupId>
+      <artifactId>chunkyard-service</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>net.minestom</groupId>
+      <artifactId>minestom</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.chunkyard</groupId>
+      <artifactId>chunkyard-testkit</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>
