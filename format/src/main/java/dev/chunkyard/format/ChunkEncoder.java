@@ -1,0 +1,124 @@
+package dev.chunkyard.format;
+
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Writes a chunk's NBT as the game does. */
+public final class ChunkEncoder {
+    static final int NOTES_FORMAT = 1;
+
+    private final NbtWriter out;
+    private final ChunkData chunk;
+    /** The block entities that have an id only because the game wants one. */
+    private final List<Integer> handlerless = new ArrayList<>();
+
+    private ChunkEncoder(NbtWriter out, ChunkData chunk) {
+        this.out = out;
+        this.chunk = chunk;
+    }
+
+    /** The chunk as it is stored and served, with heightmaps. Without light it is marked as unlit. */
+    public static Payload encode(ChunkData chunk, @Nullable ChunkLight light) {
+        return Payload.write(Payload.Effort.SMALL, out -> new ChunkEncoder(out, chunk).write(light, true));
+    }
+
+    /** The chunk without what can be derived from it, compressed for speed. */
+    public static Payload encodeBare(ChunkData chunk) {
+        return Payload.write(Payload.Effort.FAST, out -> new ChunkEncoder(out, chunk).write(null, false));
+    }
+
+    private void write(@Nullable ChunkLight light, boolean heightmaps) {
+        out.key(Nbt.COMPOUND, "");
+        out.key(Nbt.INT, "DataVersion").i32(chunk.dataVersion());
+        out.key(Nbt.INT, "xPos").i32(chunk.pos().x());
+        out.key(Nbt.INT, "yPos").i32(chunk.minSection());
+        out.key(Nbt.INT, "zPos").i32(chunk.pos().z());
+        out.key(Nbt.BYTE, "isLightOn").bool(light != null);
+        out.members(chunk.structural()).members(chunk.tags());
+        if (heightmaps && !chunk.structural().containsKey("Heightmaps")) Heightmaps.write(out, chunk);
+        writeSections(light == null ? new StoredLight() : StoredLight.of(chunk, light));
+        out.list("block_entities", Nbt.COMPOUND, chunk.entities().size());
+        chunk.entities().forEach(this::writeEntity);
+        writeNotes();
+        out.end();
+    }
+
+    private void writeSections(StoredLight light) {
+        int below = chunk.minSection() - 1;
+        int above = chunk.endSection();
+        int first = light.sky(below) != null || light.block(below) != null ? below : below + 1;
+        int last = light.sky(above) != null || light.block(above) != null ? above : above - 1;
+        out.list("sections", Nbt.COMPOUND, last - first + 1);
+        for (int y = first; y <= last; y++) {
+            out.key(Nbt.BYTE, "Y").u8(y);
+            if (y != below && y != above) {
+                SectionData section = chunk.section(y);
+                writeCells("biomes", section.biomes(), Nbt.STRING, out::utf);
+                writeCells("block_states", section.blocks(), Nbt.COMPOUND, state -> state.write(out));
+                out.members(section.other());
+            }
+            writeLight("SkyLight", light.sky(y));
+            writeLight("BlockLight", light.block(y));
+            out.end();
+        }
+    }
+
+    private <T> void writeCells(String key, Paletted<T> cells, int entryType, Consumer<T> entry) {
+        out.key(Nbt.COMPOUND, key).list("palette", entryType, cells.palette().size());
+        cells.palette().forEach(entry);
+        if (cells.bits() > 0) out.key(Nbt.LONG_ARRAY, "data").longArray(cells.words());
+        out.end();
+    }
+
+    private void writeLight(String key, byte @Nullable [] levels) {
+        if (levels != null) out.key(Nbt.BYTE_ARRAY, key).byteArray(levels);
+    }
+
+    private void writeEntity(int cell, BlockEntity entity) {
+        byte[] placing = entity.storedPlacing();
+        if (placing != null) {
+            out.bytes(placing);
+        } else {
+            String id = entity.handler();
+            if (id == null) {
+                // The game drops a block entity without an id, but a shard must get back no handler.
+                id = chunk.block(cell).entityType();
+                handlerless.add(cell);
+            }
+            if (!id.isEmpty() || entity.handler() != null)
+                out.key(Nbt.STRING, "id").utf(id);
+            out.key(Nbt.INT, "x").i32(Cells.worldX(chunk.pos(), cell));
+            out.key(Nbt.INT, "y").i32(Cells.worldY(cell));
+            out.key(Nbt.INT, "z").i32(Cells.worldZ(chunk.pos(), cell));
+            out.key(Nbt.BYTE, "keepPacked").bool(false);
+        }
+        out.bytes(entity.data().payload());
+    }
+
+    private void writeNotes() {
+        Provenance provenance = chunk.provenance();
+        if (provenance.equals(Provenance.NONE) && handlerless.isEmpty()) return;
+        out.key(Nbt.COMPOUND, "chunkyard");
+        out.key(Nbt.INT, "format").i32(NOTES_FORMAT);
+        out.key(Nbt.LONG, "version").i64(provenance.version());
+        out.key(Nbt.INT, "writer").i32(provenance.newestWriter());
+        Map<Integer, BitSet> edited = provenance.editedSinceGenerated();
+        if (edited != null) {
+            out.list("edited", Nbt.LONG_ARRAY, edited.size());
+            edited.forEach((y, cells) -> {
+                long[] words = cells.toLongArray();
+                out.i32(words.length + 1).i64(y);
+                for (long word : words) out.i64(word);
+            });
+        }
+        if (!handlerless.isEmpty()) {
+            out.key(Nbt.INT_ARRAY, "handlerless").i32(handlerless.size());
+            handlerless.forEach(out::i32);
+        }
+        out.end();
+    }
+}

@@ -1,0 +1,199 @@
+package dev.chunkyard.format;
+
+import java.io.ByteArrayInputStream;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+
+/** A checked cursor over big-endian bytes. It believes no length until it has seen that the bytes are there. */
+public final class NbtReader {
+    private static final VarHandle INTS = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);
+    private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
+
+    private final byte[] bytes;
+    private final int limit;
+    private int position;
+    private int tagsLeft;
+
+    public NbtReader(byte[] bytes) {
+        this(bytes, bytes.length);
+    }
+
+    NbtReader(byte[] bytes, int limit) {
+        this.bytes = bytes;
+        this.limit = limit;
+    }
+
+    public int remaining() {
+        return limit - position;
+    }
+
+    public int u8() {
+        return bytes[advance(1)] & 0xFF;
+    }
+
+    public boolean bool() {
+        return u8() != 0;
+    }
+
+    public int u16() {
+        int at = advance(2);
+        return ((bytes[at] & 0xFF) << 8) | (bytes[at + 1] & 0xFF);
+    }
+
+    public int i32() {
+        return (int) INTS.get(bytes, advance(4));
+    }
+
+    public long i64() {
+        return (long) LONGS.get(bytes, advance(8));
+    }
+
+    /** Reads a count of things that take at least one byte each. */
+    public int count(int max, String things) {
+        int count = i32();
+        if (count < 0 || count > remaining())
+            throw new FormatException("a count of " + count + " " + things + " runs past the end");
+        if (count > max) throw new FormatException(count + " " + things + " are over the limit of " + max);
+        return count;
+    }
+
+    /** Reads a string in Java's modified UTF-8, as NBT has it. */
+    public String utf() {
+        int length = u16();
+        int at = advance(length);
+        return isAscii(at, length) ? new String(bytes, at, length, StandardCharsets.ISO_8859_1) : decode(at, length);
+    }
+
+    public byte[] byteArray() {
+        int length = i32();
+        int at = advance(length);
+        return Arrays.copyOfRange(bytes, at, at + length);
+    }
+
+    public long[] longArray() {
+        int length = i32();
+        int at = advance(length * 8L);
+        long[] words = new long[length];
+        for (int i = 0; i < length; i++) words[i] = (long) LONGS.get(bytes, at + i * 8);
+        return words;
+    }
+
+    /** Reads a whole number of any width. */
+    long number(int type, String key) {
+        return switch (type) {
+            case Nbt.BYTE -> (byte) u8();
+            case Nbt.SHORT -> (short) u16();
+            case Nbt.INT -> i32();
+            case Nbt.LONG -> i64();
+            default -> throw wrongType(key);
+        };
+    }
+
+    /** Reads the head of a list whose elements must be of {@code elementType}, and returns their count. */
+    int list(int type, int elementType, int max, String key) {
+        expect(type, Nbt.LIST, key);
+        int actual = u8();
+        int count = count(max, "entries of " + key);
+        if (count > 0) expect(actual, elementType, key);
+        return count;
+    }
+
+    static void expect(int type, int expected, String key) {
+        if (type != expected) throw wrongType(key);
+    }
+
+    /** Reads one value, checked well enough that any NBT library can read it. */
+    Nbt value(int type) {
+        int start = position;
+        tagsLeft = Limits.NBT_TAGS;
+        walk(type, 0, true);
+        return new Nbt(type, Arrays.copyOfRange(bytes, start, position));
+    }
+
+    void skip(int type) {
+        tagsLeft = Limits.NBT_TAGS;
+        walk(type, 0, false);
+    }
+
+    int position() {
+        return position;
+    }
+
+    byte[] array() {
+        return bytes;
+    }
+
+    private void walk(int type, int depth, boolean checkText) {
+        if (depth > Limits.NBT_DEPTH)
+            throw new FormatException("NBT nests deeper than the limit of " + Limits.NBT_DEPTH);
+        if (--tagsLeft < 0)
+            throw new FormatException("an NBT value holds more than the limit of " + Limits.NBT_TAGS + " tags");
+        switch (type) {
+            case Nbt.BYTE -> advance(1);
+            case Nbt.SHORT -> advance(2);
+            case Nbt.INT, Nbt.FLOAT -> advance(4);
+            case Nbt.LONG, Nbt.DOUBLE -> advance(8);
+            case Nbt.BYTE_ARRAY -> advance(i32());
+            case Nbt.INT_ARRAY -> advance(i32() * 4L);
+            case Nbt.LONG_ARRAY -> advance(i32() * 8L);
+            case Nbt.STRING -> walkText(checkText);
+            case Nbt.LIST -> {
+                int elementType = u8();
+                if (elementType > Nbt.LONG_ARRAY) throw unknownType(elementType);
+                for (int left = count(Limits.NBT_TAGS, "list entries"); left > 0; left--) {
+                    walk(elementType, depth + 1, checkText);
+                }
+            }
+            case Nbt.COMPOUND -> {
+                for (int member; (member = u8()) != Nbt.END; ) {
+                    walkText(checkText);
+                    walk(member, depth + 1, checkText);
+                }
+            }
+            default -> throw unknownType(type);
+        }
+    }
+
+    private void walkText(boolean check) {
+        int length = u16();
+        int at = advance(length);
+        if (check && !isAscii(at, length)) decode(at, length);
+    }
+
+    private boolean isAscii(int at, int length) {
+        int bits = 0;
+        for (int i = at; i < at + length; i++) bits |= bytes[i];
+        return bits >= 0;
+    }
+
+    private String decode(int at, int length) {
+        try {
+            return new DataInputStream(new ByteArrayInputStream(bytes, at - 2, length + 2)).readUTF();
+        } catch (IOException e) {
+            throw new FormatException("the text at byte " + at + " is not modified UTF-8", e);
+        }
+    }
+
+    /** Steps over {@code length} bytes and returns where they start. */
+    int advance(long length) {
+        int at = position;
+        if (length < 0 || length > limit - at) {
+            throw new FormatException("a length of " + length + " at byte " + at + " runs past the end");
+        }
+        position = at + (int) length;
+        return at;
+    }
+
+    private FormatException unknownType(int type) {
+        return new FormatException("unknown NBT type " + type + " before byte " + position);
+    }
+
+    private static FormatException wrongType(String key) {
+        return new FormatException(key + " has the wrong NBT type");
+    }
+}
