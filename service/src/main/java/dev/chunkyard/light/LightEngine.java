@@ -1,200 +1,128 @@
 package dev.chunkyard.light;
 
-import dev.chunkyard.format.BlockState;
-import dev.chunkyard.format.BlockTable;
-import dev.chunkyard.format.ChunkData;
-import dev.chunkyard.format.ChunkLight;
-import dev.chunkyard.format.ChunkPos;
-import dev.chunkyard.format.Optics;
-import dev.chunkyard.format.Paletted;
-import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
-import java.util.function.ToIntFunction;
-import org.jspecify.annotations.Nullable;
+import dev.chunkyard.format.ChunkData;
+import dev.chunkyard.format.ChunkLight;
+import dev.chunkyard.format.ChunkPos;
 
-/** Computes light with a level-ordered queue. One for each worker thread. */
+/**
+ * Computes the game's light. One for each worker thread: it is not thread-safe, and keeps its memory between calls.
+ *
+ * <p>A call first tries to <em>mend</em> the stored light, which reads only the chunks that the changes reach. Where
+ * that cannot be done, or would be slower, it <em>recomputes</em> from blocks alone. See docs/light.md.
+ */
 public final class LightEngine {
-    private static final Optics[] OPTICS = BlockTable.optics().toArray(Optics[]::new);
-    private static final int[] STEP = {-1, 1, -256, 256, -16, 16}, EDGE = {15, 15, 3840, 3840, 240, 240};
+    /** Mending this many edited sections costs about as much as recomputing one chunk. */
+    private static final int SECTIONS_PER_CHUNK = 2;
 
-    private final IntArrayList[] queues = new IntArrayList[16];
-    private final List<short[]> opticsPool = new ArrayList<>();
-    private int pooled;
-    private @Nullable ChunkData[] chunks = {};
-    private short[] @Nullable [] optics = {};
-    private byte[] @Nullable [] levels = {};
-    private int width, height, min;
-
-    public LightEngine() {
-        Arrays.setAll(queues, _ -> new IntArrayList());
-    }
+    private final CubePool pool = new CubePool();
 
     /** New light for each chunk whose light differs or that had none; only chunks within one of a change. */
     public Map<ChunkPos, ChunkLight> update(LightView view, boolean hasSky, List<LightChange> changes) {
         Set<ChunkPos> targets = new HashSet<>();
-        for (LightChange c : changes) targets.addAll(c.pos().around(c instanceof LightChange.Recomputed ? 0 : 1));
-        Set<ChunkPos> needed = new HashSet<>();
-        targets.forEach(pos -> needed.addAll(pos.around(1)));
-        Map<ChunkPos, LightView.Column> world = new HashMap<>();
-        for (ChunkPos pos : needed) {
+        for (LightChange change : changes) {
+            targets.addAll(change.pos().around(change instanceof LightChange.Recomputed ? 0 : 1));
+        }
+        var call = new Call(view, hasSky, new HashMap<>());
+        try {
+            if (!mend(call, changes, targets)) recompute(call, targets);
+            return call.results();
+        } finally {
+            pool.shrink();
+        }
+    }
+
+    private record Call(LightView view, boolean hasSky, Map<ChunkPos, ChunkLight> results) {}
+
+    private boolean mend(Call call, List<LightChange> changes, Set<ChunkPos> targets) {
+        Set<ChunkPos> arrived = new HashSet<>();
+        List<SectionChange> edits = new ArrayList<>();
+        ChunkData blocks = null;
+        for (LightChange change : changes) {
+            if (change instanceof LightChange.Distrusted || change instanceof LightChange.Recomputed) return false;
+            LightView.Column column = call.view().at(change.pos());
+            if (column == null) return false;
+            blocks = column.blocks();
+            if (change instanceof LightChange.Edited(ChunkPos pos, ChunkData before)) {
+                ChunkLight light = column.light();
+                if (light == null || !Pillar.fits(light, blocks, call.hasSky())) return false;
+                compare(pos, before, blocks, edits);
+                if (edits.size() > SECTIONS_PER_CHUNK * (targets.size() + 16)) return false;
+            } else {
+                arrived.add(change.pos());
+            }
+        }
+        if (blocks == null || (edits.isEmpty() && arrived.isEmpty())) return true;
+        var space = new Workspace(
+                pool, call.view(), call.hasSky(), targets, arrived, blocks.minSection(), blocks.endSection());
+        return run(call, space, edits, arrived, targets);
+    }
+
+    private static void compare(ChunkPos pos, ChunkData before, ChunkData after, List<SectionChange> edits) {
+        for (int y = after.minSection(); y < after.endSection(); y++) {
+            SectionChange edit = SectionChange.between(pos, y, before.section(y).blocks(), after.section(y).blocks());
+            if (edit != null) edits.add(edit);
+        }
+    }
+
+    /** Lights the targets and their ring together, or in halves if that takes too much memory. */
+    private void recompute(Call call, Collection<ChunkPos> places) {
+        Map<ChunkPos, Optional<LightView.Column>> read = new HashMap<>();
+        LightView view = pos -> read.computeIfAbsent(pos, _ -> Optional.ofNullable(call.view().at(pos))).orElse(null);
+        Set<ChunkPos> targets = new HashSet<>();
+        Set<ChunkPos> scope = new HashSet<>();
+        for (ChunkPos pos : places) {
+            if (view.at(pos) == null) continue;
+            targets.add(pos);
+            scope.addAll(pos.around(1));
+        }
+        if (targets.isEmpty()) return;
+        int min = Integer.MAX_VALUE;
+        int end = Integer.MIN_VALUE;
+        for (ChunkPos pos : scope) {
             LightView.Column column = view.at(pos);
-            if (column != null) world.put(pos, column);
+            if (column == null) continue;
+            min = Math.min(min, column.blocks().minSection());
+            end = Math.max(end, column.blocks().endSection());
         }
-        Map<ChunkPos, ChunkLight> result = new HashMap<>();
-        if (world.isEmpty()) return result;
-        var xs = needed.stream().mapToInt(ChunkPos::x).summaryStatistics();
-        var zs = needed.stream().mapToInt(ChunkPos::z).summaryStatistics();
-        min = world.values().stream()
-                        .mapToInt(c -> c.blocks().minSection())
-                        .min()
-                        .orElseThrow()
-                - 1;
-        height = world.values().stream()
-                        .mapToInt(c -> c.blocks().endSection())
-                        .max()
-                        .orElseThrow()
-                + 1
-                - min;
-        width = xs.getMax() - xs.getMin() + 3;
-        chunks = new ChunkData[width * (zs.getMax() - zs.getMin() + 3)];
-        ToIntFunction<ChunkPos> place = pos -> (pos.z() - zs.getMin() + 1) * width + pos.x() - xs.getMin() + 1;
-        world.forEach((pos, column) -> chunks[place.applyAsInt(pos)] = column.blocks());
-        optics = new short[chunks.length * height][];
-        pooled = 0;
-        byte[] @Nullable [] sky = levels = new byte[optics.length][];
-        if (hasSky) floodSky();
-        levels = new byte[optics.length][];
-        floodBlocks();
-        world.forEach((pos, column) -> {
-            if (!targets.contains(pos)) return;
-            ChunkLight old = column.light();
-            int first = column.blocks().minSection() - 1;
-            byte[][] skies = new byte[column.blocks().sections().size() + 2][];
-            byte[][] blocks = new byte[skies.length][];
-            boolean same = old != null && old.minSection() == first && old.endSection() == first + skies.length;
-            for (int i = 0; i < skies.length; i++) {
-                int slot = place.applyAsInt(pos) * height + first + i - min;
-                skies[i] = Objects.requireNonNullElse(sky[slot], ChunkLight.DARK);
-                blocks[i] = Objects.requireNonNullElse(levels[slot], ChunkLight.DARK);
-                if (old == null) continue;
-                if (Arrays.equals(skies[i], old.sky(first + i))) skies[i] = old.sky(first + i);
-                else same = false;
-                if (Arrays.equals(blocks[i], old.block(first + i))) blocks[i] = old.block(first + i);
-                else same = false;
-            }
-            if (!same) result.put(pos, new ChunkLight(first, hasSky, skies, blocks));
-        });
-        return result;
+        if (run(call, new Workspace(pool, view, call.hasSky(), scope, scope, min, end), List.of(), scope, targets)) {
+            return;
+        }
+        List<ChunkPos> sorted = alongLongerSide(targets);
+        recompute(call, sorted.subList(0, sorted.size() / 2));
+        recompute(call, sorted.subList(sorted.size() / 2, sorted.size()));
     }
 
-    private void floodSky() {
-        int[] open = new int[chunks.length];
-        for (int c = 0; c < chunks.length; c++) {
-            ChunkData chunk = chunks[c];
-            if (chunk == null) continue;
-            for (open[c] = height;
-                    open[c] > 0 && chunk.section(min + open[c] - 1).isAir(); ) {
-                levels[c * height + --open[c]] = ChunkLight.BRIGHT;
-            }
-        }
-        for (int c = 0; c < chunks.length; c++) {
-            if (chunks[c] == null) continue;
-            for (int i = 0; i < 256; i++) queues[15].add(((c * height + open[c]) << 12) | i);
-            for (int face : new int[] {0, 1, 4, 5}) {
-                for (int y = open[c]; y < open[c + (face < 2 ? 1 : width) * (face % 2 * 2 - 1)]; y++) {
-                    for (int i = 0; i < 256; i++) {
-                        int edge = face % 2 * 15;
-                        int flat = face < 2 ? (i & 15) * 16 + edge : edge * 16 + (i & 15);
-                        queues[15].add(((c * height + y) << 12) | (i >> 4 << 8) | flat);
-                    }
-                }
-            }
-        }
-        flood(true);
+    private static List<ChunkPos> alongLongerSide(Set<ChunkPos> chunks) {
+        long columns = chunks.stream().mapToInt(ChunkPos::x).distinct().count();
+        long rows = chunks.stream().mapToInt(ChunkPos::z).distinct().count();
+        return chunks.stream().sorted(Comparator.comparingInt(columns > rows ? ChunkPos::x : ChunkPos::z)).toList();
     }
 
-    private void floodBlocks() {
-        for (int slot = 0; slot < levels.length; slot++) {
-            ChunkData chunk = chunks[slot / height];
-            if (chunk == null) continue;
-            boolean emits = false;
-            for (BlockState state : chunk.section(min + slot % height).blocks().palette()) {
-                emits |= state.optics().emission() > 0;
-            }
-            if (!emits) continue;
-            short[] ids = optics(slot);
-            for (int i = 0; i < 4096; i++) {
-                if (OPTICS[ids[i]].emission() > 0) set(slot, i, OPTICS[ids[i]].emission());
-            }
-        }
-        flood(false);
+    /** Adds the targets' light to the results, unless the run is spoilt. */
+    private boolean run(
+            Call call, Workspace space, List<SectionChange> edits, Set<ChunkPos> fresh, Set<ChunkPos> targets) {
+        List<Pillar> pillars = fresh.stream().sorted().map(space::pillar).filter(Objects::nonNull).toList();
+        if (call.hasSky()) pass(space, true, edits, pillars, targets);
+        if (!space.isSpoilt()) pass(space, false, edits, pillars, targets);
+        pool.release();
+        if (!space.isSpoilt()) space.collect(targets, call.results());
+        return !space.isSpoilt();
     }
 
-    private void flood(boolean sky) {
-        for (int level = 15; level > 0; level--) {
-            IntArrayList queue = queues[level];
-            for (int next = 0; level > 1 && next < queue.size(); next++) {
-                int slot = queue.getInt(next) >> 12, cell = queue.getInt(next) & 4095;
-                Optics from = OPTICS[optics(slot)[cell]];
-                for (int face = 0; face < 6; face++) {
-                    int toSlot = slot, toCell = cell + STEP[face];
-                    if ((cell & EDGE[face]) == (face & 1) * EDGE[face]) {
-                        int sign = (face & 1) * 2 - 1;
-                        if (face >> 1 == 1 && (slot % height + sign + 1) % (height + 1) == 0) continue;
-                        toSlot += sign * (face < 2 ? height : face < 4 ? 1 : width * height);
-                        toCell = cell ^ EDGE[face];
-                        if (chunks[toSlot / height] == null) continue;
-                    }
-                    boolean falls = sky && level == 15 && face == Optics.DOWN;
-                    byte[] held = levels[toSlot];
-                    int old = held == null ? 0 : ChunkLight.level(held, toCell);
-                    if (old >= (falls ? 15 : level - 1)) continue;
-                    Optics to = OPTICS[optics(toSlot)[toCell]];
-                    int passed = level - Math.max(falls ? 0 : 1, to.opacity());
-                    if (passed <= old || ((from.shaped() || to.shaped()) && from.seals(face, to))) continue;
-                    set(toSlot, toCell, passed);
-                }
-            }
-            queue.clear();
-        }
-    }
-
-    private void set(int slot, int cell, int level) {
-        byte[] held = levels[slot];
-        if (held == null) held = levels[slot] = new byte[2048];
-        int shift = (cell & 1) * 4;
-        held[cell >> 1] = (byte) ((held[cell >> 1] & ~(15 << shift)) | (level << shift));
-        queues[level].add((slot << 12) | cell);
-    }
-
-    private short[] optics(int slot) {
-        short[] ids = optics[slot];
-        return ids != null ? ids : unpack(slot);
-    }
-
-    private short[] unpack(int slot) {
-        if (pooled == opticsPool.size()) opticsPool.add(new short[4096]);
-        short[] ids = optics[slot] = opticsPool.get(pooled++);
-        Paletted<BlockState> blocks = Objects.requireNonNull(chunks[slot / height])
-                .section(min + slot % height)
-                .blocks();
-        short[] table = new short[blocks.palette().size()];
-        for (int i = 0; i < table.length; i++)
-            table[i] = (short) blocks.palette().get(i).optics().id();
-        int bits = blocks.bits(), cell = 0;
-        if (bits == 0) Arrays.fill(ids, table[0]);
-        for (long word : blocks.words()) {
-            for (int end = Math.min(4096, cell + 64 / bits); cell < end; word >>>= bits) {
-                ids[cell++] = table[(int) word & ((1 << bits) - 1)];
-            }
-        }
-        return ids;
+    private static void pass(
+            Workspace space, boolean sky, List<SectionChange> edits, List<Pillar> fresh, Set<ChunkPos> targets) {
+        space.begin(sky);
+        LightPass.run(space, edits, fresh);
+        if (!space.isSpoilt()) space.keep(targets);
     }
 }
