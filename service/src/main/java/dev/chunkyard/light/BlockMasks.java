@@ -1,10 +1,10 @@
 package dev.chunkyard.light;
 
-import java.util.List;
 import dev.chunkyard.format.BlockState;
 import dev.chunkyard.format.Optics;
 import dev.chunkyard.format.Paletted;
 import dev.chunkyard.format.SectionData;
+import java.util.List;
 
 /**
  * How one section's blocks treat light, as sets of cells. A strip is unpacked only when light reaches it.

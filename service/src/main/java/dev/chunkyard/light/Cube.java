@@ -1,12 +1,12 @@
 package dev.chunkyard.light;
 
-import java.util.Arrays;
 import dev.chunkyard.format.BlockState;
 import dev.chunkyard.format.ChunkLight;
 import dev.chunkyard.format.Paletted;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**

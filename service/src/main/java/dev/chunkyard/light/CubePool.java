@@ -1,9 +1,9 @@
 package dev.chunkyard.light;
 
-import java.util.ArrayList;
-import java.util.List;
 import dev.chunkyard.format.ChunkLight;
 import dev.chunkyard.format.SectionData;
+import java.util.ArrayList;
+import java.util.List;
 
 /** An engine's cubes, about 6.5 KiB each. Those in use are the first {@link #used()}. */
 final class CubePool {

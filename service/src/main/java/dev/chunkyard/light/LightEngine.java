@@ -1,5 +1,8 @@
 package dev.chunkyard.light;
 
+import dev.chunkyard.format.ChunkData;
+import dev.chunkyard.format.ChunkLight;
+import dev.chunkyard.format.ChunkPos;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -10,9 +13,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import dev.chunkyard.format.ChunkData;
-import dev.chunkyard.format.ChunkLight;
-import dev.chunkyard.format.ChunkPos;
 
 /**
  * Computes the game's light. One for each worker thread: it is not thread-safe, and keeps its memory between calls.
@@ -69,7 +69,8 @@ public final class LightEngine {
 
     private static void compare(ChunkPos pos, ChunkData before, ChunkData after, List<SectionChange> edits) {
         for (int y = after.minSection(); y < after.endSection(); y++) {
-            SectionChange edit = SectionChange.between(pos, y, before.section(y).blocks(), after.section(y).blocks());
+            SectionChange edit = SectionChange.between(
+                    pos, y, before.section(y).blocks(), after.section(y).blocks());
             if (edit != null) edits.add(edit);
         }
     }
@@ -77,7 +78,9 @@ public final class LightEngine {
     /** Lights the targets and their ring together, or in halves if that takes too much memory. */
     private void recompute(Call call, Collection<ChunkPos> places) {
         Map<ChunkPos, Optional<LightView.Column>> read = new HashMap<>();
-        LightView view = pos -> read.computeIfAbsent(pos, _ -> Optional.ofNullable(call.view().at(pos))).orElse(null);
+        LightView view = pos -> read.computeIfAbsent(
+                        pos, _ -> Optional.ofNullable(call.view().at(pos)))
+                .orElse(null);
         Set<ChunkPos> targets = new HashSet<>();
         Set<ChunkPos> scope = new HashSet<>();
         for (ChunkPos pos : places) {
@@ -105,13 +108,19 @@ public final class LightEngine {
     private static List<ChunkPos> alongLongerSide(Set<ChunkPos> chunks) {
         long columns = chunks.stream().mapToInt(ChunkPos::x).distinct().count();
         long rows = chunks.stream().mapToInt(ChunkPos::z).distinct().count();
-        return chunks.stream().sorted(Comparator.comparingInt(columns > rows ? ChunkPos::x : ChunkPos::z)).toList();
+        return chunks.stream()
+                .sorted(Comparator.comparingInt(columns > rows ? ChunkPos::x : ChunkPos::z))
+                .toList();
     }
 
     /** Adds the targets' light to the results, unless the run is spoilt. */
     private boolean run(
             Call call, Workspace space, List<SectionChange> edits, Set<ChunkPos> fresh, Set<ChunkPos> targets) {
-        List<Pillar> pillars = fresh.stream().sorted().map(space::pillar).filter(Objects::nonNull).toList();
+        List<Pillar> pillars = fresh.stream()
+                .sorted()
+                .map(space::pillar)
+                .filter(Objects::nonNull)
+                .toList();
         if (call.hasSky()) pass(space, true, edits, pillars, targets);
         if (!space.isSpoilt()) pass(space, false, edits, pillars, targets);
         pool.release();

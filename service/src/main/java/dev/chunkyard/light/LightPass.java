@@ -1,8 +1,8 @@
 package dev.chunkyard.light;
 
-import java.util.List;
 import dev.chunkyard.format.ChunkLight;
 import dev.chunkyard.format.Optics;
+import java.util.List;
 
 /** One kind of light in one run: finds where it must start or be put out, and floods it. */
 final class LightPass {
@@ -68,7 +68,8 @@ final class LightPass {
 
     private void seedEmitters(Pillar pillar) {
         for (int section = pillar.blocks.minSection(); section < pillar.blocks.endSection(); section++) {
-            long strips = BlockMasks.stripsWithEmitters(pillar.blocks.section(section).blocks());
+            long strips =
+                    BlockMasks.stripsWithEmitters(pillar.blocks.section(section).blocks());
             for (; strips != 0; strips &= strips - 1) {
                 space.cube(pillar, section).emit(Long.numberOfTrailingZeros(strips), Strips.ALL);
             }
@@ -111,7 +112,8 @@ final class LightPass {
     private void forEachStrip(List<SectionChange> edits, StripVisitor visitor) {
         for (SectionChange edit : edits) {
             for (long strips = edit.strips(sky); strips != 0; strips &= strips - 1) {
-                visitor.visit(edit, space.cube(space.pillar(edit.pos), edit.section), Long.numberOfTrailingZeros(strips));
+                visitor.visit(
+                        edit, space.cube(space.pillar(edit.pos), edit.section), Long.numberOfTrailingZeros(strips));
             }
         }
     }

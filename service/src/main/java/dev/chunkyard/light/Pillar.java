@@ -1,11 +1,11 @@
 package dev.chunkyard.light;
 
-import java.util.Arrays;
-import java.util.Objects;
 import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkLight;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Optics;
+import java.util.Arrays;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A chunk during one run: the light that it starts from, and the light that it ends with. */

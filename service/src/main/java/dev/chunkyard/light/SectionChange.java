@@ -1,10 +1,10 @@
 package dev.chunkyard.light;
 
-import java.util.Arrays;
 import dev.chunkyard.format.BlockState;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Optics;
 import dev.chunkyard.format.Paletted;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** The cells of a section that treat light otherwise after an edit. */
@@ -63,7 +63,8 @@ final class SectionChange {
         return optics;
     }
 
-    private void compareUnequalWords(Paletted<BlockState> before, Optics[] was, Paletted<BlockState> after, Optics[] is) {
+    private void compareUnequalWords(
+            Paletted<BlockState> before, Optics[] was, Paletted<BlockState> after, Optics[] is) {
         long[] from = before.words();
         long[] to = after.words();
         int perWord = 64 / before.bits();

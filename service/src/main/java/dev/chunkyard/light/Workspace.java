@@ -1,10 +1,5 @@
 package dev.chunkyard.light;
 
-import java.util.Arrays;
-import java.util.HashMap;
-import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
 import static java.util.Objects.requireNonNull;
 
 import dev.chunkyard.format.BlockState;
@@ -13,6 +8,11 @@ import dev.chunkyard.format.ChunkLight;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Optics;
 import dev.chunkyard.format.Paletted;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -136,12 +136,11 @@ final class Workspace {
 
     private Cube link(Cube cube, int face) {
         Pillar pillar = requireNonNull(cube.pillar);
-        Cube found =
-                switch (face) {
-                    case Optics.DOWN -> cube(pillar, cube.section - 1);
-                    case Optics.UP -> cube(pillar, cube.section + 1);
-                    default -> cube(pillar(pillar.beside(face)), cube.section);
-                };
+        Cube found = switch (face) {
+            case Optics.DOWN -> cube(pillar, cube.section - 1);
+            case Optics.UP -> cube(pillar, cube.section + 1);
+            default -> cube(pillar(pillar.beside(face)), cube.section);
+        };
         cube.neighbours[face] = found;
         return found;
     }

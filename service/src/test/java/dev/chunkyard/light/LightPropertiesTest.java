@@ -1,15 +1,15 @@
 package dev.chunkyard.light;
 
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Random;
-import java.util.SplittableRandom;
-import java.util.stream.Stream;
 import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkLight;
 import dev.chunkyard.format.ChunkPos;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.SplittableRandom;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -48,9 +48,10 @@ class LightPropertiesTest {
         history.step();
         history.world.light.replaceAll((_, light) -> noise(light, history.random));
         for (int step = 0; step < 4; step++) history.step();
-        history.world.update(Stream.of(new ChunkPos(-1, -1), new ChunkPos(-1, 0), new ChunkPos(0, -1), new ChunkPos(0, 0))
-                .map(LightChange.Distrusted::new)
-                .toList());
+        history.world.update(
+                Stream.of(new ChunkPos(-1, -1), new ChunkPos(-1, 0), new ChunkPos(0, -1), new ChunkPos(0, 0))
+                        .map(LightChange.Distrusted::new)
+                        .toList());
         history.world.assertEqualsReference("seed " + seed);
     }
 
@@ -90,7 +91,8 @@ class LightPropertiesTest {
             ChunkData old = world.blocks.get(pos);
             int slack = ragged && random.nextInt(4) == 0 ? 2 : 0;
             if (old == null) {
-                return world.put(blocks.chunk(pos, minSection - random.nextInt(slack + 1), height + random.nextInt(slack + 1)));
+                return world.put(
+                        blocks.chunk(pos, minSection - random.nextInt(slack + 1), height + random.nextInt(slack + 1)));
             }
             int kind = random.nextInt(40);
             if (kind == 0) return new LightChange.Recomputed(pos);

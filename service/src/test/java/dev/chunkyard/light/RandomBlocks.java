@@ -1,12 +1,5 @@
 package dev.chunkyard.light;
 
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Map;
-import java.util.Random;
-import java.util.SortedMap;
-import java.util.stream.Stream;
-import java.util.TreeMap;
 import dev.chunkyard.format.BlockState;
 import dev.chunkyard.format.Cells;
 import dev.chunkyard.format.ChunkData;
@@ -14,6 +7,13 @@ import dev.chunkyard.format.ChunkEdit;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Paletted;
 import dev.chunkyard.format.SectionData;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** Chunks and edits made of the blocks that are hard to light, with a liking for borders. */
 final class RandomBlocks {
@@ -34,7 +34,8 @@ final class RandomBlocks {
     }
 
     ChunkData chunk(ChunkPos pos, int minSection, int height) {
-        return ChunkData.of(pos, minSection, Stream.generate(this::section).limit(height).toList());
+        return ChunkData.of(
+                pos, minSection, Stream.generate(this::section).limit(height).toList());
     }
 
     /** Sets a few cells or boxes, from {@code minY} up to {@code endY}. */

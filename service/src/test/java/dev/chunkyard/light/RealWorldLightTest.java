@@ -1,12 +1,5 @@
 package dev.chunkyard.light;
 
-import java.util.Arrays;
-import java.util.stream.Collectors;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import java.util.Optional;
-import java.nio.file.Path;
-import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -18,6 +11,13 @@ import dev.chunkyard.format.Optics;
 import dev.chunkyard.testkit.PlainAnvil;
 import dev.chunkyard.testkit.ReferenceLight;
 import dev.chunkyard.testkit.TestWorlds;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -39,7 +39,8 @@ class RealWorldLightTest {
         stored.forEach((pos, chunk) -> world.blocks.put(pos, chunk.chunk()));
         stored.keySet().stream()
                 .map(LightChange.Recomputed::new)
-                .collect(Collectors.groupingBy(c -> new ChunkPos(c.pos().x() >> 3, c.pos().z() >> 3)))
+                .collect(Collectors.groupingBy(
+                        c -> new ChunkPos(c.pos().x() >> 3, c.pos().z() >> 3)))
                 .values()
                 .forEach(world::update);
 
@@ -77,9 +78,12 @@ class RealWorldLightTest {
         for (int face = 0; face < 7; face++) {
             ChunkPos at = pos.offset(dx[face], dz[face]);
             chunks[face] = world.blocks.get(at);
-            levels[face] = sky ? world.light.get(at).sky(y + dy[face]) : world.light.get(at).block(y + dy[face]);
+            levels[face] = sky
+                    ? world.light.get(at).sky(y + dy[face])
+                    : world.light.get(at).block(y + dy[face]);
         }
-        if (chunks[self].section(y).isAir() && isPlain(levels, sky, chunks[self].section(y + 1).isAir())) return 0;
+        if (chunks[self].section(y).isAir()
+                && isPlain(levels, sky, chunks[self].section(y + 1).isAir())) return 0;
         int breaches = 0;
         for (int cell = 0; cell < 4096; cell++) {
             Optics optics = chunks[self].block((y << 12) | cell).optics();
