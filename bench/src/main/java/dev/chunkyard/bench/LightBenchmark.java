@@ -1,22 +1,5 @@
 package dev.chunkyard.bench;
 
-import java.util.Arrays;
-import java.util.Collection;
-import java.util.stream.Collectors;
-import java.util.function.Consumer;
-import java.util.stream.DoubleStream;
-import java.util.function.DoubleSupplier;
-import java.util.function.Function;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Map;
-import java.nio.file.Path;
-import java.util.Random;
-import java.util.Set;
-import java.util.SortedMap;
-import java.util.TreeMap;
 import static java.util.Objects.requireNonNull;
 
 import dev.chunkyard.format.BlockState;
@@ -30,8 +13,25 @@ import dev.chunkyard.light.LightView;
 import dev.chunkyard.testkit.PlainAnvil;
 import dev.chunkyard.testkit.Terrain;
 import dev.chunkyard.testkit.TestWorlds;
+import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.DoubleSupplier;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.DoubleStream;
 import net.minestom.server.MinecraftServer;
 import net.minestom.server.instance.block.Block;
 
@@ -88,9 +88,15 @@ public final class LightBenchmark {
                 "%nLight, %s, %,d chunks. CPU microseconds, median (least to most) of %d rounds%n",
                 name, blocks.size(), ROUNDS);
         try (var peer = new MinestomLight(blocks.values(), hasSky)) {
-            DoubleSupplier peerRelight = () -> cpuMicros(peer::relightAll) / blocks.size();
-            compare("full relight, a chunk", () -> lightAll(LightChange.Recomputed::new, false), peerRelight);
-            compare("first light as squares arrive, a chunk", () -> lightAll(LightChange.Arrived::new, true), peerRelight);
+            compare(
+                    "full relight, a chunk",
+                    () -> lightAll(LightChange.Recomputed::new, false),
+                    () -> cpuMicros(peer::relightAll) / blocks.size());
+            double[] arrivals = DoubleStream.generate(() -> lightAll(LightChange.Arrived::new, true))
+                    .limit((WARM_UP_ROUNDS * REPEATS) + ROUNDS)
+                    .skip(WARM_UP_ROUNDS * REPEATS)
+                    .toArray();
+            System.out.printf("  %-42s Chunkyard %s%n", "first light as squares arrive, a chunk", spread(arrivals));
             List<Spot> spots = spots();
             compare(
                     "torch, against relight(chunk)",
@@ -144,7 +150,9 @@ public final class LightBenchmark {
         double micros = 0;
         for (Spot spot : spots) {
             ChunkData bare = requireNonNull(blocks.get(spot.pos()));
-            ChunkData lit = bare.with(ChunkEdit.builder().block(spot.cell(), bare.block(spot.cell()), TORCH).build());
+            ChunkData lit = bare.with(ChunkEdit.builder()
+                    .block(spot.cell(), bare.block(spot.cell()), TORCH)
+                    .build());
             micros += edit(bare, lit) + edit(lit, bare);
         }
         return micros / (2 * spots.size());
@@ -177,7 +185,8 @@ public final class LightBenchmark {
             ratios[i] = theirs[i] / ours[i];
         }
         System.out.printf(
-                "  %-42s Chunkyard %-18s Minestom %-28s ratio 1/%s%n", task, spread(ours), spread(theirs), spread(ratios));
+                "  %-42s Chunkyard %-18s Minestom %-28s ratio 1/%s%n",
+                task, spread(ours), spread(theirs), spread(ratios));
     }
 
     private static String spread(double[] values) {

@@ -1,11 +1,5 @@
 package dev.chunkyard.bench;
 
-import java.util.Collection;
-import java.util.HashMap;
-import net.minestom.server.instance.Instance;
-import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import static java.util.Objects.requireNonNull;
 
 import dev.chunkyard.format.BlockState;
@@ -14,9 +8,15 @@ import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Paletted;
 import java.lang.reflect.Method;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import net.minestom.server.MinecraftServer;
 import net.minestom.server.instance.Chunk;
 import net.minestom.server.instance.ChunkLoader;
+import net.minestom.server.instance.Instance;
 import net.minestom.server.instance.InstanceContainer;
 import net.minestom.server.instance.LightingChunk;
 import net.minestom.server.instance.block.Block;
@@ -29,7 +29,8 @@ final class MinestomLight implements AutoCloseable {
 
     MinestomLight(Collection<ChunkData> chunks, boolean hasSky) throws NoSuchMethodException {
         instance = MinecraftServer.getInstanceManager()
-                .createInstanceContainer(hasSky ? DimensionType.OVERWORLD : DimensionType.THE_NETHER, ChunkLoader.noop());
+                .createInstanceContainer(
+                        hasSky ? DimensionType.OVERWORLD : DimensionType.THE_NETHER, ChunkLoader.noop());
         instance.setChunkSupplier(LightingChunk::new);
         Map<BlockState, Integer> ids = new HashMap<>();
         for (ChunkData data : chunks) {
@@ -44,13 +45,14 @@ final class MinestomLight implements AutoCloseable {
                 else palette.setAll((x, y, z) -> states[blocks.indexAt(Cells.block(x, y, z))]);
             }
         }
-        relightSection =
-                LightingChunk.class.getDeclaredMethod("relightSection", Instance.class, int.class, int.class, int.class);
+        relightSection = LightingChunk.class.getDeclaredMethod(
+                "relightSection", Instance.class, int.class, int.class, int.class);
         relightSection.setAccessible(true);
     }
 
     private static int stateId(BlockState state) {
-        return Objects.requireNonNullElse(Block.fromState(state.toString()), Block.STONE).stateId();
+        return Objects.requireNonNullElse(Block.fromState(state.toString()), Block.STONE)
+                .stateId();
     }
 
     void relightAll() {
