@@ -4,6 +4,10 @@ import dev.chunkyard.format.BlockState;
 import dev.chunkyard.format.Optics;
 import dev.chunkyard.format.Paletted;
 import dev.chunkyard.format.SectionData;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -19,6 +23,8 @@ final class BlockMasks {
     private static final int SEARCHED_EMITTERS = 8;
 
     private static final int USUAL_PALETTE = 64;
+    private static final int FEW_CELLS = 8;
+    private static final VarHandle EIGHT = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
     private final long[] masks = new long[Strips.COUNT * 4];
     /** Four rows of nibbles, between two that take what packed words hold beyond the strip. */
@@ -28,7 +34,13 @@ final class BlockMasks {
     /** For each palette entry, one bit for each mask in the low nibble, and the emission in the high one. */
     private byte[] traits = new byte[USUAL_PALETTE];
 
+    /** For palettes of up to 32, the mask bits of two cells by their two indices, which halves the look-ups. */
+    private final byte[] pairs = new byte[1024];
+
+    private boolean paired;
     private boolean alike;
+    /** The level of all emitters in the palette, or 0 if there are several. */
+    private int onlyEmission;
 
     /** Whether sky light falls through every cell. */
     static boolean isClear(Paletted<BlockState> blocks) {
@@ -76,11 +88,16 @@ final class BlockMasks {
         if (traits.length != size) traits = new byte[size];
         List<BlockState> palette = blocks.palette();
         int differences = 0;
+        int emissions = 0;
         for (int i = 0; i < palette.size(); i++) {
             traits[i] = traits(palette.get(i).optics());
             differences |= traits[i] ^ traits[0];
+            emissions |= 1 << ((traits[i] >> 4) & 15);
         }
         alike = differences == 0;
+        paired = false;
+        emissions &= ~1;
+        onlyEmission = Integer.bitCount(emissions) == 1 ? Integer.numberOfTrailingZeros(emissions) : 0;
     }
 
     private static byte traits(Optics optics) {
@@ -93,7 +110,57 @@ final class BlockMasks {
 
     /** Must come before a strip's masks are read. */
     void unpack(int strip) {
-        unpack(strip, 0, masks, strip * 4);
+        int bits = blocks.bits();
+        if (alike || bits > 5) {
+            unpackByCell(strip, 0, masks, strip * 4);
+            return;
+        }
+        if (!paired) pair(bits);
+        long[] words = blocks.words();
+        int at = strip * 4;
+        if (bits == 4) {
+            Strips.transpose(
+                    sixteen(words[at]), sixteen(words[at + 1]), sixteen(words[at + 2]), sixteen(words[at + 3]), masks, at);
+            return;
+        }
+        // Three strips fill 16 words of 12 cells, so a strip starts 0, 4 or 8 cells into its first word.
+        int first = strip * 16 / 3;
+        int skip = strip % 3 * 16;
+        long w1 = twelve(words[first + 1]), w2 = twelve(words[first + 2]), w5 = twelve(words[first + 5]);
+        long a = twelve(words[first]) | (w1 << 48);
+        long b = (w1 >>> 16) | (w2 << 32);
+        long c = (w2 >>> 32) | (twelve(words[first + 3]) << 16);
+        long d = twelve(words[first + 4]) | (w5 << 48);
+        Strips.transpose(shift(a, b, skip), shift(b, c, skip), shift(c, d, skip), shift(d, w5 >>> 16, skip), masks, at);
+    }
+
+    private static long shift(long low, long high, int bits) {
+        return (low >>> bits) | (high << 1 << ~bits);
+    }
+
+    private void pair(int bits) {
+        paired = true;
+        int size = blocks.palette().size();
+        for (int first = 0; first < size; first += 8) {
+            long firsts = (long) EIGHT.get(traits, first) & 0x0F0F_0F0F_0F0F_0F0FL;
+            for (int second = 0; second < size; second++) {
+                EIGHT.set(pairs, (second << bits) + first, firsts | ((traits[second] & 15) * 0x1010_1010_1010_1010L));
+            }
+        }
+    }
+
+    /** The nibbles of the 16 cells in a word of 4-bit indices. */
+    private long sixteen(long word) {
+        long nibbles = 0;
+        for (int i = 0; i < 8; i++) nibbles |= (pairs[(int) (word >>> (i * 8)) & 0xFF] & 0xFFL) << (i * 8);
+        return nibbles;
+    }
+
+    /** The nibbles of the 12 cells in a word of 5-bit indices. */
+    private long twelve(long word) {
+        long nibbles = 0;
+        for (int i = 0; i < 6; i++) nibbles |= (pairs[(int) (word >>> (i * 10)) & 0x3FF] & 0xFFL) << (i * 8);
+        return nibbles;
     }
 
     long opaque(int strip) {
@@ -113,49 +180,44 @@ final class BlockMasks {
         return masks[strip * 4 + EMITTING];
     }
 
-    /** Writes the four planes of a strip's emission levels. */
-    void emissions(int strip, long[] planes) {
-        unpack(strip, 4, planes, 0);
+    /** Writes four planes that hold the level of each of these emitters. */
+    void emissions(int strip, long emitters, long[] planes) {
+        if (onlyEmission > 0) {
+            Strips.set(planes, 0, emitters, onlyEmission);
+        } else if (Long.bitCount(emitters) > FEW_CELLS) {
+            unpackByCell(strip, 4, planes, 0);
+        } else {
+            for (; emitters != 0; emitters &= emitters - 1) {
+                int index = blocks.indexAt(Strips.cell(strip, Long.numberOfTrailingZeros(emitters)));
+                Strips.set(planes, 0, Long.lowestOneBit(emitters), traits[index] >> 4);
+            }
+        }
     }
 
     Optics optics(int cell) {
         return blocks.get(cell).optics();
     }
 
-    private void unpack(int strip, int nibbleShift, long[] planes, int at) {
+    private void unpackByCell(int strip, int nibbleShift, long[] planes, int at) {
         if (alike) {
             Strips.set(planes, at, Strips.ALL, traits[0] >> nibbleShift);
             return;
         }
-        // A constant width lets the compiler unroll the usual cases.
-        switch (blocks.bits()) {
-            case 4 -> fillRows(strip, 4, nibbleShift);
-            case 5 -> fillRows(strip, 5, nibbleShift);
-            default -> fillRows(strip, blocks.bits(), nibbleShift);
-        }
-        Strips.transpose(rows[1], rows[2], rows[3], rows[4], planes, at);
-    }
-
-    private void fillRows(int strip, int bits, int nibbleShift) {
         long[] words = blocks.words();
+        int bits = blocks.bits();
         int perWord = 64 / bits;
         int first = strip * 64;
-        rows[1] = rows[2] = rows[3] = rows[4] = 0;
+        Arrays.fill(rows, 0);
         for (int w = first / perWord; w * perWord < first + 64; w++) {
-            long nibbles = nibbles(words[w], bits, nibbleShift);
+            long nibbles = 0;
+            long word = words[w];
+            for (int i = 0; i < perWord; i++, word >>>= bits) {
+                nibbles |= (long) ((traits[(int) word & ((1 << bits) - 1)] >> nibbleShift) & 15) << (i * 4);
+            }
             int position = 64 + (w * perWord - first) * 4;
             rows[position >> 6] |= nibbles << position;
             rows[(position >> 6) + 1] |= nibbles >>> 1 >>> ~position;
         }
-    }
-
-    private long nibbles(long word, int bits, int nibbleShift) {
-        byte[] table = traits;
-        int mask = ((1 << bits) - 1) & (table.length - 1);
-        long nibbles = 0;
-        for (int i = 0; i < 64 / bits; i++) {
-            nibbles |= (long) ((table[(int) (word >>> (i * bits)) & mask] >> nibbleShift) & 15) << (i * 4);
-        }
-        return nibbles;
+        Strips.transpose(rows[1], rows[2], rows[3], rows[4], planes, at);
     }
 }

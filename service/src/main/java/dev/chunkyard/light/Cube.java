@@ -118,7 +118,7 @@ final class Cube {
     void emit(int strip, long cells) {
         load(strip);
         long left = cells & blocks.emitting(strip);
-        if (left != 0) blocks.emissions(strip, scratch);
+        if (left != 0) blocks.emissions(strip, left, scratch);
         while (left != 0) {
             int level = Strips.level(scratch, 0, Long.numberOfTrailingZeros(left));
             long emitters = left & Strips.equalTo(scratch, 0, level);

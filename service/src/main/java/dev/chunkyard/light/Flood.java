@@ -8,7 +8,10 @@ import static dev.chunkyard.format.Optics.UP;
 import static dev.chunkyard.format.Optics.WEST;
 
 import dev.chunkyard.format.BlockState;
+import dev.chunkyard.format.BlockTable;
 import dev.chunkyard.format.Optics;
+import java.util.Arrays;
+import java.util.stream.IntStream;
 
 /**
  * Moves light through a workspace, 64 cells at a time. Every step costs one level, so the whole workspace is done one
@@ -20,6 +23,14 @@ final class Flood {
 
     private static final int TOP_LAYER = Strips.COUNT - Strips.PER_LAYER;
 
+    /** By optics id, a bit for each face that the block covers by itself. */
+    private static final int[] COVERED_FACES = BlockTable.optics().stream()
+            .mapToInt(optics -> IntStream.range(0, 6)
+                    .map(face -> optics.seals(face, BlockState.AIR.optics()) ? 1 << face : 0)
+                    .sum())
+            .toArray();
+
+    private final long[] open = new long[6];
     private final Workspace space;
     private final CubePool cubes;
 
@@ -160,13 +171,11 @@ final class Flood {
 
     /** Holds light back at the faces that a block covers alone. {@link #sealedOff} sees to those that take two. */
     private void offerThroughShapes(Cube cube, int strip, long cells, int level) {
-        long[] open = {cells, cells, cells, cells, cells, cells};
+        Arrays.fill(open, cells);
         for (long shaped = cells & cube.blocks.shaped(strip); shaped != 0; shaped &= shaped - 1) {
             int bit = Long.numberOfTrailingZeros(shaped);
-            Optics optics = cube.blocks.optics(Strips.cell(strip, bit));
-            for (int face = 0; face < 6; face++) {
-                if (optics.seals(face, BlockState.AIR.optics())) open[face] &= ~(1L << bit);
-            }
+            int covered = COVERED_FACES[cube.blocks.optics(Strips.cell(strip, bit)).id()];
+            for (; covered != 0; covered &= covered - 1) open[Integer.numberOfTrailingZeros(covered)] ^= 1L << bit;
         }
         offer(cube, strip, level, open[WEST], open[EAST], open[DOWN], open[UP], open[NORTH], open[SOUTH]);
     }
