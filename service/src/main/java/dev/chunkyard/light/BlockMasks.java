@@ -120,7 +120,12 @@ final class BlockMasks {
         int at = strip * 4;
         if (bits == 4) {
             Strips.transpose(
-                    sixteen(words[at]), sixteen(words[at + 1]), sixteen(words[at + 2]), sixteen(words[at + 3]), masks, at);
+                    sixteen(words[at]),
+                    sixteen(words[at + 1]),
+                    sixteen(words[at + 2]),
+                    sixteen(words[at + 3]),
+                    masks,
+                    at);
             return;
         }
         // Three strips fill 16 words of 12 cells, so a strip starts 0, 4 or 8 cells into its first word.

@@ -5,7 +5,7 @@ import dev.chunkyard.format.SectionData;
 import java.util.ArrayList;
 import java.util.List;
 
-/** An engine's cubes, about 6.5 KiB each. Those in use are the first {@link #used()}. */
+/** An engine's cubes, about 8 KiB each. Those in use are the first {@link #used()}. */
 final class CubePool {
     /** Enough for a square of chunks of natural terrain and its ring. */
     private static final int KEPT = 1024;

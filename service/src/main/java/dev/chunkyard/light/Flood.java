@@ -174,7 +174,8 @@ final class Flood {
         Arrays.fill(open, cells);
         for (long shaped = cells & cube.blocks.shaped(strip); shaped != 0; shaped &= shaped - 1) {
             int bit = Long.numberOfTrailingZeros(shaped);
-            int covered = COVERED_FACES[cube.blocks.optics(Strips.cell(strip, bit)).id()];
+            int covered =
+                    COVERED_FACES[cube.blocks.optics(Strips.cell(strip, bit)).id()];
             for (; covered != 0; covered &= covered - 1) open[Integer.numberOfTrailingZeros(covered)] ^= 1L << bit;
         }
         offer(cube, strip, level, open[WEST], open[EAST], open[DOWN], open[UP], open[NORTH], open[SOUTH]);

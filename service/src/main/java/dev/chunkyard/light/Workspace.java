@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 final class Workspace {
     private static final Paletted<BlockState> SOLID = Paletted.uniform(Paletted.BLOCKS, BlockState.parse("stone"));
 
-    /** About 15 MiB, and enough for one chunk of the greatest height with its ring. */
+    /** About 18 MiB, and enough for one chunk of the greatest height with its ring. */
     private static final int MAX_CUBES = 9 * 256;
 
     private final CubePool pool;

@@ -71,6 +71,20 @@ class LightEngineTest {
     }
 
     @Test
+    void skyThatFallsOutOfAShortChunkLightsADeeperNeighbour() {
+        var stone = new SectionData(Paletted.uniform(4096, BlockState.parse("stone")), SectionData.EMPTY.biomes());
+        var air = SectionData.EMPTY;
+        ChunkPos east = ORIGIN.offset(1, 0);
+        world.update(List.of(
+                world.put(ChunkData.of(ORIGIN, 0, List.of(stone))),
+                world.put(ChunkData.of(east, -4, List.of(air, stone, air, air, air)))));
+        for (int y = 0; y < 16; y++) set(6, y, 8, "air");
+        assertThat(world.light.get(east).skyAt(Cells.block(16, -60, 8))).isEqualTo(5);
+        set(6, 15, 8, "stone");
+        world.assertEqualsReference("shaft closed");
+    }
+
+    @Test
     void aLargeEditIsRecomputed() {
         arrive(3, Terrain::hills);
         world.update(
