@@ -38,7 +38,8 @@ final class Cube {
     /** Offers for odd and for even levels, since a level makes offers for the next while it takes its own. */
     private final long[] offers = new long[Strips.COUNT * 2];
 
-    private final long[] offerStrips = new long[2];
+    private long oddOfferStrips;
+    private long evenOfferStrips;
     /** The cells whose level an edit or the darkening has put in doubt, and those around them. */
     private final long[] disturbed = new long[Strips.COUNT];
 
@@ -59,7 +60,8 @@ final class Cube {
         Arrays.fill(seeds, 0);
         Arrays.fill(seedStripsByLevel, 0);
         Arrays.fill(offers, 0);
-        Arrays.fill(offerStrips, 0);
+        oddOfferStrips = 0;
+        evenOfferStrips = 0;
         if (disturbedStrips != 0) Arrays.fill(disturbed, 0);
         disturbedStrips = 0;
     }
@@ -155,12 +157,14 @@ final class Cube {
 
     void offer(int strip, long cells, int level) {
         offers[strip * 2 + (level & 1)] |= cells;
-        offerStrips[level & 1] |= 1L << strip;
+        if ((level & 1) == 0) evenOfferStrips |= 1L << strip;
+        else oddOfferStrips |= 1L << strip;
     }
 
     long takeOfferStrips(int level) {
-        long strips = offerStrips[level & 1];
-        offerStrips[level & 1] = 0;
+        long strips = (level & 1) == 0 ? evenOfferStrips : oddOfferStrips;
+        if ((level & 1) == 0) evenOfferStrips = 0;
+        else oddOfferStrips = 0;
         return strips;
     }
 

@@ -6,6 +6,7 @@ import static dev.chunkyard.format.Optics.NORTH;
 import static dev.chunkyard.format.Optics.SOUTH;
 import static dev.chunkyard.format.Optics.UP;
 import static dev.chunkyard.format.Optics.WEST;
+import static java.util.Objects.requireNonNull;
 
 import dev.chunkyard.format.BlockState;
 import dev.chunkyard.format.BlockTable;
@@ -52,14 +53,19 @@ final class Flood {
     }
 
     private void brighten(Cube cube, long strips, long seeded, int level) {
+        Reach reach = requireNonNull(cube.pillar).reach;
         for (; strips != 0; strips &= strips - 1) {
             int strip = Long.numberOfTrailingZeros(strips);
+            long near = reach.cells(strip, level);
+            long offered = cube.takeOffers(strip, level) & near;
+            long seeds = ((seeded >>> strip) & 1) == 0 ? 0 : cube.seeds(strip) & near;
+            if ((offered | seeds) == 0) continue;
             cube.load(strip);
             long shaped = cube.blocks.shaped(strip);
-            long lit = cube.takeOffers(strip, level) & ~cube.blocks.opaque(strip) & cube.cellsBelow(strip, level);
+            long lit = offered & ~cube.blocks.opaque(strip) & cube.cellsBelow(strip, level);
             if ((lit & shaped) != 0) lit &= ~sealedOff(cube, strip, lit & shaped, level);
             if (lit != 0) cube.set(strip, lit, level);
-            if (((seeded >>> strip) & 1) != 0) lit |= cube.seeds(strip) & cube.cellsAt(strip, level);
+            if (seeds != 0) lit |= seeds & cube.cellsAt(strip, level);
             if (lit == 0 || level == 1) continue;
             if ((lit & shaped) == 0) offerAround(cube, strip, lit, level - 1);
             else offerThroughShapes(cube, strip, lit, level - 1);

@@ -3,6 +3,7 @@ package dev.chunkyard.light;
 import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkLight;
 import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.light.Workspace.Extent;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -10,7 +11,6 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 
@@ -32,7 +32,7 @@ public final class LightEngine {
         for (LightChange change : changes) {
             targets.addAll(change.pos().around(change instanceof LightChange.Recomputed ? 0 : 1));
         }
-        var call = new Call(view, hasSky, new HashMap<>());
+        var call = new Call(remembering(view), hasSky, new HashMap<>());
         try {
             if (!mend(call, changes, targets)) recompute(call, targets);
             return call.results();
@@ -62,9 +62,7 @@ public final class LightEngine {
             }
         }
         if (blocks == null || (edits.isEmpty() && arrived.isEmpty())) return true;
-        var space = new Workspace(
-                pool, call.view(), call.hasSky(), targets, arrived, blocks.minSection(), blocks.endSection());
-        return run(call, space, edits, arrived, targets);
+        return run(call, new Extent(targets, targets, arrived, blocks.minSection(), blocks.endSection()), edits);
     }
 
     private static void compare(ChunkPos pos, ChunkData before, ChunkData after, List<SectionChange> edits) {
@@ -77,14 +75,10 @@ public final class LightEngine {
 
     /** Lights the targets and their ring together, or in halves if that takes too much memory. */
     private void recompute(Call call, Collection<ChunkPos> places) {
-        Map<ChunkPos, Optional<LightView.Column>> read = new HashMap<>();
-        LightView view = pos -> read.computeIfAbsent(
-                        pos, _ -> Optional.ofNullable(call.view().at(pos)))
-                .orElse(null);
         Set<ChunkPos> targets = new HashSet<>();
         Set<ChunkPos> scope = new HashSet<>();
         for (ChunkPos pos : places) {
-            if (view.at(pos) == null) continue;
+            if (call.view().at(pos) == null) continue;
             targets.add(pos);
             scope.addAll(pos.around(1));
         }
@@ -92,14 +86,12 @@ public final class LightEngine {
         int min = Integer.MAX_VALUE;
         int end = Integer.MIN_VALUE;
         for (ChunkPos pos : scope) {
-            LightView.Column column = view.at(pos);
+            LightView.Column column = call.view().at(pos);
             if (column == null) continue;
             min = Math.min(min, column.blocks().minSection());
             end = Math.max(end, column.blocks().endSection());
         }
-        if (run(call, new Workspace(pool, view, call.hasSky(), scope, scope, min, end), List.of(), scope, targets)) {
-            return;
-        }
+        if (run(call, new Extent(scope, targets, scope, min, end), List.of())) return;
         List<ChunkPos> sorted = alongLongerSide(targets);
         recompute(call, sorted.subList(0, sorted.size() / 2));
         recompute(call, sorted.subList(sorted.size() / 2, sorted.size()));
@@ -113,25 +105,20 @@ public final class LightEngine {
                 .toList();
     }
 
-    /** Adds the targets' light to the results, unless the run is spoilt. */
-    private boolean run(
-            Call call, Workspace space, List<SectionChange> edits, Set<ChunkPos> fresh, Set<ChunkPos> targets) {
-        List<Pillar> pillars = fresh.stream()
-                .sorted()
-                .map(space::pillar)
-                .filter(Objects::nonNull)
-                .toList();
-        if (call.hasSky()) pass(space, true, edits, pillars, targets);
-        if (!space.isSpoilt()) pass(space, false, edits, pillars, targets);
+    /** Adds the wanted chunks' light to the results, unless the run is spoilt. */
+    private boolean run(Call call, Extent extent, List<SectionChange> edits) {
+        var space = new Workspace(pool, call.view(), call.hasSky(), extent);
+        if (call.hasSky()) LightPass.run(space, true, edits);
+        if (!space.isSpoilt()) LightPass.run(space, false, edits);
         pool.release();
-        if (!space.isSpoilt()) space.collect(targets, call.results());
+        if (!space.isSpoilt()) space.collect(call.results());
         return !space.isSpoilt();
     }
 
-    private static void pass(
-            Workspace space, boolean sky, List<SectionChange> edits, List<Pillar> fresh, Set<ChunkPos> targets) {
-        space.begin(sky);
-        LightPass.run(space, edits, fresh);
-        if (!space.isSpoilt()) space.keep(targets);
+    /** Asks for each chunk once, since asking may read the disk. */
+    private static LightView remembering(LightView view) {
+        Map<ChunkPos, Optional<LightView.Column>> read = new HashMap<>();
+        return pos -> read.computeIfAbsent(pos, _ -> Optional.ofNullable(view.at(pos)))
+                .orElse(null);
     }
 }

@@ -18,15 +18,17 @@ final class LightPass {
         sky = space.isSky();
     }
 
-    static void run(Workspace space, List<SectionChange> edits, List<Pillar> fresh) {
+    static void run(Workspace space, boolean sky, List<SectionChange> edits) {
+        space.begin(sky);
         var pass = new LightPass(space);
         if (!edits.isEmpty()) pass.undo(edits);
-        for (Pillar pillar : fresh) {
-            if (pass.sky) pass.seedSky(pillar);
+        for (Pillar pillar : space.freshPillars()) {
+            if (sky) pass.seedSky(pillar);
             else pass.seedEmitters(pillar);
             pass.seedSides(pillar);
         }
         pass.flood.brighten();
+        if (!space.isSpoilt()) space.keep();
     }
 
     /** Puts out the light that the edits may have cut off, and seeds what can replace it. */

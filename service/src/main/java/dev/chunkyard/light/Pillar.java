@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 final class Pillar {
     final ChunkPos pos;
     final ChunkData blocks;
+    final Reach reach;
     /** By section, from the bottom of the {@link Workspace}. */
     final @Nullable Cube[] cubes;
 
@@ -22,7 +23,8 @@ final class Pillar {
     private final byte[] @Nullable [] newBlock;
 
     /** Starts from {@code start}, or if that is null from darkness under the open sky. */
-    Pillar(ChunkPos pos, LightView.Column column, @Nullable ChunkLight start, int height) {
+    Pillar(ChunkPos pos, LightView.Column column, @Nullable ChunkLight start, Reach reach, int height) {
+        this.reach = reach;
         this.pos = pos;
         this.column = column;
         this.start = start;

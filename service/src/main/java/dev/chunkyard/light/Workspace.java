@@ -10,7 +10,9 @@ import dev.chunkyard.format.Optics;
 import dev.chunkyard.format.Paletted;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +35,7 @@ final class Workspace {
     private final LightView view;
     private final boolean hasSky;
     private final Set<ChunkPos> scope;
+    private final Set<ChunkPos> wanted;
     private final Set<ChunkPos> fresh;
     private final int minSection;
     private final int height;
@@ -41,26 +44,25 @@ final class Workspace {
     private boolean spoilt;
 
     /**
-     * @param scope the chunks that may be read
-     * @param fresh those of them that start without light; if there are others, all must be of the same height
+     * The chunks of a run.
+     *
+     * @param scope those that may be read
+     * @param wanted those whose light is kept
+     * @param fresh those that start without light; if there are others, all must be of the same height
      * @param minSection the lowest section of blocks
      * @param endSection the section above the highest of blocks
      */
-    Workspace(
-            CubePool pool,
-            LightView view,
-            boolean hasSky,
-            Set<ChunkPos> scope,
-            Set<ChunkPos> fresh,
-            int minSection,
-            int endSection) {
+    record Extent(Set<ChunkPos> scope, Set<ChunkPos> wanted, Set<ChunkPos> fresh, int minSection, int endSection) {}
+
+    Workspace(CubePool pool, LightView view, boolean hasSky, Extent extent) {
         this.pool = pool;
         this.view = view;
         this.hasSky = hasSky;
-        this.scope = scope;
-        this.fresh = fresh;
-        this.minSection = minSection - 1;
-        height = endSection - minSection + 2;
+        scope = extent.scope();
+        wanted = extent.wanted();
+        fresh = extent.fresh();
+        minSection = extent.minSection() - 1;
+        height = extent.endSection() + 1 - minSection;
         wall = pool.wall();
         wall.reset(null, 0, SOLID, ChunkLight.DARK);
         Arrays.fill(wall.neighbours, wall);
@@ -114,7 +116,15 @@ final class Workspace {
         // Light crosses the air beyond a short chunk, and is not stored there.
         spoilt |= fresh.size() < scope.size()
                 && (blocks.minSection() != minSection + 1 || blocks.endSection() != endSection() - 1);
-        return spoilt ? Optional.empty() : Optional.of(new Pillar(pos, column, start, height));
+        return spoilt ? Optional.empty() : Optional.of(new Pillar(pos, column, start, Reach.of(pos, wanted), height));
+    }
+
+    List<Pillar> freshPillars() {
+        return fresh.stream()
+                .sorted()
+                .map(this::pillar)
+                .filter(Objects::nonNull)
+                .toList();
     }
 
     Cube cube(@Nullable Pillar pillar, int section) {
@@ -146,7 +156,7 @@ final class Workspace {
     }
 
     /** Hands the levels that changed in the wanted chunks to their pillars. */
-    void keep(Set<ChunkPos> wanted) {
+    void keep() {
         byte[] levels = pool.buffer();
         boolean changedUnderneath = false;
         for (int i = 0; i < pool.used(); i++) {
@@ -162,7 +172,7 @@ final class Workspace {
     }
 
     /** Adds the light of each wanted chunk that was read, if it is new. */
-    void collect(Set<ChunkPos> wanted, Map<ChunkPos, ChunkLight> results) {
+    void collect(Map<ChunkPos, ChunkLight> results) {
         pillars.forEach((pos, pillar) -> {
             if (wanted.contains(pos)) pillar.map(p -> p.result(hasSky)).ifPresent(light -> results.put(pos, light));
         });
