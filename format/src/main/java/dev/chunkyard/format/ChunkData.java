@@ -110,8 +110,8 @@ public record ChunkData(
         int min = minSection;
         List<SectionData> changed = new ArrayList<>(sections);
         for (ChunkEdit.SectionEdit section : edit.sections()) {
-            for (; section.y() < min; min--) changed.addFirst(SectionData.EMPTY);
-            while (section.y() >= min + changed.size()) changed.add(SectionData.EMPTY);
+            for (; section.y() < min; min--) changed.addFirst(SectionData.OMITTED);
+            while (section.y() >= min + changed.size()) changed.add(SectionData.OMITTED);
             SectionData old = changed.get(section.y() - min);
             changed.set(
                     section.y() - min,

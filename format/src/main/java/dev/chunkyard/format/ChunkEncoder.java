@@ -55,7 +55,7 @@ public final class ChunkEncoder {
         out.list("sections", Nbt.COMPOUND, last - first + 1);
         for (int y = first; y <= last; y++) {
             out.key(Nbt.BYTE, "Y").u8(y);
-            if (y != below && y != above) {
+            if (y != below && y != above && !chunk.section(y).isOmitted()) {
                 SectionData section = chunk.section(y);
                 writeCells("biomes", section.biomes(), Nbt.STRING, out::utf);
                 writeCells("block_states", section.blocks(), Nbt.COMPOUND, state -> state.write(out));

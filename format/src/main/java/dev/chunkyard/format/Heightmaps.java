@@ -28,8 +28,9 @@ public final class Heightmaps {
 
     static void write(NbtWriter out, ChunkData chunk) {
         int[][] heights = compute(chunk);
-        int bits =
-                32 - Integer.numberOfLeadingZeros(Math.max(1, chunk.sections().size() * 16));
+        // The width follows the dimension's height, and editors leave out an overworld chunk's empty upper sections.
+        int sections = Math.max(chunk.sections().size(), chunk.minSection() == -4 ? 24 : 1);
+        int bits = 32 - Integer.numberOfLeadingZeros(sections * 16);
         int perWord = 64 / bits;
         out.key(Nbt.COMPOUND, "Heightmaps");
         for (int map = 0; map < heights.length; map++) {

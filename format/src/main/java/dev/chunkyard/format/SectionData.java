@@ -13,8 +13,16 @@ public record SectionData(Paletted<BlockState> blocks, Paletted<String> biomes, 
     public static final SectionData EMPTY = new SectionData(
             Paletted.uniform(Paletted.BLOCKS, BlockState.AIR), Paletted.uniform(Paletted.BIOMES, "minecraft:plains"));
 
+    /** An empty section that its writer left out, and that we leave out too. Told from {@link #EMPTY} by identity. */
+    static final SectionData OMITTED = new SectionData(EMPTY.blocks, EMPTY.biomes);
+
     public SectionData(Paletted<BlockState> blocks, Paletted<String> biomes) {
         this(blocks, biomes, Map.of());
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    boolean isOmitted() {
+        return this == OMITTED;
     }
 
     /** Whether every block is some kind of air. */

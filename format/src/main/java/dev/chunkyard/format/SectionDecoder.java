@@ -43,7 +43,7 @@ final class SectionDecoder {
     List<SectionData> from(int lowest) {
         List<SectionData> list = new ArrayList<>();
         int highest = sections.isEmpty() ? lowest : sections.lastKey();
-        for (int y = lowest; y <= highest; y++) list.add(sections.getOrDefault(y, SectionData.EMPTY));
+        for (int y = lowest; y <= highest; y++) list.add(sections.getOrDefault(y, SectionData.OMITTED));
         return Collections.unmodifiableList(list);
     }
 
