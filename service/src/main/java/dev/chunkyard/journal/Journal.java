@@ -1,0 +1,258 @@
+package dev.chunkyard.journal;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.chunkyard.disk.Disk;
+import dev.chunkyard.disk.DiskFile;
+import dev.chunkyard.disk.Volume;
+import dev.chunkyard.metrics.Histograms;
+import dev.chunkyard.schedule.Futures;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Orders records, and makes them durable in groups: whatever is appended during one sync shares the next.
+ *
+ * <p>One thread writes, and runs each record's {@code onSynced} in order, which is how a change becomes visible. A
+ * record that is ordered cannot be taken back, because later ones were judged against it. So a failed write is tried
+ * again until it succeeds, while {@link #checkWritable} turns new work away.
+ */
+public final class Journal implements Closeable {
+    public static final int RECORD_BYTES = 64 << 20;
+
+    /** Is shown one record at a time. */
+    public interface Reader {
+        void read(byte[] record) throws IOException;
+    }
+
+    /** A record, or with null a request to start a new segment. */
+    @SuppressWarnings("ArrayRecordComponent")
+    private record Item(byte @Nullable [] record, Runnable onSynced, CompletableFuture<@Nullable Void> done) {}
+
+    private static final Logger LOG = LoggerFactory.getLogger(Journal.class);
+    private static final int GROUP_BYTES = 4 << 20;
+    private static final long WRITE_RETRY_NANOS = 100_000_000;
+
+    private final Volume volume;
+    private final Path folder;
+    private final Timer syncs;
+    private final AtomicLong records = new AtomicLong();
+    private final Deque<Segment> segments;
+    private final Queue<Item> queue = new ConcurrentLinkedQueue<>();
+    private final AtomicLong bytes = new AtomicLong();
+    private final Thread writer =
+            Thread.ofPlatform().daemon().name("chunkyard-journal").unstarted(this::writeUntilClosed);
+    private DiskFile file;
+    private long end;
+    private volatile @Nullable IOException stalledBy;
+    private volatile boolean closed;
+
+    private Journal(Volume volume, Path folder, MeterRegistry registry, List<Segment> found, long end)
+            throws IOException {
+        this.volume = volume;
+        this.folder = folder;
+        this.segments = new ConcurrentLinkedDeque<>(found);
+        this.end = end;
+        bytes.set(end + found.stream().skip(1).mapToLong(Segment::previousEnd).sum());
+        syncs = Histograms.timer(registry, "chunkyard.journal.sync", "Writing and syncing one group of records");
+        FunctionCounter.builder("chunkyard.journal.records", records, AtomicLong::get)
+                .description("Records made durable")
+                .register(registry);
+        Gauge.builder("chunkyard.journal.bytes", bytes, AtomicLong::get)
+                .description("What a restart would replay")
+                .register(registry);
+        file = volume.open(found.getLast().path(), Disk.Mode.WRITE);
+    }
+
+    /** Checks the journal in an existing folder, showing its records to {@code reader}, and opens it for appending. */
+    public static Journal open(Volume volume, Path folder, MeterRegistry registry, Reader reader) throws IOException {
+        List<Segment> found = new ArrayList<>();
+        for (String name : volume.list(folder)) {
+            if (name.matches("\\d{16}\\.log")) found.add(Segment.open(volume, folder.resolve(name)));
+        }
+        if (found.isEmpty()) found.add(Segment.create(volume, folder, 1, 0));
+        // A new segment that holds nothing may be from a failed start of one, after which the old one went on.
+        if (found.size() > 1
+                && requireNonNull(volume.stat(found.getLast().path())).size() <= Segment.BLOCK) {
+            volume.delete(found.removeLast().path());
+        }
+        long end = 0;
+        for (int i = 0; i < found.size(); i++) {
+            Segment segment = found.get(i);
+            if (i > 0 && (segment.number() != found.get(i - 1).number() + 1 || segment.previousEnd() != end)) {
+                throw new JournalDamagedException(found.get(i - 1).path(), end, "what followed is missing");
+            }
+            end = segment.read(volume, reader);
+        }
+        Journal journal = new Journal(volume, folder, registry, found, end);
+        try {
+            // A killed process leaves writes that can be read but would not survive a loss of power.
+            journal.file.sync();
+            volume.syncDirectory(folder);
+        } catch (IOException e) {
+            journal.file.close();
+            throw e;
+        }
+        journal.writer.start();
+        return journal;
+    }
+
+    /** Shows the records again. Only before anything is appended. */
+    public void replay(Reader reader) throws IOException {
+        for (Segment segment : segments) segment.read(volume, reader);
+    }
+
+    /** Gives a record its place in the order, without waiting. {@code onSynced} must be quick. */
+    public CompletableFuture<@Nullable Void> append(byte[] record, Runnable onSynced) {
+        if (record.length > RECORD_BYTES) throw new IllegalArgumentException("a record of " + record.length + " bytes");
+        return enqueue(record, onSynced);
+    }
+
+    public CompletableFuture<@Nullable Void> append(byte[] record) {
+        return append(record, () -> {});
+    }
+
+    /** Starts a new segment. {@code atCut} runs when all earlier records are visible and no later one is. */
+    public void cut(Runnable atCut) throws IOException {
+        Futures.await(enqueue(null, atCut));
+    }
+
+    /** Removes every segment but the one being written. Not at the same time as {@link #cut}. */
+    public void dropOldSegments() throws IOException {
+        while (segments.size() > 1) {
+            volume.delete(segments.getFirst().path());
+            // One at a time: an old segment that outlived a newer one would bring back old region headers.
+            volume.syncDirectory(folder);
+            segments.removeFirst();
+            bytes.addAndGet(-segments.getFirst().previousEnd());
+        }
+    }
+
+    /** How many records have been made durable since the journal was opened. */
+    public long syncedRecords() {
+        return records.get();
+    }
+
+    public long bytes() {
+        return bytes.get();
+    }
+
+    public void checkWritable() throws IOException {
+        volume.checkWritable();
+        IOException cause = stalledBy;
+        if (cause != null) throw new IOException("the journal cannot be written (" + cause.getMessage() + ")", cause);
+    }
+
+    private synchronized CompletableFuture<@Nullable Void> enqueue(byte @Nullable [] record, Runnable onSynced) {
+        if (closed) return CompletableFuture.failedFuture(new IOException("the server is stopping"));
+        var done = new CompletableFuture<@Nullable Void>();
+        queue.add(new Item(record, onSynced, done));
+        LockSupport.unpark(writer);
+        return done;
+    }
+
+    private void writeUntilClosed() {
+        while (!closed || !queue.isEmpty()) {
+            List<Item> group = takeGroup();
+            if (group.isEmpty()) {
+                LockSupport.park(this);
+                continue;
+            }
+            try {
+                if (group.getFirst().record() == null) startSegment();
+                else
+                    writeGroup(group.stream()
+                            .map(item -> requireNonNull(item.record()))
+                            .toList());
+                for (Item item : group) {
+                    item.onSynced().run();
+                    item.done().complete(null);
+                }
+            } catch (IOException e) {
+                group.forEach(item -> item.done().completeExceptionally(e));
+            } catch (RuntimeException | Error e) {
+                // Memory no longer follows the log. Only a replay can mend that.
+                volume.stop(new IOException("the journal's writer failed: " + e, e));
+                group.forEach(item -> item.done().completeExceptionally(e));
+            }
+        }
+    }
+
+    /** The next records, or a cut on its own. */
+    private List<Item> takeGroup() {
+        List<Item> group = new ArrayList<>();
+        for (int size = 0; size < GROUP_BYTES && queue.peek() instanceof Item next; ) {
+            byte[] record = next.record();
+            if (record == null) return group.isEmpty() ? List.of(queue.remove()) : group;
+            size += record.length;
+            group.add(queue.remove());
+        }
+        return group;
+    }
+
+    private void writeGroup(List<byte[]> group) throws IOException {
+        long start = System.nanoTime();
+        byte[] blocks = segments.getLast().group(end, group);
+        while (!tryWrite(blocks)) LockSupport.parkNanos(WRITE_RETRY_NANOS);
+        file.sync();
+        end += blocks.length;
+        bytes.addAndGet(blocks.length);
+        records.addAndGet(group.size());
+        Histograms.lap(syncs, start);
+    }
+
+    private boolean tryWrite(byte[] blocks) throws IOException {
+        try {
+            file.writeFully(blocks, end);
+            if (stalledBy != null) LOG.info("The journal can be written again");
+            stalledBy = null;
+            return true;
+        } catch (IOException e) {
+            // Giving up on one record means giving up on all that were ordered after it.
+            if (closed && !volume.isStopped()) volume.stop(e);
+            volume.checkWritable();
+            if (stalledBy == null)
+                LOG.error("The journal cannot be written, so saves are refused until it can: {}", e.toString());
+            stalledBy = e;
+            return false;
+        }
+    }
+
+    private void startSegment() throws IOException {
+        Segment next = Segment.create(volume, folder, segments.getLast().number() + 1, end);
+        DiskFile old = file;
+        file = volume.open(next.path(), Disk.Mode.WRITE);
+        segments.add(next);
+        end = Segment.BLOCK;
+        bytes.addAndGet(end);
+        old.close();
+    }
+
+    /** Writes what is queued, if it can be written. */
+    @Override
+    public void close() throws IOException {
+        synchronized (this) {
+            closed = true;
+        }
+        LockSupport.unpark(writer);
+        Futures.join(writer);
+        file.close();
+    }
+}

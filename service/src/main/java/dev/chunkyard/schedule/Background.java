@@ -1,0 +1,58 @@
+package dev.chunkyard.schedule;
+
+import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryPoolMXBean;
+import java.lang.management.MemoryType;
+import java.lang.management.MemoryUsage;
+import java.util.function.BooleanSupplier;
+
+/** The duty cycle of background work: as configured, and a quarter of that while shards wait or the heap is tight. */
+public final class Background {
+    private static final long SLOW_REQUEST_NANOS = 25_000_000;
+    private static final long YIELD_NANOS = 1_000_000_000;
+    private static final double TIGHT_HEAP = 0.85;
+
+    private final double dutyCycle;
+    private final Pacer.Clock clock;
+    private final Workers.Account account = new Workers.Account();
+    private volatile long yieldUntil;
+
+    public Background(double dutyCycle, Pacer.Clock clock) {
+        this.dutyCycle = dutyCycle;
+        this.clock = clock;
+        this.yieldUntil = clock.nanos();
+    }
+
+    /** The account that all background work is charged to. */
+    public Workers.Account account() {
+        return account;
+    }
+
+    public Pacer pacer() {
+        return pacer(() -> false);
+    }
+
+    /** A pacer that does not rest while the job is {@code urgent}. */
+    public Pacer pacer(BooleanSupplier urgent) {
+        return new Pacer(() -> urgent.getAsBoolean() ? 1 : currentDutyCycle(), clock);
+    }
+
+    public double currentDutyCycle() {
+        return clock.nanos() - yieldUntil < 0 ? dutyCycle / 4 : dutyCycle;
+    }
+
+    /** Hears how long a small foreground request took. */
+    public void observeRequest(long nanos) {
+        if (nanos > SLOW_REQUEST_NANOS) yieldUntil = clock.nanos() + YIELD_NANOS;
+    }
+
+    /** Looks at how full the last collection left the heap. */
+    public void observeHeap() {
+        long live = 0;
+        for (MemoryPoolMXBean pool : ManagementFactory.getMemoryPoolMXBeans()) {
+            MemoryUsage usage = pool.getCollectionUsage();
+            if (pool.getType() == MemoryType.HEAP && usage != null) live += usage.getUsed();
+        }
+        if (live > Runtime.getRuntime().maxMemory() * TIGHT_HEAP) yieldUntil = clock.nanos() + YIELD_NANOS;
+    }
+}
