@@ -1,0 +1,158 @@
+package dev.chunkyard.region;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.chunkyard.disk.Disk;
+import dev.chunkyard.disk.DiskFile;
+import dev.chunkyard.disk.Volume;
+import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.format.Payload;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+
+/**
+ * Writes chunks into a region so that a crash leaves each one old or new: payloads into free sectors, sync, log the
+ * header, write it, sync. Sectors that the old header points to stay untouched until the next write. One writer at a
+ * time.
+ */
+public final class RegionWriter {
+    /** A chunk to store, and what it is. */
+    public record Write(Payload payload, Verdict verdict) {}
+
+    /** Makes a header's image durable elsewhere, since the header has no checksum and its write may tear. */
+    public interface HeaderLog {
+        void log(byte[] image) throws IOException;
+    }
+
+    private static final int MAX_INLINE_BYTES = 255 * RegionHeader.SECTOR - 5;
+
+    private final Volume volume;
+    private final RegionFile region;
+    private final Path folder;
+
+    public RegionWriter(Volume volume, RegionFile region) {
+        this.volume = volume;
+        this.region = region;
+        this.folder = region.folder().path();
+    }
+
+    public void write(SortedMap<ChunkPos, Write> chunks, long epochSecond, HeaderLog log) throws IOException {
+        if (region.headerDamage() instanceof String damage) throw new IOException(damage + "; run `chunkyard repair`");
+        Map<ChunkPos, Verdict> verdicts = new HashMap<>();
+        chunks.forEach((pos, write) -> verdicts.put(pos, write.verdict()));
+        Set<String> present = new HashSet<>(volume.list(folder));
+        RegionHeader header = new RegionHeader(region.header().image());
+        if (header.isEmpty()) {
+            // A new file appears whole, so that a blank header is always damage.
+            volume.createDirectories(region.folder().world(), folder);
+            Path prepared = volume.prepare(region.path(), file -> {
+                writePayloads(file, header, chunks, present, epochSecond);
+                file.writeFully(header.image(), 0);
+            });
+            region.switchFile(prepared, verdicts);
+        } else {
+            if (requireNonNull(volume.stat(region.path())).shared()) unshare();
+            try (DiskFile file = volume.open(region.path(), Disk.Mode.WRITE)) {
+                writePayloads(file, header, chunks, present, epochSecond);
+                file.sync();
+                log.log(header.image());
+                region.headerUnwritten = true;
+                region.switchHeader(header, verdicts);
+                file.writeFully(header.image(), 0);
+                file.sync();
+                region.headerUnwritten = false;
+            }
+        }
+        // Also when nothing was renamed just now: a killed process may have left the file's name unsynced.
+        volume.syncDirectory(folder);
+        for (var chunk : chunks.entrySet()) {
+            String external = RegionPos.externalName(chunk.getKey());
+            if (present.contains(external) && !isLarge(chunk.getValue().payload()))
+                volume.delete(folder.resolve(external));
+        }
+    }
+
+    /** Puts a logged header back after a crash. */
+    public static void restoreHeader(Volume volume, Path path, byte[] image) throws IOException {
+        if (!(volume.stat(path) instanceof Disk.Entry entry)) return;
+        boolean same;
+        try (DiskFile file = volume.open(path, Disk.Mode.READ)) {
+            same = Arrays.equals(file.readUpTo(0, image.length), image);
+        }
+        if (entry.shared()) {
+            if (same) return;
+            volume.rename(volume.prepareCopy(path, path), path);
+        }
+        try (DiskFile file = volume.open(path, Disk.Mode.WRITE)) {
+            file.writeFully(image, 0);
+            file.sync();
+        }
+    }
+
+    /** Gives the world its own copy of a file that a snapshot or a clone has too. */
+    private void unshare() throws IOException {
+        region.switchFile(volume.prepareCopy(region.path(), region.path()), Map.of());
+        // The header that is logged next must never be restored into the shared file.
+        volume.syncDirectory(folder);
+    }
+
+    private void writePayloads(
+            DiskFile file,
+            RegionHeader header,
+            SortedMap<ChunkPos, Write> chunks,
+            Set<String> present,
+            long epochSecond)
+            throws IOException {
+        BitSet used = header.usedSectors();
+        for (var chunk : chunks.entrySet()) {
+            Payload payload = chunk.getValue().payload();
+            byte[] sectors = isLarge(payload)
+                    ? writeExternal(chunk.getKey(), payload, present)
+                    : wrap(payload.compression().id(), payload.bytes());
+            int count = sectors.length / RegionHeader.SECTOR;
+            int first = allocate(used, count);
+            file.writeFully(sectors, (long) first * RegionHeader.SECTOR);
+            header.set(RegionPos.slot(chunk.getKey()), first, count, epochSecond);
+        }
+    }
+
+    /** Stores a payload in its own file, and returns the sector that points there. */
+    private byte[] writeExternal(ChunkPos pos, Payload payload, Set<String> present) throws IOException {
+        String name = RegionPos.externalName(pos);
+        // The file is replaced before the header is, so it must suit the compression byte that the old sector has.
+        if (present.contains(name)
+                && region.read(pos).payload() instanceof Payload old
+                && old.compression() != payload.compression()) {
+            payload = Payload.compress(old.compression(), payload.inflate());
+        }
+        volume.replace(folder.resolve(name), payload.bytes());
+        return wrap(payload.compression().id() | RegionFile.EXTERNAL, new byte[0]);
+    }
+
+    private static boolean isLarge(Payload payload) {
+        return payload.bytes().length > MAX_INLINE_BYTES;
+    }
+
+    private static byte[] wrap(int compression, byte[] payload) {
+        return ByteBuffer.allocate(Math.ceilDiv(payload.length + 5, RegionHeader.SECTOR) * RegionHeader.SECTOR)
+                .putInt(payload.length + 1)
+                .put((byte) compression)
+                .put(payload)
+                .array();
+    }
+
+    private static int allocate(BitSet used, int count) {
+        int first = used.nextClearBit(0);
+        for (int next; (next = used.nextSetBit(first)) >= 0 && next < first + count; ) first = used.nextClearBit(next);
+        used.set(first, first + count);
+        return first;
+    }
+}
