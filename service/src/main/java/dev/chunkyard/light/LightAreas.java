@@ -1,0 +1,132 @@
+package dev.chunkyard.light;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.chunkyard.format.ChunkPos;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Pending light work. Dirty chunks wait in the order of their deadlines. An area is formed when a worker asks for one:
+ * the most urgent chunk merges with the other dirty chunks of its square of 8 by 8, so a large patch splits along those
+ * squares and uses every core. Light reaches one chunk beyond a dirty one, so a chunk within two of a running area
+ * waits: areas whose rings overlap never run together. Not thread-safe.
+ *
+ * @param <D> a dimension
+ * @param <M> what is noted about a dirty chunk
+ */
+public final class LightAreas<D, M> {
+    private static final int SIDE = 8;
+
+    /** Dirty chunks that one worker has. */
+    public static final class Area<D, M> {
+        private final D dimension;
+        private final Map<ChunkPos, M> marks = new LinkedHashMap<>();
+        private int minX = Integer.MAX_VALUE,
+                minZ = Integer.MAX_VALUE,
+                maxX = Integer.MIN_VALUE,
+                maxZ = Integer.MIN_VALUE;
+
+        private Area(D dimension) {
+            this.dimension = dimension;
+        }
+
+        public D dimension() {
+            return dimension;
+        }
+
+        public Map<ChunkPos, M> marks() {
+            return Collections.unmodifiableMap(marks);
+        }
+
+        private void add(ChunkPos pos, M mark) {
+            marks.put(pos, mark);
+            minX = Math.min(minX, pos.x());
+            minZ = Math.min(minZ, pos.z());
+            maxX = Math.max(maxX, pos.x());
+            maxZ = Math.max(maxZ, pos.z());
+        }
+
+        private boolean excludes(Key<D> key) {
+            ChunkPos pos = key.pos();
+            return dimension.equals(key.dimension())
+                    && pos.x() >= minX - 2
+                    && pos.x() <= maxX + 2
+                    && pos.z() >= minZ - 2
+                    && pos.z() <= maxZ + 2;
+        }
+    }
+
+    private record Key<D>(D dimension, ChunkPos pos) {}
+
+    private final LinkedHashMap<Key<D>, M> waiting = new LinkedHashMap<>();
+    private final List<Area<D, M>> running = new ArrayList<>();
+
+    public void add(D dimension, ChunkPos pos, M mark) {
+        waiting.put(new Key<>(dimension, pos), mark);
+    }
+
+    /** The chunk's mark that no worker has yet. */
+    public @Nullable M waiting(D dimension, ChunkPos pos) {
+        return waiting.get(new Key<>(dimension, pos));
+    }
+
+    /** The chunk's mark that a worker has. */
+    public @Nullable M running(D dimension, ChunkPos pos) {
+        for (Area<D, M> area : running) {
+            if (area.dimension.equals(dimension) && area.marks.containsKey(pos)) return area.marks.get(pos);
+        }
+        return null;
+    }
+
+    /** Gives a waiting chunk the earliest deadline, because a load waits for it. */
+    public void hurry(D dimension, ChunkPos pos) {
+        Key<D> key = new Key<>(dimension, pos);
+        M mark = waiting.get(key);
+        if (mark != null) waiting.putFirst(key, mark);
+    }
+
+    public int waitingCount() {
+        return waiting.size();
+    }
+
+    public boolean isEmpty() {
+        return waiting.isEmpty() && running.isEmpty();
+    }
+
+    /** Every mark, waiting or running. */
+    public List<M> all() {
+        List<M> all = new ArrayList<>(waiting.values());
+        running.forEach(area -> all.addAll(area.marks.values()));
+        return all;
+    }
+
+    /** The most urgent area that can run now, or null. */
+    public @Nullable Area<D, M> take() {
+        Key<D> seed = waiting.keySet().stream().filter(this::isFree).findFirst().orElse(null);
+        if (seed == null) return null;
+        Area<D, M> area = new Area<>(seed.dimension());
+        ChunkPos corner = new ChunkPos(seed.pos().x() & -SIDE, seed.pos().z() & -SIDE);
+        for (int i = 0; i < SIDE * SIDE && !waiting.isEmpty(); i++) {
+            Key<D> key = new Key<>(seed.dimension(), corner.offset(i % SIDE, i / SIDE));
+            if (waiting.containsKey(key) && isFree(key)) area.add(key.pos(), requireNonNull(waiting.remove(key)));
+        }
+        running.add(area);
+        return area;
+    }
+
+    public void finish(Area<D, M> area) {
+        running.remove(area);
+    }
+
+    private boolean isFree(Key<D> key) {
+        for (Area<D, M> area : running) {
+            if (area.excludes(key)) return false;
+        }
+        return true;
+    }
+}

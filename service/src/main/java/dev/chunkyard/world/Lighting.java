@@ -1,0 +1,344 @@
+package dev.chunkyard.world;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.chunkyard.format.ChunkData;
+import dev.chunkyard.format.ChunkLight;
+import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.light.LightAreas;
+import dev.chunkyard.light.LightChange;
+import dev.chunkyard.light.LightEngine;
+import dev.chunkyard.light.LightView;
+import dev.chunkyard.metrics.Histograms;
+import dev.chunkyard.schedule.Futures;
+import dev.chunkyard.schedule.Workers;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Makes new blocks visible, and keeps light up with them.
+ *
+ * <p>Light is always the solution for one definite world: each chunk as it is visible, except that a chunk with a
+ * waiting mark counts as it was when that mark was made. Running an area moves its chunks forward in that world. An edit
+ * that lands meanwhile makes a new mark and is the next run's business, so a busy chunk starves nobody, and a load or a
+ * checkpoint can tell exactly which light is current.
+ */
+public final class Lighting {
+    private enum Reason {
+        EDITED,
+        ARRIVED,
+        DISTRUSTED,
+        RECOMPUTED
+    }
+
+    /** Pending work for one chunk, which it keeps pinned. */
+    private static final class Mark {
+        final CachedChunk chunk;
+        final long madeNanos = System.nanoTime();
+        final CompletableFuture<@Nullable Void> done = new CompletableFuture<>();
+        Reason reason;
+        /** The blocks that the present light is for, if they are not the visible ones. */
+        @Nullable
+        ChunkData before;
+
+        Mark(CachedChunk chunk, Reason reason) {
+            this.chunk = chunk;
+            this.reason = reason;
+        }
+    }
+
+    private static final Logger LOG = LoggerFactory.getLogger(Lighting.class);
+
+    private final ChunkCache cache;
+    private final Feed feed;
+    private final Workers workers;
+    private final Workers.Account account = new Workers.Account();
+    private final ThreadLocal<LightEngine> engines;
+    private final Timer runs;
+    private final Timer lag;
+
+    @GuardedBy("this")
+    private final LightAreas<Dimension, Mark> areas = new LightAreas<>();
+
+    @GuardedBy("this")
+    private int tasks;
+
+    @GuardedBy("this")
+    private boolean stopped;
+
+    @SuppressWarnings("ThreadLocalUsage")
+    Lighting(ChunkCache cache, Feed feed, Workers workers, MeterRegistry registry) {
+        this.cache = cache;
+        this.feed = feed;
+        this.workers = workers;
+        engines = ThreadLocal.withInitial(LightEngine::new);
+        runs = Histograms.timer(registry, "chunkyard.relight", "Lighting one area");
+        lag = Histograms.timer(registry, "chunkyard.relight.lag", "From a change of blocks until its light is there");
+        Gauge.builder("chunkyard.relight.backlog.chunks", this, Lighting::backlog)
+                .description("Chunks that wait for light")
+                .register(registry);
+    }
+
+    /** Makes a commit's chunks visible, all at once, and tells the feed. */
+    synchronized void publish(List<Merged> commit) {
+        for (Merged merged : commit) {
+            ChunkData data = merged.result();
+            if (data == null) continue;
+            CachedChunk chunk = merged.chunk();
+            ChunkState old = chunk.visible;
+            cache.show(chunk, new ChunkState(data, old == null ? null : old.light(), null));
+            if (old == null) {
+                mark(chunk, Reason.ARRIVED);
+                feed.created(chunk.key);
+                continue;
+            }
+            if (old.light() == null || merged.changesLight()) {
+                Mark mark = mark(chunk, old.light() == null ? Reason.DISTRUSTED : Reason.EDITED);
+                if (mark.before == null) mark.before = old.data();
+            }
+            feed.edited(chunk.key, data.version(), merged.accepted());
+        }
+        dispatch();
+    }
+
+    /** Has chunks and their rings lit from their blocks, as after a replay. */
+    synchronized void distrust(Collection<CachedChunk.Key> chunks) {
+        for (CachedChunk.Key chunk : chunks) mark(chunk.dimension(), chunk.pos(), Reason.DISTRUSTED);
+        dispatch();
+    }
+
+    /** Has chunks that were found unlit lit, unless that is under way or done. */
+    synchronized void require(Dimension dimension, Collection<ChunkPos> unlit) {
+        for (ChunkPos pos : unlit) {
+            boolean lit = cache.peek(dimension, pos) instanceof CachedChunk chunk
+                    && chunk.visible instanceof ChunkState state
+                    && state.light() != null;
+            if (!lit && areas.waiting(dimension, pos) == null && areas.running(dimension, pos) == null)
+                mark(dimension, pos, Reason.DISTRUSTED);
+        }
+        dispatch();
+    }
+
+    /** Has the light of these chunks computed afresh. */
+    public synchronized CompletableFuture<Void> recompute(Dimension dimension, Collection<ChunkPos> chunks) {
+        List<Mark> marks = new ArrayList<>();
+        for (ChunkPos pos : chunks) marks.add(mark(dimension, pos, Reason.RECOMPUTED));
+        dispatch();
+        return whenDone(marks);
+    }
+
+    /** Waits for the work that is pending now at these chunks, which goes first. */
+    void await(Dimension dimension, Collection<ChunkPos> chunks) throws IOException {
+        List<Mark> marks = new ArrayList<>();
+        synchronized (this) {
+            if (areas.isEmpty()) return;
+            for (ChunkPos pos : chunks) {
+                if (areas.running(dimension, pos) instanceof Mark running) marks.add(running);
+                if (areas.waiting(dimension, pos) instanceof Mark waiting) {
+                    marks.add(waiting);
+                    areas.hurry(dimension, pos);
+                }
+            }
+        }
+        Futures.await(whenDone(marks));
+    }
+
+    /** Waits until all work that is pending now is done or has failed. */
+    public void settle() {
+        List<Mark> marks;
+        synchronized (this) {
+            marks = areas.all();
+        }
+        whenDone(marks).exceptionally(_ -> null).join();
+    }
+
+    /**
+     * What a checkpoint must write. A chunk whose light is pending goes without light: whoever opens it next lights it
+     * and its ring, so the files are right without the journal.
+     */
+    synchronized Map<CachedChunk, ChunkState> dirtyStates() {
+        Map<CachedChunk, ChunkState> states = new LinkedHashMap<>();
+        for (CachedChunk chunk : cache.dirtyChunks()) states.put(chunk, requireNonNull(chunk.visible));
+        for (Mark mark : areas.all()) {
+            if (mark.reason != Reason.RECOMPUTED)
+                states.computeIfPresent(mark.chunk, (_, state) -> new ChunkState(state.data(), null, null));
+        }
+        return states;
+    }
+
+    /** Starts no more work. */
+    synchronized void stop() {
+        stopped = true;
+    }
+
+    private synchronized int backlog() {
+        return areas.waitingCount();
+    }
+
+    private static CompletableFuture<Void> whenDone(List<Mark> marks) {
+        return CompletableFuture.allOf(marks.stream().map(mark -> mark.done).toArray(CompletableFuture<?>[]::new));
+    }
+
+    @CanIgnoreReturnValue
+    @GuardedBy("this")
+    private Mark mark(CachedChunk chunk, Reason reason) {
+        return mark(chunk.dimension(), chunk.pos(), reason);
+    }
+
+    @CanIgnoreReturnValue
+    @GuardedBy("this")
+    private Mark mark(Dimension dimension, ChunkPos pos, Reason reason) {
+        Mark mark = areas.waiting(dimension, pos);
+        if (mark == null) {
+            mark = new Mark(cache.pin(dimension, pos), reason);
+            areas.add(dimension, pos, mark);
+        } else if (reason == Reason.ARRIVED) {
+            mark.reason = reason;
+        } else if (mark.reason != reason && mark.reason != Reason.ARRIVED) {
+            mark.reason = Reason.DISTRUSTED;
+        }
+        return mark;
+    }
+
+    @GuardedBy("this")
+    private void dispatch() {
+        for (int wanted = areas.waitingCount(); !stopped && wanted > 0 && tasks < workers.size(); wanted--) {
+            tasks++;
+            workers.submit(account, this::runOneArea);
+        }
+    }
+
+    private void runOneArea() {
+        LightAreas.Area<Dimension, Mark> area;
+        synchronized (this) {
+            area = areas.take();
+            if (area == null) {
+                // What is left waits for a running area, whose worker dispatches again.
+                tasks--;
+                return;
+            }
+        }
+        long start = System.nanoTime();
+        Throwable failure = null;
+        try (View view = new View(area)) {
+            store(area, view, engines.get().update(view, area.dimension().hasSky(), view.changes()));
+        } catch (RuntimeException | Error e) {
+            failure = e instanceof UncheckedIOException unchecked ? unchecked.getCause() : e;
+            giveUp(area, e);
+        }
+        Histograms.lap(runs, start);
+        for (Mark mark : area.marks().values()) {
+            cache.unpin(mark.chunk);
+            if (mark.reason != Reason.RECOMPUTED) Histograms.lap(lag, mark.madeNanos);
+            if (failure == null) mark.done.complete(null);
+            else mark.done.completeExceptionally(failure);
+        }
+    }
+
+    private synchronized void store(LightAreas.Area<Dimension, Mark> area, View view, Map<ChunkPos, ChunkLight> lit) {
+        lit.forEach((pos, light) -> {
+            CachedChunk chunk = requireNonNull(view.pinned.get(pos));
+            ChunkState old = requireNonNull(chunk.visible);
+            cache.show(chunk, new ChunkState(old.data(), light, null));
+            feed.lit(chunk.key, old.light(), light);
+        });
+        finish(area);
+    }
+
+    /** Leaves the area's chunks unlit, so that the next load of any of their neighbours tries again. */
+    private synchronized void giveUp(LightAreas.Area<Dimension, Mark> area, Throwable cause) {
+        if (!area.dimension().world().isRetired()) {
+            LOG.error(
+                    "Could not light {}",
+                    area.dimension().describe(area.marks().keySet().iterator().next()),
+                    cause);
+        }
+        for (Mark mark : area.marks().values()) {
+            if (mark.chunk.visible instanceof ChunkState state && state.light() != null)
+                cache.show(mark.chunk, new ChunkState(state.data(), null, null));
+        }
+        finish(area);
+    }
+
+    @GuardedBy("this")
+    private void finish(LightAreas.Area<Dimension, Mark> area) {
+        areas.finish(area);
+        tasks--;
+        dispatch();
+    }
+
+    /** The definite world that one run computes the light of. */
+    private final class View implements LightView, AutoCloseable {
+        private final LightAreas.Area<Dimension, Mark> area;
+        private final Map<ChunkPos, CachedChunk> pinned = new HashMap<>();
+        private final Map<ChunkPos, Optional<Column>> seen = new HashMap<>();
+
+        View(LightAreas.Area<Dimension, Mark> area) {
+            this.area = area;
+        }
+
+        List<LightChange> changes() {
+            List<LightChange> changes = new ArrayList<>();
+            area.marks().forEach((pos, mark) -> {
+                if (!(at(pos) instanceof Column column)) return;
+                if (column.light() == null)
+                    changes.add(
+                            mark.reason == Reason.ARRIVED
+                                    ? new LightChange.Arrived(pos)
+                                    : new LightChange.Distrusted(pos));
+                else if (mark.reason == Reason.EDITED)
+                    changes.add(new LightChange.Edited(pos, requireNonNull(mark.before)));
+                else
+                    changes.add(
+                            mark.reason == Reason.RECOMPUTED
+                                    ? new LightChange.Recomputed(pos)
+                                    : new LightChange.Distrusted(pos));
+            });
+            return changes;
+        }
+
+        @Override
+        public @Nullable Column at(ChunkPos pos) {
+            return seen.computeIfAbsent(pos, this::look).orElse(null);
+        }
+
+        private Optional<Column> look(ChunkPos pos) {
+            CachedChunk chunk = cache.pin(area.dimension(), pos);
+            pinned.put(pos, chunk);
+            try {
+                cache.load(chunk);
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+            synchronized (Lighting.this) {
+                ChunkState state = chunk.visible;
+                Mark later = areas.waiting(area.dimension(), pos);
+                if (state == null || (later != null && later.reason == Reason.ARRIVED)) return Optional.empty();
+                if (state.light() == null && !area.marks().containsKey(pos)) return Optional.empty();
+                return Optional.of(
+                        new Column(later != null && later.before != null ? later.before : state.data(), state.light()));
+            }
+        }
+
+        @Override
+        public void close() {
+            pinned.values().forEach(cache::unpin);
+        }
+    }
+}

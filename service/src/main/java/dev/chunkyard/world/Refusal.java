@@ -1,0 +1,36 @@
+package dev.chunkyard.world;
+
+/** A request that cannot be met. The message names the cause and what to do. */
+public final class Refusal extends RuntimeException {
+    /** What a caller can make of it. */
+    public enum Kind {
+        /** The request is malformed. */
+        INVALID,
+        /** The request is past a limit, and may fit in smaller parts. */
+        TOO_LARGE,
+        /** The world is not there, or no longer the one that was meant. */
+        NO_WORLD,
+        /** Something else that was named is not there. */
+        NOT_FOUND,
+        EXISTS,
+        /** A claim is in the way. */
+        CLAIMED,
+        /** An operator must act first. */
+        PRECONDITION,
+        /** The same request may succeed later. */
+        OVERLOADED,
+        /** A retry came after its answer was forgotten. */
+        OUTCOME_UNKNOWN
+    }
+
+    private final Kind kind;
+
+    public Refusal(Kind kind, String message) {
+        super(message, null, false, false);
+        this.kind = kind;
+    }
+
+    public Kind kind() {
+        return kind;
+    }
+}

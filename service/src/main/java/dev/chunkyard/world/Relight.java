@@ -1,0 +1,57 @@
+package dev.chunkyard.world;
+
+import dev.chunkyard.format.Box;
+import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.region.RegionPos;
+import dev.chunkyard.schedule.Background;
+import dev.chunkyard.schedule.Futures;
+import dev.chunkyard.schedule.Pacer;
+import java.io.IOException;
+import java.util.List;
+import java.util.function.IntConsumer;
+import java.util.stream.Gatherers;
+
+/** Computes a live dimension's light afresh, a few squares at a time, so that memory does not grow with the world. */
+public final class Relight {
+    private static final int CHUNKS_A_STEP = 64;
+
+    private final Loads loads;
+    private final Lighting lighting;
+    private final Room room;
+    private final Background background;
+    private final int stepsAhead;
+
+    Relight(Loads loads, Lighting lighting, Room room, Background background, int workers) {
+        this.loads = loads;
+        this.lighting = lighting;
+        this.room = room;
+        this.background = background;
+        // Neighbouring squares cannot run together, so each worker needs a few to choose from.
+        this.stepsAhead = workers * 4;
+    }
+
+    /** The chunks that {@link #run} would visit, unfinished ones included. */
+    public long count(Dimension dimension, Box area) throws IOException {
+        long count = 0;
+        for (RegionPos region : loads.regions(dimension, area))
+            count += loads.slots(dimension, region, area).size();
+        return count;
+    }
+
+    /** Tells {@code progress} of each batch of chunks that is done. It may throw to stop the job. */
+    public void run(Dimension dimension, Box area, IntConsumer progress) throws IOException {
+        Pacer pacer = background.pacer();
+        for (RegionPos region : loads.regions(dimension, area)) {
+            List<ChunkPos> chunks = loads.slots(dimension, region, area);
+            for (List<ChunkPos> step : chunks.stream()
+                    .gather(Gatherers.windowFixed(CHUNKS_A_STEP * stepsAhead))
+                    .toList()) {
+                room.awaitMemory();
+                dimension.world().checkPresent();
+                Futures.await(lighting.recompute(dimension, step));
+                progress.accept(step.size());
+                pacer.pace();
+            }
+        }
+    }
+}
