@@ -1,0 +1,70 @@
+package dev.chunkyard.rpc;
+
+import dev.chunkyard.access.Grants;
+import dev.chunkyard.access.Scope;
+import dev.chunkyard.schedule.Workers;
+import dev.chunkyard.v1.WorldName;
+import dev.chunkyard.world.Catalogue;
+import dev.chunkyard.world.Names;
+import dev.chunkyard.world.Refusal;
+import dev.chunkyard.world.World;
+import dev.chunkyard.world.WorldRef;
+import io.grpc.Context;
+import io.grpc.Status;
+import java.io.IOException;
+import java.util.List;
+import java.util.Locale;
+import java.util.UUID;
+import java.util.stream.Collectors;
+
+/** Who is making the present call. */
+public record Caller(Shards.Shard shard, Grants grants) {
+    /** Set by whatever checks tokens. Without it, everything is allowed. */
+    public static final Context.Key<Grants> GRANTS = Context.keyWithDefault("grants", Grants.ALL);
+
+    static final Context.Key<Shards.Shard> SHARD = Context.key("shard");
+
+    /** The caller, on a thread that gRPC called. */
+    public static Caller current() {
+        return new Caller(SHARD.get(), GRANTS.get());
+    }
+
+    public void require(Scope scope, String world) {
+        if (grants.allows(scope, world)) return;
+        throw Status.PERMISSION_DENIED
+                .withDescription("this token lacks the " + scope.name().toLowerCase(Locale.ROOT) + " scope on world "
+                        + Names.quote(world))
+                .asRuntimeException();
+    }
+
+    /** Borrows a world on which the caller has {@code scope}. If there is none, the error lists those that it may see. */
+    public World open(Catalogue catalogue, WorldName name, Scope scope) throws IOException {
+        require(scope, name.getName());
+        if (!name.getId().isEmpty())
+            return catalogue.open(new WorldRef(name.getName(), Wire.uuid(name.getId(), "a world's id")));
+        try {
+            return catalogue.open(name.getName());
+        } catch (Refusal e) {
+            if (e.kind() != Refusal.Kind.NO_WORLD) throw e;
+            List<String> names = catalogue.names().stream()
+                    .filter(world -> grants.allows(Scope.READ, world))
+                    .toList();
+            String listed = names.stream().limit(12).map(Names::quote).collect(Collectors.joining(", "));
+            throw new Refusal(
+                    e.kind(),
+                    e.getMessage() + (names.isEmpty() ? ", nor any other" : "; the worlds are " + listed)
+                            + (names.size() > 12 ? " and " + (names.size() - 12) + " more" : "")
+                            + ". Make one with `chunkyard create` or `chunkyard import`");
+        }
+    }
+
+    public Workers.Account account() {
+        return shard.account();
+    }
+
+    /** The id that saves and claims need. */
+    UUID connection() {
+        if (shard.connection() instanceof UUID connection) return connection;
+        throw new Refusal(Refusal.Kind.INVALID, "this call needs the chunkyard-connection header, with a UUID");
+    }
+}

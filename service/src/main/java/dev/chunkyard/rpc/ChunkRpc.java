@@ -1,0 +1,207 @@
+package dev.chunkyard.rpc;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.chunkyard.access.Scope;
+import dev.chunkyard.format.Box;
+import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.format.Limits;
+import dev.chunkyard.metrics.Histograms;
+import dev.chunkyard.region.RegionPos;
+import dev.chunkyard.v1.BatchLoadRequest;
+import dev.chunkyard.v1.BatchLoadResponse;
+import dev.chunkyard.v1.BatchSaveRequest;
+import dev.chunkyard.v1.ChunkCoordinates;
+import dev.chunkyard.v1.ChunkServiceGrpc;
+import dev.chunkyard.v1.DimensionName;
+import dev.chunkyard.v1.LoadRequest;
+import dev.chunkyard.v1.LoadResponse;
+import dev.chunkyard.v1.LoadedChunk;
+import dev.chunkyard.v1.SaveId;
+import dev.chunkyard.v1.SaveRequest;
+import dev.chunkyard.v1.SaveResponse;
+import dev.chunkyard.v1.WatchRequest;
+import dev.chunkyard.v1.WatchResponse;
+import dev.chunkyard.world.Answer;
+import dev.chunkyard.world.Batch;
+import dev.chunkyard.world.Dimension;
+import dev.chunkyard.world.Loaded;
+import dev.chunkyard.world.Refusal;
+import dev.chunkyard.world.Store;
+import dev.chunkyard.world.World;
+import io.grpc.Status;
+import io.grpc.stub.StreamObserver;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
+import java.io.IOException;
+import java.util.EnumMap;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Loads, saves and watches. */
+public final class ChunkRpc extends ChunkServiceGrpc.ChunkServiceImplBase {
+    private static final int STREAMED_CHUNKS = 64;
+
+    private final Store store;
+    private final Shards shards;
+    private final Timer loads;
+    private final Timer saves;
+    private final Map<LoadedChunk.Outcome, Counter> loaded = new EnumMap<>(LoadedChunk.Outcome.class);
+    private final Set<WatchCall> watches = ConcurrentHashMap.newKeySet();
+
+    public ChunkRpc(Store store, Shards shards, MeterRegistry registry) {
+        this.store = store;
+        this.shards = shards;
+        loads = Histograms.timer(registry, "chunkyard.load", "One Load or BatchLoad call");
+        saves = Histograms.timer(registry, "chunkyard.save", "One Save or BatchSave call, until it is durable");
+        for (var outcome : EnumSet.range(LoadedChunk.Outcome.FOUND, LoadedChunk.Outcome.UNAVAILABLE)) {
+            loaded.put(
+                    outcome,
+                    Counter.builder("chunkyard.loaded.chunks")
+                            .description("Chunks in loads")
+                            .tag("outcome", outcome.name().toLowerCase(Locale.ROOT))
+                            .register(registry));
+        }
+    }
+
+    @Override
+    public void load(LoadRequest request, StreamObserver<LoadResponse> response) {
+        Calls.unary(response, caller -> {
+            BatchLoadResponse batch = load(caller, request.getDimension(), List.of(request.getChunk()));
+            return LoadResponse.newBuilder()
+                    .setChunk(batch.getChunks(0))
+                    .setRollbacks(batch.getRollbacks())
+                    .build();
+        });
+    }
+
+    @Override
+    public void batchLoad(BatchLoadRequest request, StreamObserver<BatchLoadResponse> response) {
+        Calls.unary(response, caller -> load(caller, request.getDimension(), request.getChunksList()));
+    }
+
+    @Override
+    public void loadAll(DimensionName request, StreamObserver<BatchLoadResponse> response) {
+        Calls.streaming(response, (caller, out) -> {
+            try (World world = caller.open(store.catalogue(), request.getWorld(), Scope.READ)) {
+                Dimension dimension = world.dimension(request.getDimension());
+                for (RegionPos region : store.loads().regions(dimension, Box.EVERYWHERE)) {
+                    List<ChunkPos> chunks = store.loads().slots(dimension, region, Box.EVERYWHERE);
+                    for (int sent = 0; sent < chunks.size(); ) {
+                        BatchLoadResponse batch = load(
+                                caller,
+                                dimension,
+                                chunks.subList(sent, Math.min(chunks.size(), sent + STREAMED_CHUNKS)));
+                        sent += batch.getChunksCount();
+                        out.send(batch);
+                    }
+                }
+            }
+        });
+    }
+
+    @Override
+    public void save(SaveRequest request, StreamObserver<SaveResponse> response) {
+        batchSave(
+                BatchSaveRequest.newBuilder()
+                        .setDimension(request.getDimension())
+                        .setId(request.getId())
+                        .setDataVersion(request.getDataVersion())
+                        .addChunks(request.getChunk())
+                        .build(),
+                response);
+    }
+
+    @Override
+    public void batchSave(BatchSaveRequest request, StreamObserver<SaveResponse> response) {
+        Calls.unary(response, caller -> {
+            long start = System.nanoTime();
+            int bytes = request.getSerializedSize();
+            shards.admit(caller.shard(), bytes);
+            try (World world =
+                    caller.open(store.catalogue(), request.getDimension().getWorld(), Scope.WRITE)) {
+                Answer answer = store.commits()
+                        .save(
+                                caller.account(),
+                                world.dimension(request.getDimension().getDimension()),
+                                batch(caller, request));
+                time(saves, start, request.getChunksCount());
+                return Wire.response(answer);
+            } finally {
+                shards.leave(caller.shard(), bytes);
+            }
+        });
+    }
+
+    @Override
+    public StreamObserver<WatchRequest> watch(StreamObserver<WatchResponse> response) {
+        return new WatchCall(store, Caller.current(), response, watches);
+    }
+
+    /** Ends the watches, which would otherwise keep a stopping server waiting. Their clients come back by themselves. */
+    public void endWatches() {
+        watches.forEach(watch -> watch.end(Status.UNAVAILABLE.withDescription("the server is stopping")));
+    }
+
+    private BatchLoadResponse load(Caller caller, DimensionName name, List<ChunkCoordinates> chunks)
+            throws IOException {
+        try (World world = caller.open(store.catalogue(), name.getWorld(), Scope.READ)) {
+            checkBatchSize(chunks.size());
+            return load(
+                    caller,
+                    world.dimension(name.getDimension()),
+                    chunks.stream()
+                            .map(chunk -> Wire.pos(chunk.getX(), chunk.getZ()))
+                            .toList());
+        }
+    }
+
+    private BatchLoadResponse load(Caller caller, Dimension dimension, List<ChunkPos> chunks) throws IOException {
+        long start = System.nanoTime();
+        BatchLoadResponse.Builder response =
+                BatchLoadResponse.newBuilder().setRollbacks(dimension.world().rollbacks());
+        List<Loaded> answers = store.loads().load(caller.account(), dimension, chunks);
+        for (int i = 0; i < answers.size(); i++) {
+            LoadedChunk chunk = Wire.loaded(dimension, chunks.get(i), answers.get(i));
+            requireNonNull(loaded.get(chunk.getOutcome())).increment();
+            response.addChunks(chunk);
+        }
+        time(loads, start, chunks.size());
+        return response.build();
+    }
+
+    private static Batch batch(Caller caller, BatchSaveRequest request) {
+        checkBatchSize(request.getChunksCount());
+        SaveId id = request.getId();
+        if (id.getSequence() < 1) throw new Refusal(Refusal.Kind.INVALID, "a save needs a sequence number, from 1");
+        return new Batch(
+                new Batch.Id(
+                        caller.connection(),
+                        id.getSequence(),
+                        Math.min(id.getOldestUnanswered(), id.getSequence()),
+                        id.getAgeMillis()),
+                caller.shard().name(),
+                request.getDataVersion(),
+                request.getChunksList().stream().map(Wire::item).toList(),
+                request.getWorldTags().toByteArray(),
+                request.getWorldFence());
+    }
+
+    private static void checkBatchSize(int chunks) {
+        if (chunks > Limits.BATCH_CHUNKS)
+            throw new Refusal(
+                    Refusal.Kind.TOO_LARGE,
+                    "a batch may hold at most " + Limits.BATCH_CHUNKS + " chunks, not " + chunks);
+    }
+
+    private void time(Timer timer, long start, int chunks) {
+        long nanos = Histograms.lap(timer, start) - start;
+        // A large batch is slow by itself, and says nothing of what a player feels.
+        if (chunks <= 4) store.background().observeRequest(nanos);
+    }
+}

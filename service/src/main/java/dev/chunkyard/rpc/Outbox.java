@@ -1,0 +1,44 @@
+package dev.chunkyard.rpc;
+
+import io.grpc.Status;
+import io.grpc.stub.ServerCallStreamObserver;
+import io.grpc.stub.StreamObserver;
+import java.io.IOException;
+import java.util.concurrent.Semaphore;
+
+/** The answers of a stream, sent no faster than the client takes them. */
+public final class Outbox<A> {
+    private final ServerCallStreamObserver<A> response;
+    private final Semaphore changed = new Semaphore(0);
+    private volatile boolean cancelled;
+
+    /** Must be made before the handler that gRPC called returns. */
+    Outbox(StreamObserver<A> response, Runnable onCancel) {
+        this.response = (ServerCallStreamObserver<A>) response;
+        this.response.setOnReadyHandler(changed::release);
+        this.response.setOnCancelHandler(() -> {
+            cancelled = true;
+            changed.release();
+            onCancel.run();
+        });
+    }
+
+    /** Waits for room. Throws if the client has gone, which ends the handler. */
+    public void send(A answer) {
+        changed.drainPermits();
+        while (!cancelled && !response.isReady()) changed.acquireUninterruptibly();
+        if (cancelled) throw Status.CANCELLED.asRuntimeException();
+        response.onNext(answer);
+    }
+
+    void start(Caller caller, Calls.Streaming<A> handler) {
+        Thread.startVirtualThread(() -> {
+            try {
+                handler.answer(caller, this);
+                response.onCompleted();
+            } catch (IOException | RuntimeException e) {
+                response.onError(Calls.status(e).asRuntimeException());
+            }
+        });
+    }
+}

@@ -1,0 +1,78 @@
+package dev.chunkyard.rpc;
+
+import dev.chunkyard.format.Limits;
+import io.grpc.BindableService;
+import io.grpc.Server;
+import io.grpc.ServerCredentials;
+import io.grpc.ServerInterceptor;
+import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
+import io.grpc.protobuf.services.HealthStatusManager;
+import io.grpc.protobuf.services.ProtoReflectionServiceV1;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+
+/** The gRPC listener, with health and reflection. */
+public final class RpcServer implements AutoCloseable {
+    public static final int STREAMS_A_CONNECTION = 4096;
+
+    private static final Duration DRAIN = Duration.ofSeconds(10);
+
+    private final ExecutorService requests = Executors.newVirtualThreadPerTaskExecutor();
+    private final HealthStatusManager health = new HealthStatusManager();
+    private final ChunkRpc chunks;
+    private final Server server;
+
+    /**
+     * Starts listening.
+     *
+     * @param guards run before every call, the last one first
+     */
+    public RpcServer(
+            InetSocketAddress address,
+            ServerCredentials credentials,
+            ChunkRpc chunks,
+            List<BindableService> others,
+            List<ServerInterceptor> guards)
+            throws IOException {
+        this.chunks = chunks;
+        NettyServerBuilder builder = NettyServerBuilder.forAddress(address, credentials)
+                .executor(requests)
+                .maxInboundMessageSize(Limits.MESSAGE_BYTES)
+                .maxConcurrentCallsPerConnection(STREAMS_A_CONNECTION)
+                .keepAliveTime(20, TimeUnit.SECONDS)
+                .keepAliveTimeout(20, TimeUnit.SECONDS)
+                .permitKeepAliveTime(5, TimeUnit.SECONDS)
+                .permitKeepAliveWithoutCalls(true)
+                .addService(chunks)
+                .addService(health.getHealthService())
+                .addService(ProtoReflectionServiceV1.newInstance());
+        others.forEach(builder::addService);
+        guards.forEach(builder::intercept);
+        server = builder.build().start();
+    }
+
+    public int port() {
+        return server.getPort();
+    }
+
+    /** Takes no new calls, lets those under way finish, and cancels the ones that take too long. */
+    @Override
+    public void close() {
+        health.enterTerminalState();
+        server.shutdown();
+        chunks.endWatches();
+        try {
+            if (!server.awaitTermination(DRAIN.toMillis(), TimeUnit.MILLISECONDS))
+                server.shutdownNow().awaitTermination();
+            requests.shutdown();
+            var _ = requests.awaitTermination(DRAIN.toMillis(), TimeUnit.MILLISECONDS);
+        } catch (InterruptedException _) {
+            server.shutdownNow();
+        }
+    }
+}

@@ -1,0 +1,150 @@
+package dev.chunkyard.rpc;
+
+import com.google.protobuf.UnsafeByteOperations;
+import dev.chunkyard.access.Scope;
+import dev.chunkyard.format.ChunkLight;
+import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.schedule.Futures;
+import dev.chunkyard.v1.ChangedLight;
+import dev.chunkyard.v1.ChunkUpdate;
+import dev.chunkyard.v1.CommittedEdit;
+import dev.chunkyard.v1.DimensionName;
+import dev.chunkyard.v1.SectionLevels;
+import dev.chunkyard.v1.WatchRequest;
+import dev.chunkyard.v1.WatchResponse;
+import dev.chunkyard.v1.WatchedWorld;
+import dev.chunkyard.world.Claims;
+import dev.chunkyard.world.Dimension;
+import dev.chunkyard.world.News;
+import dev.chunkyard.world.Refusal;
+import dev.chunkyard.world.Store;
+import dev.chunkyard.world.Watch;
+import dev.chunkyard.world.World;
+import io.grpc.Status;
+import io.grpc.stub.StreamObserver;
+import java.io.IOException;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** One Watch stream: requests change what it follows, and a thread of its own sends the news. */
+final class WatchCall implements StreamObserver<WatchRequest> {
+    private final Store store;
+    private final Caller caller;
+    private final Outbox<WatchResponse> out;
+    private final CompletableFuture<DimensionName> named = new CompletableFuture<>();
+    private final CompletableFuture<@Nullable Watch> opened = new CompletableFuture<>();
+    private volatile @Nullable Status ending;
+
+    WatchCall(Store store, Caller caller, StreamObserver<WatchResponse> response, Set<WatchCall> all) {
+        this.store = store;
+        this.caller = caller;
+        all.add(this);
+        out = new Outbox<>(response, () -> end(Status.CANCELLED));
+        out.start(caller, (_, _) -> {
+            caller.shard().countWatch(1);
+            try {
+                sendUntilEnded();
+            } finally {
+                opened.complete(null);
+                caller.shard().countWatch(-1);
+                all.remove(this);
+            }
+        });
+    }
+
+    @Override
+    public void onNext(WatchRequest request) {
+        named.complete(request.getDimension());
+        if (!(opened.join() instanceof Watch watch)) return;
+        try {
+            request.getRemoveList().forEach(chunk -> watch.remove(new ChunkPos(chunk.getX(), chunk.getZ())));
+            request.getAddList()
+                    .forEach(chunk ->
+                            watch.add(Wire.pos(chunk.getX(), chunk.getZ()), chunk.getVersion(), chunk.getLightHash()));
+        } catch (Refusal e) {
+            end(Calls.status(e));
+        }
+    }
+
+    @Override
+    public void onError(Throwable failure) {
+        end(Status.CANCELLED);
+    }
+
+    @Override
+    public void onCompleted() {
+        end(Status.OK);
+    }
+
+    void end(Status status) {
+        ending = status;
+        named.completeExceptionally(status.asRuntimeException());
+        if (opened.getNow(null) instanceof Watch watch) watch.close();
+    }
+
+    private void sendUntilEnded() throws IOException {
+        DimensionName name = Futures.await(named);
+        try (World world = caller.open(store.catalogue(), name.getWorld(), Scope.READ)) {
+            Dimension dimension = world.dimension(name.getDimension());
+            try (Watch watch = store.watch(dimension, caller.account())) {
+                opened.complete(watch);
+                while (ending == null) {
+                    List<News> news = watch.next();
+                    // A token can lose its rights while its stream is open.
+                    caller.require(Scope.READ, world.name());
+                    if (!news.isEmpty()) out.send(response(dimension, news));
+                }
+            }
+        }
+        if (ending instanceof Status status && !status.isOk()) throw status.asRuntimeException();
+    }
+
+    private WatchResponse response(Dimension dimension, List<News> news) {
+        WatchResponse.Builder response = WatchResponse.newBuilder();
+        for (News item : news) {
+            switch (item) {
+                case News.OfWorld world -> {
+                    WatchedWorld.Builder watched = response.getWorldBuilder()
+                            .setRollbacks(world.rollbacks())
+                            .setTagsChanged(world.tagsChanged());
+                    for (Claims.Held held : world.claims()) {
+                        if (held.claim().area() == null
+                                || held.claim().area().dimension().equals(dimension.key()))
+                            watched.addClaims(Wire.claim(held, caller));
+                    }
+                }
+                case News.Edit edit ->
+                    update(response, edit.pos())
+                            .setEdit(CommittedEdit.newBuilder()
+                                    .setVersion(edit.version())
+                                    .setEdit(Wire.wrap(edit.edit())));
+                case News.Light light -> {
+                    ChangedLight.Builder changed = update(response, light.pos())
+                            .getLightBuilder()
+                            .setLightHash(light.light().hash());
+                    light.skySections()
+                            .forEach(y -> changed.addSky(levels(y, light.light().sky(y))));
+                    light.blockSections()
+                            .forEach(y ->
+                                    changed.addBlock(levels(y, light.light().block(y))));
+                }
+                case News.Whole whole ->
+                    update(response, whole.pos()).setWhole(Wire.loaded(dimension, whole.pos(), whole.chunk()));
+            }
+        }
+        return response.build();
+    }
+
+    private static ChunkUpdate.Builder update(WatchResponse.Builder response, ChunkPos pos) {
+        return response.addUpdatesBuilder().setX(pos.x()).setZ(pos.z());
+    }
+
+    private static SectionLevels levels(int y, byte[] levels) {
+        return SectionLevels.newBuilder()
+                .setY(y)
+                .setLevels(UnsafeByteOperations.unsafeWrap(levels, 0, ChunkLight.isUniform(levels) ? 1 : levels.length))
+                .build();
+    }
+}

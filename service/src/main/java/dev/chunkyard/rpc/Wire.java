@@ -1,0 +1,138 @@
+package dev.chunkyard.rpc;
+
+import com.google.protobuf.ByteString;
+import com.google.protobuf.UnsafeByteOperations;
+import dev.chunkyard.format.Box;
+import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.format.Compression;
+import dev.chunkyard.format.Decoded;
+import dev.chunkyard.format.Limits;
+import dev.chunkyard.format.Payload;
+import dev.chunkyard.v1.BlockBox;
+import dev.chunkyard.v1.ChunkBytes;
+import dev.chunkyard.v1.ChunkChange;
+import dev.chunkyard.v1.ClaimInfo;
+import dev.chunkyard.v1.LoadedChunk;
+import dev.chunkyard.v1.SaveResponse;
+import dev.chunkyard.v1.SavedChunk;
+import dev.chunkyard.world.Answer;
+import dev.chunkyard.world.Batch;
+import dev.chunkyard.world.Claim;
+import dev.chunkyard.world.Claims;
+import dev.chunkyard.world.Dimension;
+import dev.chunkyard.world.Loaded;
+import dev.chunkyard.world.Names;
+import dev.chunkyard.world.Refusal;
+import java.util.UUID;
+
+/** Checks what comes in as Protobuf and turns it into the server's own values, and back. */
+public final class Wire {
+    private Wire() {}
+
+    static ChunkPos pos(int x, int z) {
+        if (Math.abs((long) x) <= Limits.CHUNK_COORDINATE && Math.abs((long) z) <= Limits.CHUNK_COORDINATE)
+            return new ChunkPos(x, z);
+        throw new Refusal(
+                Refusal.Kind.INVALID,
+                "chunk " + x + "," + z + " is beyond the limit of " + Limits.CHUNK_COORDINATE
+                        + " chunks from the centre");
+    }
+
+    static UUID uuid(String text, String what) {
+        try {
+            return UUID.fromString(text);
+        } catch (IllegalArgumentException _) {
+            throw new Refusal(Refusal.Kind.INVALID, what + " must be a UUID, not " + Names.quote(text));
+        }
+    }
+
+    public static Box box(BlockBox box) {
+        return Box.between(box.getMinX(), box.getMinY(), box.getMinZ(), box.getMaxX(), box.getMaxY(), box.getMaxZ());
+    }
+
+    public static BlockBox box(Box box) {
+        return BlockBox.newBuilder()
+                .setMinX(box.minX())
+                .setMinY(box.minY())
+                .setMinZ(box.minZ())
+                .setMaxX(box.maxX())
+                .setMaxY(box.maxY())
+                .setMaxZ(box.maxZ())
+                .build();
+    }
+
+    static Batch.Item item(ChunkChange change) {
+        Payload origin = change.hasOrigin()
+                ? new Payload(
+                        Compression.byId(change.getOrigin().getCompression()),
+                        change.getOrigin().getData().toByteArray())
+                : null;
+        return new Batch.Item(
+                pos(change.getX(), change.getZ()),
+                change.getEdit().toByteArray(),
+                origin,
+                change.getGenerated(),
+                change.getFence(),
+                change.getRollbacks());
+    }
+
+    static SaveResponse response(Answer answer) {
+        SaveResponse.Builder response = SaveResponse.newBuilder()
+                .setWorldTags(saved(answer.worldTags()))
+                .setRollbacks(answer.rollbacks());
+        answer.chunks().forEach(part -> response.addChunks(saved(part)));
+        return response.build();
+    }
+
+    private static SavedChunk saved(Answer.Part part) {
+        return SavedChunk.newBuilder()
+                .setOutcome(SavedChunk.Outcome.valueOf(part.outcome().name()))
+                .setVersion(part.version())
+                .setRefused(wrap(part.refused()))
+                .setExisted(part.existed())
+                .setProblem(part.problem())
+                .build();
+    }
+
+    static LoadedChunk loaded(Dimension dimension, ChunkPos pos, Loaded loaded) {
+        LoadedChunk.Builder chunk = LoadedChunk.newBuilder().setX(pos.x()).setZ(pos.z());
+        return (switch (loaded) {
+                    case Loaded.Found(Payload payload, long version, long lightHash) ->
+                        chunk.setOutcome(LoadedChunk.Outcome.FOUND)
+                                .setBytes(ChunkBytes.newBuilder()
+                                        .setCompression(payload.compression().id())
+                                        .setData(wrap(payload.bytes())))
+                                .setVersion(version)
+                                .setLightHash(lightHash);
+                    case Loaded.Absent _ -> chunk.setOutcome(LoadedChunk.Outcome.ABSENT);
+                    case Loaded.Unusable(Decoded.Unusable cause) ->
+                        chunk.setOutcome(
+                                        cause instanceof Decoded.TooOld
+                                                ? LoadedChunk.Outcome.TOO_OLD
+                                                : LoadedChunk.Outcome.DAMAGED)
+                                .setProblem(dimension.describe(pos) + " " + cause.explanation());
+                    case Loaded.Unavailable(String cause) ->
+                        chunk.setOutcome(LoadedChunk.Outcome.UNAVAILABLE)
+                                .setProblem(dimension.describe(pos) + " cannot be read: " + cause);
+                })
+                .build();
+    }
+
+    static ClaimInfo claim(Claims.Held held, Caller caller) {
+        Claim claim = held.claim();
+        ClaimInfo.Builder info = ClaimInfo.newBuilder()
+                .setToken(claim.token())
+                .setWorld(claim.world().name())
+                .setHolder(claim.holder())
+                .setOwn(claim.connection().equals(caller.shard().connection()))
+                .setExpiresInMillis((int) held.expiresInMillis());
+        if (claim.area() instanceof Claim.Area(String dimension, Box box))
+            info.setDimension(dimension).setArea(box(box));
+        return info.build();
+    }
+
+    /** Without a copy: none of our arrays changes once it is made. */
+    static ByteString wrap(byte[] bytes) {
+        return UnsafeByteOperations.unsafeWrap(bytes);
+    }
+}

@@ -1,0 +1,152 @@
+package dev.chunkyard.rpc;
+
+import com.google.protobuf.Empty;
+import dev.chunkyard.access.Scope;
+import dev.chunkyard.format.Box;
+import dev.chunkyard.format.TagFile;
+import dev.chunkyard.v1.CreateWorldRequest;
+import dev.chunkyard.v1.CreateWorldResponse;
+import dev.chunkyard.v1.GetWorldRequest;
+import dev.chunkyard.v1.JobProgress;
+import dev.chunkyard.v1.ListWorldsRequest;
+import dev.chunkyard.v1.ListWorldsResponse;
+import dev.chunkyard.v1.RelightRequest;
+import dev.chunkyard.v1.RenameWorldRequest;
+import dev.chunkyard.v1.WorldInfo;
+import dev.chunkyard.v1.WorldName;
+import dev.chunkyard.v1.WorldServiceGrpc;
+import dev.chunkyard.world.Catalogue;
+import dev.chunkyard.world.Commits;
+import dev.chunkyard.world.Dimension;
+import dev.chunkyard.world.Store;
+import dev.chunkyard.world.World;
+import io.grpc.stub.StreamObserver;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+
+/** The catalogue of worlds. */
+public final class WorldRpc extends WorldServiceGrpc.WorldServiceImplBase {
+    private static final int PAGE = 1000;
+
+    private final Store store;
+    private final Catalogue catalogue;
+
+    public WorldRpc(Store store) {
+        this.store = store;
+        this.catalogue = store.catalogue();
+    }
+
+    @Override
+    public void getWorld(GetWorldRequest request, StreamObserver<WorldInfo> response) {
+        Calls.unary(response, caller -> {
+            try (World world = caller.open(catalogue, request.getDimension().getWorld(), Scope.READ)) {
+                Commits.checkGameVersion(request.getDataVersion());
+                WorldInfo.Builder info = WorldInfo.newBuilder()
+                        .setRevision(catalogue.revision(world))
+                        .setWorld(WorldName.newBuilder()
+                                .setName(world.name())
+                                .setId(world.ref().id().toString()))
+                        .addAllDimensions(world.dimensionKeys())
+                        .setHasSky(world.dimension(request.getDimension().getDimension())
+                                .hasSky());
+                if (request.getWithTags()) info.setTags(Wire.wrap(TagFile.encode(world.tags())));
+                return info.build();
+            }
+        });
+    }
+
+    @Override
+    public void listWorlds(ListWorldsRequest request, StreamObserver<ListWorldsResponse> response) {
+        Calls.unary(response, caller -> {
+            int size = request.getPageSize() > 0 ? Math.min(request.getPageSize(), PAGE) : PAGE;
+            ListWorldsResponse.Builder page = ListWorldsResponse.newBuilder();
+            for (String name : catalogue.names()) {
+                if (name.compareTo(request.getAfter()) <= 0
+                        || !name.startsWith(request.getPrefix())
+                        || !caller.grants().allows(Scope.READ, name)
+                        || !catalogue.exists(name)) continue;
+                if (page.getNamesCount() == size) return page.setMore(true).build();
+                page.addNames(name);
+            }
+            return page.build();
+        });
+    }
+
+    @Override
+    public void createWorld(CreateWorldRequest request, StreamObserver<CreateWorldResponse> response) {
+        Calls.unary(response, caller -> {
+            caller.require(Scope.WRITE, request.getName());
+            CreateWorldResponse.Builder answer = CreateWorldResponse.newBuilder();
+            if (request.getTemplate().isEmpty())
+                return answer.setCreated(store.lifecycle().create(request.getName()))
+                        .build();
+            try (World template = caller.open(
+                    catalogue,
+                    WorldName.newBuilder().setName(request.getTemplate()).build(),
+                    Scope.READ)) {
+                return answer.setCreated(store.lifecycle().createFrom(template, request.getName()))
+                        .build();
+            }
+        });
+    }
+
+    @Override
+    public void renameWorld(RenameWorldRequest request, StreamObserver<Empty> response) {
+        administer(request.getWorld(), response, (caller, world) -> {
+            caller.require(Scope.ADMIN, request.getNewName());
+            store.lifecycle().rename(world, request.getNewName());
+        });
+    }
+
+    @Override
+    public void deleteWorld(WorldName request, StreamObserver<Empty> response) {
+        administer(request, response, (_, world) -> store.lifecycle().delete(world));
+    }
+
+    @Override
+    public void flush(WorldName request, StreamObserver<Empty> response) {
+        administer(request, response, (_, world) -> store.checkpoints().atRest(world, () -> {}));
+    }
+
+    @Override
+    public void relight(RelightRequest request, StreamObserver<JobProgress> response) {
+        Calls.streaming(response, (caller, out) -> {
+            try (World world = caller.open(catalogue, request.getDimension().getWorld(), Scope.ADMIN)) {
+                Box area = request.hasArea() ? Wire.box(request.getArea()) : Box.EVERYWHERE;
+                String named = request.getDimension().getDimension();
+                List<Dimension> dimensions = new ArrayList<>();
+                for (String key : named.isEmpty() && !request.hasArea() ? world.dimensionKeys() : Set.of(named))
+                    dimensions.add(world.dimension(key));
+                JobProgress.Builder progress = JobProgress.newBuilder();
+                for (Dimension dimension : dimensions)
+                    progress.setTotal(progress.getTotal() + store.relight().count(dimension, area));
+                out.send(progress.build());
+                for (Dimension dimension : dimensions) {
+                    store.relight()
+                            .run(
+                                    dimension,
+                                    area,
+                                    chunks -> out.send(progress.setDone(progress.getDone() + chunks)
+                                            .build()));
+                }
+                // Light is not journalled, so the job is done only once it is in the files.
+                store.checkpoints().atRest(world, () -> {});
+            }
+        });
+    }
+
+    private interface Task {
+        void run(Caller caller, World world) throws IOException;
+    }
+
+    private void administer(WorldName name, StreamObserver<Empty> response, Task task) {
+        Calls.unary(response, caller -> {
+            try (World world = caller.open(catalogue, name, Scope.ADMIN)) {
+                task.run(caller, world);
+                return Empty.getDefaultInstance();
+            }
+        });
+    }
+}
