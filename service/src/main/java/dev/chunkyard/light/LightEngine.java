@@ -21,8 +21,11 @@ import java.util.Set;
  * that cannot be done, or would be slower, it <em>recomputes</em> from blocks alone. See docs/light.md.
  */
 public final class LightEngine {
-    /** Mending this many edited sections costs about as much as recomputing one chunk. */
+    /** Mending this many edited sections costs about as much as reading and recomputing one chunk. */
     private static final int SECTIONS_PER_CHUNK = 2;
+
+    /** The chunks that recomputing reads beyond those that it lights, at the least. */
+    private static final int OUTER_RING = 16;
 
     private final CubePool pool = new CubePool();
 
@@ -56,7 +59,7 @@ public final class LightEngine {
                 ChunkLight light = column.light();
                 if (light == null || !Pillar.fits(light, blocks, call.hasSky())) return false;
                 compare(pos, before, blocks, edits);
-                if (edits.size() > SECTIONS_PER_CHUNK * (targets.size() + 16)) return false;
+                if (edits.size() > SECTIONS_PER_CHUNK * (targets.size() + OUTER_RING)) return false;
             } else {
                 arrived.add(change.pos());
             }
