@@ -1,11 +1,7 @@
 package dev.chunkyard.bench;
 
-import java.util.Arrays;
-import java.nio.file.Files;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.Map;
-import java.nio.file.Path;
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
 import dev.chunkyard.disk.LocalDisk;
 import dev.chunkyard.format.Box;
 import dev.chunkyard.format.ChunkData;
@@ -17,10 +13,14 @@ import dev.chunkyard.testkit.TestWorlds;
 import dev.chunkyard.world.Settings;
 import dev.chunkyard.world.Store;
 import dev.chunkyard.world.World;
-import com.google.common.io.MoreFiles;
-import com.google.common.io.RecursiveDeleteOption;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.InstantSource;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
 
 /**
  * How the server's relight job scales with workers and with the size of the world: from unlit region files to lit and
@@ -30,6 +30,14 @@ public final class RelightBenchmark {
     private static final int ROUNDS = 3;
     private static final long CACHE_BYTES = 160L << 20;
 
+    /** The collector and the checkpoint's writer use a spare core, so one worker keeps more than one busy. */
+    private record Run(double seconds, double busyCores) {
+        @Override
+        public String toString() {
+            return "%.2f s on %.2f cores".formatted(seconds, busyCores);
+        }
+    }
+
     private RelightBenchmark() {}
 
     public static void main(String[] args) throws IOException {
@@ -38,16 +46,16 @@ public final class RelightBenchmark {
             Path small = generate(scratch.resolve("small"), 1, 1);
             Path large = generate(scratch.resolve("large"), 5, 2);
             Path data = scratch.resolve("data");
-            var _ = seconds(large, data, 2);
+            var _ = relight(large, data, 2);
             double[] workerRatios = new double[ROUNDS], sizeRatios = new double[ROUNDS];
             for (int i = 0; i < ROUNDS; i++) {
-                double one = seconds(large, data, 1);
-                double two = seconds(large, data, 2);
-                double tenth = seconds(small, data, 2);
-                workerRatios[i] = one / two;
-                sizeRatios[i] = two / tenth;
+                Run one = relight(large, data, 1);
+                Run two = relight(large, data, 2);
+                Run tenth = relight(small, data, 2);
+                workerRatios[i] = one.seconds() / two.seconds();
+                sizeRatios[i] = two.seconds() / tenth.seconds();
                 System.out.printf(
-                        "Relight of 10,240 chunks: %.2f s with one worker, %.2f s with two; of 1,024: %.2f s with two%n",
+                        "Relight of 10,240 chunks: %s with one worker, %s with two; of 1,024: %s with two%n",
                         one, two, tenth);
             }
             System.out.printf("  two workers against one: %s times as fast%n", spread(workerRatios));
@@ -70,7 +78,7 @@ public final class RelightBenchmark {
         return world;
     }
 
-    private static double seconds(Path unlit, Path data, int workers) throws IOException {
+    private static Run relight(Path unlit, Path data, int workers) throws IOException {
         TestWorlds.copy(unlit, data.resolve("worlds/hills"));
         Settings usual = Settings.defaults();
         var settings = new Settings(
@@ -82,15 +90,22 @@ public final class RelightBenchmark {
                 0,
                 1,
                 usual.idleWorld());
-        try (Store store = Store.open(new LocalDisk(), data, settings, InstantSource.system(), new SimpleMeterRegistry());
+        try (Store store =
+                        Store.open(new LocalDisk(), data, settings, InstantSource.system(), new SimpleMeterRegistry());
                 World world = store.catalogue().open("hills")) {
             long start = System.nanoTime();
+            long cpuStart = cpuNanos();
             store.relight().run(world.dimension(""), Box.EVERYWHERE, _ -> {});
             store.checkpoints().run();
-            return (System.nanoTime() - start) / 1e9;
+            double nanos = (double) (System.nanoTime() - start);
+            return new Run(nanos / 1e9, (cpuNanos() - cpuStart) / nanos);
         } finally {
             delete(data);
         }
+    }
+
+    private static long cpuNanos() {
+        return ProcessHandle.current().info().totalCpuDuration().orElseThrow().toNanos();
     }
 
     private static String spread(double[] values) {

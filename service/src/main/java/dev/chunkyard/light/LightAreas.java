@@ -5,9 +5,12 @@ import static java.util.Objects.requireNonNull;
 import dev.chunkyard.format.ChunkPos;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -64,6 +67,7 @@ public final class LightAreas<D, M> {
     private record Key<D>(D dimension, ChunkPos pos) {}
 
     private final LinkedHashMap<Key<D>, M> waiting = new LinkedHashMap<>();
+    private final Set<Key<D>> hurried = new HashSet<>();
     private final List<Area<D, M>> running = new ArrayList<>();
 
     public void add(D dimension, ChunkPos pos, M mark) {
@@ -87,7 +91,9 @@ public final class LightAreas<D, M> {
     public void hurry(D dimension, ChunkPos pos) {
         Key<D> key = new Key<>(dimension, pos);
         M mark = waiting.get(key);
-        if (mark != null) waiting.putFirst(key, mark);
+        if (mark == null) return;
+        waiting.putFirst(key, mark);
+        hurried.add(key);
     }
 
     public int waitingCount() {
@@ -107,16 +113,59 @@ public final class LightAreas<D, M> {
 
     /** The most urgent area that can run now, or null. */
     public @Nullable Area<D, M> take() {
-        Key<D> seed = waiting.keySet().stream().filter(this::isFree).findFirst().orElse(null);
-        if (seed == null) return null;
-        Area<D, M> area = new Area<>(seed.dimension());
-        ChunkPos corner = new ChunkPos(seed.pos().x() & -SIDE, seed.pos().z() & -SIDE);
-        for (int i = 0; i < SIDE * SIDE && !waiting.isEmpty(); i++) {
-            Key<D> key = new Key<>(seed.dimension(), corner.offset(i % SIDE, i / SIDE));
-            if (waiting.containsKey(key) && isFree(key)) area.add(key.pos(), requireNonNull(waiting.remove(key)));
+        Key<D> square = nextSquare();
+        if (square == null) return null;
+        Area<D, M> area = new Area<>(square.dimension());
+        for (Key<D> key : waitingIn(square)) {
+            if (!isFree(key)) continue;
+            area.add(key.pos(), requireNonNull(waiting.remove(key)));
+            hurried.remove(key);
         }
         running.add(area);
         return area;
+    }
+
+    /**
+     * Nothing new starts beside the most urgent chunk while it is blocked, or busy neighbours could block it in turn for
+     * ever. A wholly dirty square is cut up only as a last resort, since each part pays for a ring of its own.
+     */
+    private @Nullable Key<D> nextSquare() {
+        if (waiting.isEmpty()) return null;
+        Key<D> first = waiting.sequencedKeySet().getFirst();
+        boolean firstBlocked = !isFree(first);
+        Set<Key<D>> cutUp = new LinkedHashSet<>();
+        for (Key<D> key : waiting.keySet()) {
+            if (!isFree(key)) continue;
+            Key<D> square = squareOf(key);
+            if (firstBlocked && couldBlock(square, first)) continue;
+            if (hurried.contains(key)) return square;
+            if (cutUp.contains(square)) continue;
+            List<Key<D>> dirty = waitingIn(square);
+            if (dirty.size() < SIDE * SIDE || dirty.stream().allMatch(this::isFree)) return square;
+            cutUp.add(square);
+        }
+        return cutUp.stream().findFirst().orElse(null);
+    }
+
+    /** A square is named by its lowest corner. */
+    private Key<D> squareOf(Key<D> key) {
+        return new Key<>(
+                key.dimension(), new ChunkPos(key.pos().x() & -SIDE, key.pos().z() & -SIDE));
+    }
+
+    private boolean couldBlock(Key<D> square, Key<D> key) {
+        int dx = key.pos().x() - square.pos().x();
+        int dz = key.pos().z() - square.pos().z();
+        return square.dimension().equals(key.dimension()) && Math.min(dx, dz) >= -2 && Math.max(dx, dz) < SIDE + 2;
+    }
+
+    private List<Key<D>> waitingIn(Key<D> square) {
+        List<Key<D>> keys = new ArrayList<>();
+        for (int i = 0; i < SIDE * SIDE && keys.size() < waiting.size(); i++) {
+            Key<D> key = new Key<>(square.dimension(), square.pos().offset(i % SIDE, i / SIDE));
+            if (waiting.containsKey(key)) keys.add(key);
+        }
+        return keys;
     }
 
     public void finish(Area<D, M> area) {
