@@ -37,7 +37,11 @@
     </dependency>
     <dependency>
       <groupId>io.helidon.config</groupId>
-      <artifactId>helidon-config-yaml</artifactId>
+      <artifactId>helidon-config</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.yaml</groupId>
+      <artifactId>snakeyaml</artifactId>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
@@ -60,6 +64,10 @@
       <artifactId>logback-classic</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>jul-to-slf4j</artifactId>
+    </dependency>
+    <dependency>
       <groupId>dev.chunkyard</groupId>
       <artifactId>chunkyard-testkit</artifactId>
       <scope>test</scope>
@@ -70,4 +78,16 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <resource>
+        <directory>src/main/filtered</directory>
+        <filtering>true</filtering>
+      </resource>
+    </resources>
+  </build>
 </project>

@@ -1,6 +1,10 @@
 package dev.chunkyard.server;
 
+import com.google.common.base.Throwables;
+import com.google.common.io.Closer;
+import com.google.common.net.HostAndPort;
 import dev.chunkyard.disk.Disk;
+import dev.chunkyard.http.HttpListener;
 import dev.chunkyard.rpc.ChunkRpc;
 import dev.chunkyard.rpc.ClaimRpc;
 import dev.chunkyard.rpc.RpcServer;
@@ -8,46 +12,86 @@ import dev.chunkyard.rpc.Shards;
 import dev.chunkyard.rpc.WorldRpc;
 import dev.chunkyard.world.Settings;
 import dev.chunkyard.world.Store;
+import io.grpc.BindableService;
 import io.grpc.InsecureServerCredentials;
+import io.micrometer.core.instrument.Gauge;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.io.Closeable;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
-/** A store, served. */
+/** A store, served: the one place where it is wired to the network. */
 public final class ChunkyardServer implements Closeable {
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+    /** Closes the parts, last opened first. */
+    private final Closer parts;
+
+    private final ServerConfig config;
+    private final @Nullable HttpListener http;
     private final Store store;
     private final RpcServer rpc;
+    private volatile boolean ready;
 
-    /** A server on loopback without tokens, for embedding. Port 0 picks a free one. */
+    /** A server on loopback without tokens or HTTP, for embedding. Port 0 picks a free one. */
     public static ChunkyardServer local(Disk disk, Path data, int port, Settings settings) throws IOException {
-        return new ChunkyardServer(disk, data, port, settings);
+        Map<String, String> flags = Map.of("data", data.toString(), "port", String.valueOf(port), "http-port", "0");
+        return open(disk, new ServerConfig(null, Map.of(), flags), settings, false);
     }
 
-    private ChunkyardServer(Disk disk, Path data, int port, Settings settings) throws IOException {
-        store = Store.open(disk, data, settings, InstantSource.system(), registry);
-        Shards shards = new Shards(registry);
+    /** The whole server. Returns once the journal is replayed and calls are taken. */
+    public static ChunkyardServer start(Disk disk, ServerConfig config) throws IOException {
+        return open(disk, config, config.settings(), true);
+    }
+
+    private static ChunkyardServer open(Disk disk, ServerConfig config, Settings settings, boolean withHttp)
+            throws IOException {
+        Closer parts = Closer.create();
         try {
-            rpc = new RpcServer(
-                    new InetSocketAddress(InetAddress.getLoopbackAddress(), port),
-                    InsecureServerCredentials.create(),
-                    new ChunkRpc(store, shards, registry),
-                    List.of(new WorldRpc(store), new ClaimRpc(store)),
-                    List.of(shards));
-        } catch (IOException e) {
-            store.close();
-            throw e;
+            return new ChunkyardServer(disk, config, settings, withHttp, parts);
+        } catch (IOException | RuntimeException e) {
+            try (parts) {
+                throw e;
+            }
         }
+    }
+
+    private ChunkyardServer(Disk disk, ServerConfig config, Settings settings, boolean withHttp, Closer parts)
+            throws IOException {
+        this.parts = parts;
+        this.config = config;
+        Gauge.builder("chunkyard.ready", () -> ready ? 1 : 0)
+                .description("0 while the journal is replayed and while the server stops")
+                .register(registry);
+        Shards shards = new Shards(registry);
+        http = withHttp ? listenForHttp() : null;
+        store = parts.register(Store.open(disk, config.data(), settings, InstantSource.system(), registry));
+        rpc = listenForCalls(shards, List.of(new WorldRpc(store), new ClaimRpc(store)));
+        ready = true;
     }
 
     public int port() {
         return rpc.port();
+    }
+
+    /** The HTTP port, which a {@linkplain #local local} server lacks. */
+    public int httpPort() {
+        if (http == null) throw new IllegalStateException("a local server has no HTTP listener");
+        return http.port();
+    }
+
+    /** Where gRPC listens, as host:port. */
+    public String address() {
+        return hostAndPort(config.address(), port());
+    }
+
+    public String httpUrl() {
+        return (config.isOn(Keys.HTTP_TLS) ? "https://" : "http://") + hostAndPort(config.httpAddress(), httpPort());
     }
 
     public Store store() {
@@ -58,10 +102,49 @@ public final class ChunkyardServer implements Closeable {
         return registry;
     }
 
-    /** Drains the calls, then checkpoints. */
+    /** Drains the calls, then checkpoints. Health and metrics answer until the end. */
     @Override
     public void close() throws IOException {
-        rpc.close();
-        store.close();
+        ready = false;
+        parts.close();
+    }
+
+    private HttpListener listenForHttp() throws IOException {
+        ProcessMetrics process = new ProcessMetrics(registry);
+        parts.register(process::close);
+        try {
+            HttpListener listener = new HttpListener(config.httpAddress(), null, registry, () -> ready, _ -> {});
+            parts.register(listener::close);
+            return listener;
+        } catch (IOException e) {
+            throw cannotListen(config.httpAddress(), "--http-port", e);
+        }
+    }
+
+    private RpcServer listenForCalls(Shards shards, List<BindableService> services) throws IOException {
+        try {
+            RpcServer listener = new RpcServer(
+                    config.address(),
+                    InsecureServerCredentials.create(),
+                    new ChunkRpc(store, shards, registry),
+                    services,
+                    List.of(shards));
+            parts.register(listener::close);
+            return listener;
+        } catch (IOException e) {
+            throw cannotListen(config.address(), "--port", e);
+        }
+    }
+
+    private static IOException cannotListen(InetSocketAddress address, String flag, IOException cause) {
+        return new IOException(
+                "cannot listen on " + hostAndPort(address, address.getPort()) + ": "
+                        + Throwables.getRootCause(cause).getMessage() + ". Choose another port with " + flag,
+                cause);
+    }
+
+    private static String hostAndPort(InetSocketAddress address, int port) {
+        return HostAndPort.fromParts(address.getAddress().getHostAddress(), port)
+                .toString();
     }
 }

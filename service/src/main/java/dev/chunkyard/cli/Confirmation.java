@@ -1,0 +1,23 @@
+package dev.chunkyard.cli;
+
+import java.io.Console;
+import picocli.CommandLine.Option;
+
+/** The {@code --yes} option of the commands that destroy. */
+final class Confirmation {
+    @Option(
+            names = {"-y", "--yes"},
+            order = 901,
+            description = "Do not ask first.")
+    private boolean yes;
+
+    /** Returns only if the user agrees to {@code question}, which ends in a question mark. */
+    void require(String question) {
+        if (yes) return;
+        Console console = System.console();
+        if (console == null || !console.isTerminal()) throw new Failure(Exit.USAGE, question + " There is no terminal to ask, so pass --yes");
+        String answer = console.readLine("%s [y/N] ", question);
+        if (answer == null || !answer.strip().matches("(?i)y|yes"))
+            throw new Failure(Exit.FAILED, "nothing was changed");
+    }
+}

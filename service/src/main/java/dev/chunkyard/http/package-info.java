@@ -1,0 +1,5 @@
+/** What the server offers over HTTP. */
+@NullMarked
+package dev.chunkyard.http;
+
+import org.jspecify.annotations.NullMarked;

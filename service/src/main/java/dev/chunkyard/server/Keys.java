@@ -1,0 +1,73 @@
+package dev.chunkyard.server;
+
+import dev.chunkyard.config.Key;
+import dev.chunkyard.config.Values;
+import java.net.InetAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+
+/** Every setting of the server. Each is a flag of {@code serve} too, and has a row in docs/configuration.md. */
+public final class Keys {
+    private static final List<Key<?>> ALL = new ArrayList<>();
+
+    static final Key<Path> DATA = key("data", "DIR", Values::path, "The data folder (default: data).");
+    static final Key<InetAddress> HOST =
+            key("host", "ADDRESS", Values::address, "Where to listen (default: 127.0.0.1).");
+    static final Key<Integer> PORT =
+            key("port", "PORT", Values.integer(0, 65535), "The gRPC port; 0 picks a free one (default: 25590).");
+    static final Key<InetAddress> HTTP_HOST =
+            key("http-host", "ADDRESS", Values::address, "Where HTTP listens (default: as --host).");
+    static final Key<Integer> HTTP_PORT =
+            key("http-port", "PORT", Values.integer(0, 65535), "The HTTP port; 0 picks a free one (default: 25591).");
+    static final Key<Boolean> HTTP_TLS = key("http-tls", "", Values::bool, "Serve HTTP over TLS too.");
+    static final Key<Path> TOKENS_FILE =
+            key("tokens-file", "FILE", Values::path, "The tokens that callers need; see `chunkyard token`.");
+    static final Key<Path> TLS_CERTIFICATE =
+            key("tls.certificate", "FILE", Values::path, "The server's certificate chain, in PEM.");
+    static final Key<Path> TLS_KEY = key("tls.key", "FILE", Values::path, "Its private key, in PEM.");
+    static final Key<Path> TLS_CLIENT_CA =
+            key("tls.client-ca", "FILE", Values::path, "Demand client certificates that these authorities signed.");
+    static final Key<Boolean> ALLOW_PLAINTEXT =
+            key("allow-plaintext", "", Values::bool, "Listen beyond loopback without TLS.");
+    static final Key<String> LOG_FORMAT =
+            key("log.format", "FORMAT", Values.oneOf("text", "json"), "text (default) or json.");
+    static final Key<String> LOG_LEVEL = key(
+            "log.level",
+            "LEVEL",
+            Values.oneOf("debug", "info", "warn", "error"),
+            "debug, info (default), warn or error.");
+    static final Key<Integer> WORKERS =
+            key("workers", "N", Values.integer(1, 1024), "Threads for heavy work (default: one a processor).");
+    static final Key<Long> CACHE_SIZE =
+            key("cache-size", "SIZE", Values.bytes(16), "Heap for chunks (default: a third of the heap, up to 1GiB).");
+    static final Key<Integer> OPEN_REGIONS =
+            key("open-regions", "N", Values.integer(16, 1_000_000), "Region files kept open (default: 256).");
+    static final Key<Duration> CHECKPOINT_INTERVAL = key(
+            "checkpoint-interval", "TIME", Values::duration, "How often saves go to the region files (default: 30s).");
+    static final Key<Long> JOURNAL_SIZE =
+            key("journal-size", "SIZE", Values.bytes(1), "The journal size that starts a checkpoint (default: 64MiB).");
+    static final Key<Long> DISK_RESERVE =
+            key("disk-reserve", "SIZE", Values.bytes(0), "Free disk below which saves are refused (default: 512MiB).");
+    static final Key<Double> DUTY_CYCLE = key(
+            "duty-cycle",
+            "SHARE",
+            Values.fraction(0.05),
+            "The share of time that background jobs work (default: 0.5).");
+    static final Key<Duration> IDLE_WORLD =
+            key("idle-world", "TIME", Values::duration, "How long an unused world stays in memory (default: 30s).");
+
+    private Keys() {}
+
+    public static List<Key<?>> all() {
+        return List.copyOf(ALL);
+    }
+
+    private static <T> Key<T> key(String name, String label, Function<String, T> parser, String help) {
+        Key<T> key = new Key<>(name, label, parser, help);
+        ALL.add(key);
+        return key;
+    }
+}

@@ -1,0 +1,95 @@
+package dev.chunkyard.server;
+
+import dev.chunkyard.config.ConfigException;
+import dev.chunkyard.config.Configuration;
+import dev.chunkyard.config.Key;
+import dev.chunkyard.world.Settings;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The server's settings with their defaults, checked against each other. */
+public final class ServerConfig {
+    public static final int DEFAULT_PORT = 25590;
+
+    private static final int DEFAULT_HTTP_PORT = 25591;
+
+    private final Configuration values;
+
+    /**
+     * Reads the file, the environment over it, and the flags over both.
+     *
+     * @param flags values by key name
+     * @throws ConfigException if a key is unknown, a value is bad, or the server would be open to the network
+     */
+    public ServerConfig(@Nullable Path file, Map<String, String> environment, Map<String, String> flags) {
+        values = new Configuration(Keys.all(), file, environment, flags);
+        requireTogether(Keys.TLS_CERTIFICATE, Keys.TLS_KEY);
+        requireTogether(Keys.TLS_KEY, Keys.TLS_CERTIFICATE);
+        requireTogether(Keys.TLS_CLIENT_CA, Keys.TLS_CERTIFICATE);
+        if (isOn(Keys.HTTP_TLS)) requireTogether(Keys.HTTP_TLS, Keys.TLS_CERTIFICATE);
+        checkExposure();
+        if (address().getPort() != 0 && address().equals(httpAddress()))
+            throw new ConfigException("port and http-port are both " + address().getPort());
+        long heap = Runtime.getRuntime().maxMemory();
+        if (settings().cacheBytes() > heap / 2)
+            throw new ConfigException("cache-size may be at most half of the heap, which is " + (heap >> 20) + "MiB");
+    }
+
+    public Path data() {
+        return get(Keys.DATA).orElse(Path.of("data"));
+    }
+
+    public InetSocketAddress address() {
+        return new InetSocketAddress(
+                get(Keys.HOST).orElse(InetAddress.getLoopbackAddress()),
+                get(Keys.PORT).orElse(DEFAULT_PORT));
+    }
+
+    public InetSocketAddress httpAddress() {
+        return new InetSocketAddress(
+                get(Keys.HTTP_HOST).orElse(address().getAddress()),
+                get(Keys.HTTP_PORT).orElse(DEFAULT_HTTP_PORT));
+    }
+
+    public Settings settings() {
+        Settings defaults = Settings.defaults();
+        return new Settings(
+                get(Keys.WORKERS).orElse(defaults.workers()),
+                get(Keys.CACHE_SIZE).orElse(defaults.cacheBytes()),
+                get(Keys.OPEN_REGIONS).orElse(defaults.openRegions()),
+                get(Keys.CHECKPOINT_INTERVAL).orElse(defaults.checkpointInterval()),
+                get(Keys.JOURNAL_SIZE).orElse(defaults.journalBytes()),
+                get(Keys.DISK_RESERVE).orElse(defaults.reserveBytes()),
+                get(Keys.DUTY_CYCLE).orElse(defaults.dutyCycle()),
+                get(Keys.IDLE_WORLD).orElse(defaults.idleWorld()));
+    }
+
+    <T> Optional<T> get(Key<T> key) {
+        return values.get(key);
+    }
+
+    boolean isOn(Key<Boolean> key) {
+        return get(key).orElse(false);
+    }
+
+    private void requireTogether(Key<?> given, Key<?> needed) {
+        if (get(given).isPresent() && get(needed).isEmpty())
+            throw new ConfigException(given.name() + " needs " + needed.name() + " too");
+    }
+
+    private void checkExposure() {
+        InetAddress host = address().getAddress();
+        if (host.isLoopbackAddress()) return;
+        String refusal = "refusing to listen on " + host.getHostAddress() + " without ";
+        if (get(Keys.TOKENS_FILE).isEmpty())
+            throw new ConfigException(refusal + "tokens, since anyone could delete worlds: "
+                    + "make one with `chunkyard token`, and set tokens-file");
+        if (get(Keys.TLS_CERTIFICATE).isEmpty() && !isOn(Keys.ALLOW_PLAINTEXT))
+            throw new ConfigException(refusal + "TLS, since tokens would travel in the clear: "
+                    + "set tls.certificate and tls.key, or allow-plaintext on a network that you trust");
+    }
+}
