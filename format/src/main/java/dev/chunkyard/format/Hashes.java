@@ -31,7 +31,7 @@ public final class Hashes {
     }
 
     public static long of(byte[] bytes, int from, int to) {
-        long hash = to - from;
+        long hash = (long) to - from;
         int i = from;
         for (; i + 8 <= to; i += 8) hash = mix(hash, (long) WORDS.get(bytes, i));
         long tail = 0;

@@ -53,8 +53,10 @@ public final class Heightmaps {
             Paletted<BlockState> blocks = chunk.sections().get(s).blocks();
             int[] counts = new int[blocks.palette().size()];
             int anyCounts = 0;
-            for (int i = 0; i < counts.length; i++)
-                anyCounts |= counts[i] = blocks.palette().get(i).heightmapBits();
+            for (int i = 0; i < counts.length; i++) {
+                counts[i] = blocks.palette().get(i).heightmapBits();
+                anyCounts |= counts[i];
+            }
             if ((anyCounts & anyOpen) == 0) continue;
             anyOpen = 0;
             for (int column = 0; column < 256; column++) {

@@ -15,7 +15,8 @@ final class Confirmation {
     void require(String question) {
         if (yes) return;
         Console console = System.console();
-        if (console == null || !console.isTerminal()) throw new Failure(Exit.USAGE, question + " There is no terminal to ask, so pass --yes");
+        if (console == null || !console.isTerminal())
+            throw new Failure(Exit.USAGE, question + " There is no terminal to ask, so pass --yes");
         String answer = console.readLine("%s [y/N] ", question);
         if (answer == null || !answer.strip().matches("(?i)y|yes"))
             throw new Failure(Exit.FAILED, "nothing was changed");
