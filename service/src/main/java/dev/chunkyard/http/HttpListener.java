@@ -25,13 +25,14 @@ public final class HttpListener implements AutoCloseable {
     /**
      * Starts listening, which it does before the store is open so that a long replay is not taken for a hang.
      *
-     * @param routes adds the other paths, which must check their callers
+     * @param routes adds the other paths; whatever names a world goes under {@code /api/}, behind the guard
      */
     public HttpListener(
             InetSocketAddress address,
             @Nullable SSLContext tls,
             PrometheusMeterRegistry registry,
             BooleanSupplier ready,
+            HttpGuard guard,
             Consumer<HttpRouting.Builder> routes)
             throws IOException {
         HttpRouting.Builder routing = HttpRouting.builder()
@@ -41,7 +42,8 @@ public final class HttpListener implements AutoCloseable {
                         "/metrics",
                         (_, response) -> response.header(
                                         HeaderNames.CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")
-                                .send(registry.scrape()));
+                                .send(registry.scrape()))
+                .any("/api/*", guard);
         routes.accept(routing);
         WebServerConfig.Builder builder = WebServer.builder()
                 .address(address.getAddress())

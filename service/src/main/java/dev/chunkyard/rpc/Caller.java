@@ -31,10 +31,19 @@ public record Caller(Shards.Shard shard, Grants grants) {
 
     public void require(Scope scope, String world) {
         if (grants.allows(scope, world)) return;
+        requireToken();
         throw Status.PERMISSION_DENIED
                 .withDescription("this token lacks the " + scope.name().toLowerCase(Locale.ROOT) + " scope on world "
                         + Names.quote(world))
                 .asRuntimeException();
+    }
+
+    /** Throws if the token has been removed since the call began. */
+    void requireToken() {
+        if (grants.isRevoked())
+            throw Status.UNAUTHENTICATED
+                    .withDescription("the token has been revoked")
+                    .asRuntimeException();
     }
 
     /** Borrows a world on which the caller has {@code scope}. If there is none, the error lists those that it may see. */

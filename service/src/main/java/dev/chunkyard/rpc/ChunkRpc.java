@@ -143,6 +143,11 @@ public final class ChunkRpc extends ChunkServiceGrpc.ChunkServiceImplBase {
         return new WatchCall(store, Caller.current(), response, watches);
     }
 
+    /** Ends the watches that a change to the tokens has left without their rights. */
+    public void checkWatchRights() {
+        watches.forEach(WatchCall::checkRights);
+    }
+
     /** Ends the watches, which would otherwise keep a stopping server waiting. Their clients come back by themselves. */
     public void endWatches() {
         watches.forEach(watch -> watch.end(Status.UNAVAILABLE.withDescription("the server is stopping")));

@@ -10,6 +10,7 @@ import java.util.concurrent.Semaphore;
 public final class Outbox<A> {
     private final ServerCallStreamObserver<A> response;
     private final Semaphore changed = new Semaphore(0);
+    private final Caller caller = Caller.current();
     private volatile boolean cancelled;
 
     /** Must be made before the handler that gRPC called returns. */
@@ -23,11 +24,12 @@ public final class Outbox<A> {
         });
     }
 
-    /** Waits for room. Throws if the client has gone, which ends the handler. */
+    /** Waits for room. Throws if the client has gone or its token is revoked, which ends the handler. */
     public void send(A answer) {
         changed.drainPermits();
         while (!cancelled && !response.isReady()) changed.acquireUninterruptibly();
         if (cancelled) throw Status.CANCELLED.asRuntimeException();
+        caller.requireToken();
         response.onNext(answer);
     }
 

@@ -5,6 +5,7 @@ import io.grpc.BindableService;
 import io.grpc.Server;
 import io.grpc.ServerCredentials;
 import io.grpc.ServerInterceptor;
+import io.grpc.ServerServiceDefinition;
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
 import io.grpc.protobuf.services.HealthStatusManager;
 import io.grpc.protobuf.services.ProtoReflectionServiceV1;
@@ -58,6 +59,10 @@ public final class RpcServer implements AutoCloseable {
 
     public int port() {
         return server.getPort();
+    }
+
+    public List<ServerServiceDefinition> services() {
+        return server.getServices();
     }
 
     /** Takes no new calls, lets those under way finish, and cancels the ones that take too long. */

@@ -21,11 +21,13 @@ import dev.chunkyard.world.Store;
 import dev.chunkyard.world.Watch;
 import dev.chunkyard.world.World;
 import io.grpc.Status;
+import io.grpc.StatusRuntimeException;
 import io.grpc.stub.StreamObserver;
 import java.io.IOException;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /** One Watch stream: requests change what it follows, and a thread of its own sends the news. */
@@ -76,6 +78,17 @@ final class WatchCall implements StreamObserver<WatchRequest> {
     @Override
     public void onCompleted() {
         end(Status.OK);
+    }
+
+    /** Ends the stream if its token no longer covers it, without waiting for news to send. */
+    void checkRights() {
+        try {
+            caller.requireToken();
+            if (named.state() == Future.State.SUCCESS)
+                caller.require(Scope.READ, named.resultNow().getWorld().getName());
+        } catch (StatusRuntimeException e) {
+            end(e.getStatus());
+        }
     }
 
     void end(Status status) {

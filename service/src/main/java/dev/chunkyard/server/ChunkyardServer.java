@@ -3,17 +3,19 @@ package dev.chunkyard.server;
 import com.google.common.base.Throwables;
 import com.google.common.io.Closer;
 import com.google.common.net.HostAndPort;
+import dev.chunkyard.config.Reloader;
 import dev.chunkyard.disk.Disk;
 import dev.chunkyard.http.HttpListener;
 import dev.chunkyard.rpc.ChunkRpc;
 import dev.chunkyard.rpc.ClaimRpc;
 import dev.chunkyard.rpc.RpcServer;
 import dev.chunkyard.rpc.Shards;
+import dev.chunkyard.rpc.TokenCheck;
 import dev.chunkyard.rpc.WorldRpc;
 import dev.chunkyard.world.Settings;
 import dev.chunkyard.world.Store;
 import io.grpc.BindableService;
-import io.grpc.InsecureServerCredentials;
+import io.grpc.ServerServiceDefinition;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
@@ -33,6 +35,7 @@ public final class ChunkyardServer implements Closeable {
     private final Closer parts;
 
     private final ServerConfig config;
+    private final Credentials credentials;
     private final @Nullable HttpListener http;
     private final Store store;
     private final RpcServer rpc;
@@ -68,6 +71,9 @@ public final class ChunkyardServer implements Closeable {
         Gauge.builder("chunkyard.ready", () -> ready ? 1 : 0)
                 .description("0 while the journal is replayed and while the server stops")
                 .register(registry);
+        Reloader reloader = new Reloader(registry);
+        parts.register(reloader::close);
+        credentials = new Credentials(config, reloader, registry);
         Shards shards = new Shards(registry);
         http = withHttp ? listenForHttp() : null;
         store = parts.register(Store.open(disk, config.data(), settings, InstantSource.system(), registry));
@@ -102,6 +108,10 @@ public final class ChunkyardServer implements Closeable {
         return registry;
     }
 
+    List<ServerServiceDefinition> services() {
+        return rpc.services();
+    }
+
     /** Drains the calls, then checkpoints. Health and metrics answer until the end. */
     @Override
     public void close() throws IOException {
@@ -113,7 +123,13 @@ public final class ChunkyardServer implements Closeable {
         ProcessMetrics process = new ProcessMetrics(registry);
         parts.register(process::close);
         try {
-            HttpListener listener = new HttpListener(config.httpAddress(), null, registry, () -> ready, _ -> {});
+            HttpListener listener = new HttpListener(
+                    config.httpAddress(),
+                    credentials.forHttp(),
+                    registry,
+                    () -> ready,
+                    credentials.httpGuard(),
+                    _ -> {});
             parts.register(listener::close);
             return listener;
         } catch (IOException e) {
@@ -122,13 +138,15 @@ public final class ChunkyardServer implements Closeable {
     }
 
     private RpcServer listenForCalls(Shards shards, List<BindableService> services) throws IOException {
+        ChunkRpc chunks = new ChunkRpc(store, shards, registry);
+        credentials.onNewTokens(chunks::checkWatchRights);
         try {
             RpcServer listener = new RpcServer(
                     config.address(),
-                    InsecureServerCredentials.create(),
-                    new ChunkRpc(store, shards, registry),
+                    credentials.forCalls(),
+                    chunks,
                     services,
-                    List.of(shards));
+                    List.of(shards, new TokenCheck(credentials.gate())));
             parts.register(listener::close);
             return listener;
         } catch (IOException e) {

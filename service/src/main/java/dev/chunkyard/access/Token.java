@@ -1,0 +1,63 @@
+package dev.chunkyard.access;
+
+import com.google.common.hash.HashCode;
+import com.google.common.hash.Hashing;
+import java.nio.charset.StandardCharsets;
+import java.security.MessageDigest;
+import java.security.SecureRandom;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * One entry of the tokens file. The secret itself is never kept.
+ *
+ * @param worlds the patterns on which it has each scope
+ */
+public record Token(String name, HashCode sha256, Map<Scope, List<WorldPattern>> worlds) implements Grants {
+    /** Starts each generated secret, so that a scanner can spot one that has leaked. */
+    private static final String PREFIX = "cy1_";
+
+    private static final int SECRET_BYTES = 24;
+
+    public Token {
+        if (!name.matches("[\\p{L}\\p{N}][\\p{L}\\p{N} ._@-]{0,63}"))
+            throw new IllegalArgumentException("a token's name is 1 to 64 letters, digits, spaces and . _ @ -");
+        if (worlds.values().stream().allMatch(List::isEmpty))
+            throw new IllegalArgumentException("a token needs read, write or admin on some worlds");
+        worlds = Map.copyOf(worlds);
+    }
+
+    public static String newSecret() {
+        byte[] random = new byte[SECRET_BYTES];
+        new SecureRandom().nextBytes(random);
+        return PREFIX + HexFormat.of().formatHex(random);
+    }
+
+    public static boolean isGenerated(String secret) {
+        return secret.matches(PREFIX + "[0-9a-f]{" + 2 * SECRET_BYTES + "}");
+    }
+
+    public static HashCode hash(String secret) {
+        return Hashing.sha256().hashString(secret, StandardCharsets.UTF_8);
+    }
+
+    @Override
+    public boolean allows(Scope scope, String world) {
+        for (var granted : worlds.entrySet()) {
+            if (granted.getKey().compareTo(scope) < 0) continue;
+            for (WorldPattern pattern : granted.getValue()) if (pattern.matches(world)) return true;
+        }
+        return false;
+    }
+
+    /** Compares in constant time. */
+    boolean hasHash(byte[] hash) {
+        return MessageDigest.isEqual(sha256.asBytes(), hash);
+    }
+
+    @Override
+    public String toString() {
+        return "token '" + name + "'";
+    }
+}
