@@ -14,7 +14,6 @@ final class Confirmation {
     /** Returns only if the user agrees to {@code question}, which ends in a question mark. */
     void require(String question) {
         if (yes) return;
-
         if (!(System.console() instanceof Console console && console.isTerminal()))
             throw new Failure(Exit.USAGE, question + " There is no terminal to ask, so pass --yes");
         String answer = console.readLine("%s [y/N] ", question);

@@ -207,6 +207,8 @@ final class Connection {
         }
 
         private Status explain(Status status) {
+            if (status.getCode() == Status.Code.UNAUTHENTICATED)
+                return status.withDescription(status.getDescription() + "; see --token-file");
             Throwable cause = status.getCause();
             boolean transport =
                     cause != null || String.valueOf(status.getDescription()).startsWith("Network closed");

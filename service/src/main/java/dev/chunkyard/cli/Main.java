@@ -23,6 +23,13 @@ import picocli.CommandLine.UnmatchedArgumentException;
         usageHelpWidth = 110,
         subcommands = {
             ServeCommand.class,
+            TokenCommand.class,
+            CreateCommand.class,
+            ListCommand.class,
+            RenameCommand.class,
+            DeleteCommand.class,
+            RelightCommand.class,
+            ClaimsCommand.class,
         })
 public final class Main {
     private Main() {}

@@ -1,0 +1,74 @@
+package dev.chunkyard.cli;
+
+import dev.chunkyard.format.Box;
+import dev.chunkyard.rpc.Wire;
+import dev.chunkyard.v1.GetWorldRequest;
+import dev.chunkyard.v1.JobProgress;
+import dev.chunkyard.v1.RelightRequest;
+import dev.chunkyard.v1.WorldServiceGrpc;
+import dev.chunkyard.world.Names;
+import java.util.Iterator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "relight", description = "Compute a world's light afresh from its blocks, while shards go on using it.")
+@SuppressWarnings("NullAway.Init")
+final class RelightCommand implements Runnable {
+    record Result(String world, long chunks) {}
+
+    @Parameters(paramLabel = "WORLD", description = "The world.")
+    private String world;
+
+    @Option(
+            names = "--dimension",
+            paramLabel = "KEY",
+            description = "Such as the_nether (default: all, or the overworld with --area).")
+    private String dimension = "";
+
+    @Option(names = "--area", paramLabel = AreaConverter.LABEL, description = "Only the chunks that this box touches.")
+    private @Nullable Box area;
+
+    @Mixin
+    private Output output;
+
+    @Mixin
+    private Connection connection;
+
+    @Override
+    public void run() {
+        if (!dimension.isEmpty() || area != null) checkDimension();
+        RelightRequest.Builder request =
+                RelightRequest.newBuilder().setDimension(Connection.dimension(world, dimension));
+        if (area != null) request.setArea(Wire.box(area));
+        Iterator<JobProgress> steps =
+                WorldServiceGrpc.newBlockingStub(connection.channel()).relight(request.build());
+        long chunks = 0;
+        try (Progress progress = output.progress("Relighting", "chunks")) {
+            while (steps.hasNext()) {
+                JobProgress step = steps.next();
+                progress.update(step);
+                chunks = step.getDone();
+            }
+        }
+        output.print(new Result(world, chunks), "Relit " + chunks + " chunks of world " + Names.quote(world));
+    }
+
+    /** To the server a misspelt dimension is an empty one, which is lit at once. */
+    private void checkDimension() {
+        String key = Names.dimension(dimension);
+        List<String> present = WorldServiceGrpc.newBlockingStub(connection.channel())
+                .getWorld(GetWorldRequest.newBuilder()
+                        .setDimension(Connection.dimension(world, ""))
+                        .build())
+                .getDimensionsList();
+        if (present.contains(key)) return;
+        throw new Failure(
+                Exit.NOT_FOUND,
+                "world " + Names.quote(world) + " has no chunks in " + key
+                        + (present.isEmpty() ? "" : ", only in " + String.join(", ", present)));
+    }
+}
