@@ -2,6 +2,7 @@ package dev.chunkyard.journal;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.chunkyard.disk.Disk;
 import dev.chunkyard.disk.DiskFile;
 import dev.chunkyard.disk.Volume;
@@ -44,11 +45,18 @@ public final class Journal implements Closeable {
 
     /** A record, or with null a request to start a new segment. */
     @SuppressWarnings("ArrayRecordComponent")
-    private record Item(byte @Nullable [] record, Runnable onSynced, CompletableFuture<@Nullable Void> done) {}
+    private record Item(byte @Nullable [] record, Runnable onSynced, CompletableFuture<@Nullable Void> done) {
+        Item(byte @Nullable [] record, Runnable onSynced) {
+            if (record != null && record.length > RECORD_BYTES)
+                throw new IllegalArgumentException("a record of " + record.length + " bytes");
+            this(record, onSynced, new CompletableFuture<>());
+        }
+    }
 
     private static final Logger LOG = LoggerFactory.getLogger(Journal.class);
     private static final int GROUP_BYTES = 4 << 20;
-    private static final long WRITE_RETRY_NANOS = 100_000_000;
+    private static final long FIRST_RETRY_NANOS = 1_000_000;
+    private static final long LONGEST_RETRY_NANOS = 100_000_000;
 
     private final Volume volume;
     private final Path folder;
@@ -59,13 +67,13 @@ public final class Journal implements Closeable {
     private final AtomicLong bytes = new AtomicLong();
     private final Thread writer =
             Thread.ofPlatform().daemon().name("chunkyard-journal").unstarted(this::writeUntilClosed);
-    private DiskFile file;
+    private @Nullable DiskFile file;
     private long end;
     private volatile @Nullable IOException stalledBy;
+    private volatile boolean retrying = true;
     private volatile boolean closed;
 
-    private Journal(Volume volume, Path folder, MeterRegistry registry, List<Segment> found, long end)
-            throws IOException {
+    private Journal(Volume volume, Path folder, MeterRegistry registry, List<Segment> found, long end) {
         this.volume = volume;
         this.folder = folder;
         this.segments = new ConcurrentLinkedDeque<>(found);
@@ -78,60 +86,58 @@ public final class Journal implements Closeable {
         Gauge.builder("chunkyard.journal.bytes", bytes, AtomicLong::get)
                 .description("What a restart would replay")
                 .register(registry);
-        file = volume.open(found.getLast().path(), Disk.Mode.WRITE);
     }
 
     /** Checks the journal in an existing folder, showing its records to {@code reader}, and opens it for appending. */
     public static Journal open(Volume volume, Path folder, MeterRegistry registry, Reader reader) throws IOException {
+        // A killed process may have left a segment whose name can be read but would not survive a loss of power.
+        volume.syncDirectory(folder);
         List<Segment> found = new ArrayList<>();
         for (String name : volume.list(folder)) {
             if (name.matches("\\d{16}\\.log")) found.add(Segment.open(volume, folder.resolve(name)));
         }
-        if (found.isEmpty()) found.add(Segment.create(volume, folder, 1, 0));
-        // A new segment that holds nothing may be from a failed start of one, after which the old one went on.
-        if (found.size() > 1
-                && requireNonNull(volume.stat(found.getLast().path())).size() <= Segment.BLOCK) {
-            volume.delete(found.removeLast().path());
-        }
-        long end = 0;
-        for (int i = 0; i < found.size(); i++) {
-            Segment segment = found.get(i);
-            if (i > 0 && (segment.number() != found.get(i - 1).number() + 1 || segment.previousEnd() != end)) {
-                throw new JournalDamagedException(found.get(i - 1).path(), end, "what followed is missing");
-            }
-            end = segment.read(volume, reader);
+        if (found.isEmpty()) found.add(Segment.create(volume, folder, 1, 0, List.of()));
+        Segment.Group last = read(volume, found, reader);
+        long end = last.offset();
+        if (!last.records().isEmpty()) {
+            // This group may be in the page cache alone, and after a failed sync no other sync would write it. It may
+            // as well have been answered, so it cannot be written again in place.
+            found.add(Segment.create(volume, folder, found.getLast().number() + 1, end, last.records()));
+            end = new Segment.Group(Segment.BLOCK, last.records()).end();
         }
         Journal journal = new Journal(volume, folder, registry, found, end);
-        try {
-            // A killed process leaves writes that can be read but would not survive a loss of power.
-            journal.file.sync();
-            volume.syncDirectory(folder);
-        } catch (IOException e) {
-            journal.file.close();
-            throw e;
-        }
         journal.writer.start();
         return journal;
     }
 
     /** Shows the records again. Only before anything is appended. */
     public void replay(Reader reader) throws IOException {
-        for (Segment segment : segments) segment.read(volume, reader);
+        read(volume, List.copyOf(segments), reader);
+    }
+
+    @CanIgnoreReturnValue
+    private static Segment.Group read(Volume volume, List<Segment> segments, Reader reader) throws IOException {
+        for (int i = 1; i < segments.size(); i++) segments.get(i - 1).readUpTo(segments.get(i), volume, reader);
+        return segments.getLast().readToTail(volume, reader);
     }
 
     /** Gives a record its place in the order, without waiting. {@code onSynced} must be quick. */
     public CompletableFuture<@Nullable Void> append(byte[] record, Runnable onSynced) {
-        if (record.length > RECORD_BYTES) throw new IllegalArgumentException("a record of " + record.length + " bytes");
-        return enqueue(record, onSynced);
+        return enqueue(List.of(new Item(record, onSynced)));
     }
 
     public CompletableFuture<@Nullable Void> append(byte[] record) {
         return append(record, () -> {});
     }
 
-    /** Starts a new segment. {@code atCut} runs when all earlier records are visible and no later one is. */
+    /** Appends one or more records with nothing between them. The future is that of the last. */
+    public CompletableFuture<@Nullable Void> appendAll(List<byte[]> all) {
+        return enqueue(all.stream().map(record -> new Item(record, () -> {})).toList());
+    }
+
+    /** Starts a new segment, unless this one is empty. {@code atCut} runs when all earlier records are visible and no later one is. */
     public void cut(Runnable atCut) throws IOException {
-        Futures.await(enqueue(null, atCut));
+        Futures.await(enqueue(List.of(new Item(null, atCut))));
     }
 
     /** Removes every segment but the one being written. Not at the same time as {@link #cut}. */
@@ -160,12 +166,16 @@ public final class Journal implements Closeable {
         if (cause != null) throw new IOException("the journal cannot be written (" + cause.getMessage() + ")", cause);
     }
 
-    private synchronized CompletableFuture<@Nullable Void> enqueue(byte @Nullable [] record, Runnable onSynced) {
+    /** From now on a failed write stops all writing, so that a server that is stopping does not wait for its disk. */
+    public void stopRetrying() {
+        retrying = false;
+    }
+
+    private synchronized CompletableFuture<@Nullable Void> enqueue(List<Item> items) {
         if (closed) return CompletableFuture.failedFuture(new IOException("the server is stopping"));
-        var done = new CompletableFuture<@Nullable Void>();
-        queue.add(new Item(record, onSynced, done));
+        queue.addAll(items);
         LockSupport.unpark(writer);
-        return done;
+        return items.getLast().done();
     }
 
     private void writeUntilClosed() {
@@ -210,8 +220,10 @@ public final class Journal implements Closeable {
     private void writeGroup(List<byte[]> group) throws IOException {
         long start = System.nanoTime();
         byte[] blocks = segments.getLast().group(end, group);
-        while (!tryWrite(blocks)) LockSupport.parkNanos(WRITE_RETRY_NANOS);
-        file.sync();
+        for (long rest = FIRST_RETRY_NANOS; !tryWrite(blocks); rest = Math.min(2 * rest, LONGEST_RETRY_NANOS)) {
+            LockSupport.parkNanos(rest);
+        }
+        file().sync();
         end += blocks.length;
         bytes.addAndGet(blocks.length);
         records.addAndGet(group.size());
@@ -220,13 +232,13 @@ public final class Journal implements Closeable {
 
     private boolean tryWrite(byte[] blocks) throws IOException {
         try {
-            file.writeFully(blocks, end);
+            file().writeFully(blocks, end);
             if (stalledBy != null) LOG.info("The journal can be written again");
             stalledBy = null;
             return true;
         } catch (IOException e) {
             // Giving up on one record means giving up on all that were ordered after it.
-            if (closed && !volume.isStopped()) volume.stop(e);
+            if (!retrying && !volume.isStopped()) volume.stop(e);
             volume.checkWritable();
             if (stalledBy == null)
                 LOG.error("The journal cannot be written, so saves are refused until it can: {}", e.toString());
@@ -235,24 +247,40 @@ public final class Journal implements Closeable {
         }
     }
 
-    private void startSegment() throws IOException {
-        Segment next = Segment.create(volume, folder, segments.getLast().number() + 1, end);
-        DiskFile old = file;
-        file = volume.open(next.path(), Disk.Mode.WRITE);
-        segments.add(next);
-        end = Segment.BLOCK;
-        bytes.addAndGet(end);
-        old.close();
+    private DiskFile file() throws IOException {
+        if (file == null) file = volume.open(segments.getLast().path(), Disk.Mode.WRITE);
+        return file;
     }
 
-    /** Writes what is queued, if it can be written. */
+    private void closeFile() throws IOException {
+        DiskFile old = file;
+        file = null;
+        if (old != null) old.close();
+    }
+
+    private void startSegment() throws IOException {
+        volume.checkWritable();
+        if (end == Segment.BLOCK) return;
+        closeFile();
+        segments.add(Segment.create(volume, folder, segments.getLast().number() + 1, end, List.of()));
+        end = Segment.BLOCK;
+        bytes.addAndGet(end);
+    }
+
+    /** Writes what is queued, if it can be written, and then an empty group, which shows that all before is synced. */
     @Override
     public void close() throws IOException {
+        stopRetrying();
         synchronized (this) {
+            if (closed) return;
             closed = true;
         }
         LockSupport.unpark(writer);
         Futures.join(writer);
-        file.close();
+        try {
+            if (!volume.isStopped()) file().writeFully(segments.getLast().group(end, List.of()), end);
+        } finally {
+            closeFile();
+        }
     }
 }

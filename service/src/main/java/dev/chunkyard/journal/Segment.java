@@ -6,6 +6,7 @@ import dev.chunkyard.disk.Volume;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
@@ -32,7 +33,16 @@ record Segment(Path path, long number, long salt, long previousEnd) {
     private static final int HEADER_BYTES = 32;
     private static final int GROUP_HEAD_BYTES = 24;
 
-    static Segment create(Volume volume, Path folder, long number, long previousEnd) throws IOException {
+    /** A group that was read. */
+    record Group(long offset, List<byte[]> records) {
+        long end() {
+            return offset + groupBytes(records);
+        }
+    }
+
+    /** Durably makes a segment, with {@code first} as its first group if there are any. */
+    static Segment create(Volume volume, Path folder, long number, long previousEnd, List<byte[]> first)
+            throws IOException {
         var segment = new Segment(
                 folder.resolve("%016d.log".formatted(number)),
                 number,
@@ -44,9 +54,17 @@ record Segment(Path path, long number, long salt, long previousEnd) {
                 .putLong(number)
                 .putLong(segment.salt)
                 .putLong(previousEnd);
-        volume.replace(
-                segment.path,
-                header.putInt(checksum(header.array(), 0, HEADER_BYTES)).array());
+        header.putInt(checksum(header.array(), 0, HEADER_BYTES));
+        Path prepared = volume.prepare(segment.path, file -> {
+            file.writeFully(header.array(), 0);
+            if (!first.isEmpty()) file.writeFully(segment.group(BLOCK, first), BLOCK);
+        });
+        try {
+            volume.rename(prepared, segment.path);
+        } catch (IOException e) {
+            // If the name is there after all, whatever the segment before it takes from now on would be skipped.
+            throw volume.isStopped() ? e : volume.stop(e);
+        }
         return segment;
     }
 
@@ -65,7 +83,7 @@ record Segment(Path path, long number, long salt, long previousEnd) {
 
     /** The blocks of a group that will lie at {@code offset}. */
     byte[] group(long offset, List<byte[]> records) {
-        int length = records.stream().mapToInt(record -> 4 + record.length).sum();
+        int length = bodyLength(records);
         ByteBuffer group = ByteBuffer.allocate(padded(length))
                 .putInt(0)
                 .putLong(salt)
@@ -76,30 +94,60 @@ record Segment(Path path, long number, long salt, long previousEnd) {
                 .array();
     }
 
-    /** Shows every record in order, and returns the offset at which the valid groups end. */
-    long read(Volume volume, Journal.Reader reader) throws IOException {
+    private static int groupBytes(List<byte[]> records) {
+        return padded(bodyLength(records));
+    }
+
+    /** Shows the records that {@code next} follows. A group beyond them was copied into it. */
+    void readUpTo(Segment next, Volume volume, Journal.Reader reader) throws IOException {
         try (DiskFile file = volume.open(path, Disk.Mode.READ)) {
-            long size = file.size();
             long end = BLOCK;
-            for (ByteBuffer body; (body = bodyAt(file, end, size)) != null; ) {
-                long offset = end;
-                end += padded(body.remaining());
-                while (body.hasRemaining()) {
-                    int length = body.remaining() < 4 ? -1 : body.getInt();
-                    if (length < 0 || length > body.remaining())
-                        throw new JournalDamagedException(path, offset, "a record runs past its group");
-                    byte[] record = new byte[length];
-                    body.get(record);
-                    reader.read(record);
-                }
+            while (end < next.previousEnd && groupAt(file, end) instanceof Group group) {
+                for (byte[] record : group.records()) reader.read(record);
+                end = group.end();
             }
-            for (long later = end + BLOCK; later < size; later += BLOCK) {
+            if (end != next.previousEnd || next.number != number + 1) {
+                throw new JournalDamagedException(path, end, "what followed is unreadable or missing");
+            }
+        }
+    }
+
+    /** Shows every record, and returns the last valid group: an empty one if there is none. */
+    Group readToTail(Volume volume, Journal.Reader reader) throws IOException {
+        try (DiskFile file = volume.open(path, Disk.Mode.READ)) {
+            Group last = new Group(BLOCK, List.of());
+            long end = BLOCK;
+            while (groupAt(file, end) instanceof Group group) {
+                for (byte[] record : group.records()) reader.read(record);
+                last = group;
+                end = group.end();
+            }
+            for (long later = end + BLOCK, size = file.size(); later < size; later += BLOCK) {
                 if (bodyAt(file, later, size) != null) {
                     throw new JournalDamagedException(path, end, "a group that was synced is unreadable");
                 }
             }
-            return end;
+            return last;
         }
+    }
+
+    private @Nullable Group groupAt(DiskFile file, long offset) throws IOException {
+        ByteBuffer body = bodyAt(file, offset, file.size());
+        if (body == null) return null;
+        List<byte[]> records = new ArrayList<>();
+        while (body.hasRemaining()) {
+            int length = body.remaining() < 4 ? -1 : body.getInt();
+            if (length < 0 || length > body.remaining())
+                throw new JournalDamagedException(path, offset, "a record runs past its group");
+            byte[] record = new byte[length];
+            body.get(record);
+            records.add(record);
+        }
+        return new Group(offset, records);
+    }
+
+    private static int bodyLength(List<byte[]> records) {
+        return records.stream().mapToInt(record -> 4 + record.length).sum();
     }
 
     private @Nullable ByteBuffer bodyAt(DiskFile file, long offset, long size) throws IOException {

@@ -184,9 +184,7 @@ public final class Checkpoints {
         }
         if (failure != null) throw failure;
         List<JournalRecord> kept = answers.records();
-        for (JournalRecord record : kept) {
-            var _ = journal.append(RecordCodec.encode(record));
-        }
+        Futures.await(journal.appendAll(kept.stream().map(RecordCodec::encode).toList()));
         Futures.await(claims.recordAll());
         journal.dropOldSegments();
         settledRecords = recordsAtCut.get() + kept.size() + 1;

@@ -206,6 +206,7 @@ public final class Store implements Closeable {
     @Override
     public void close() throws IOException {
         upkeep.stop();
+        journal.stopRetrying();
         try (lock;
                 regions;
                 workers;
