@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -81,6 +82,8 @@ public final class Lighting {
 
     @GuardedBy("this")
     private boolean stopped;
+
+    private final AtomicLong failures = new AtomicLong();
 
     @SuppressWarnings("ThreadLocalUsage")
     Lighting(ChunkCache cache, Feed feed, Workers workers, MeterRegistry registry) {
@@ -182,6 +185,11 @@ public final class Lighting {
         return states;
     }
 
+    /** How many runs have failed. */
+    long failures() {
+        return failures.get();
+    }
+
     /** Starts no more work. */
     synchronized void stop() {
         stopped = true;
@@ -273,6 +281,7 @@ public final class Lighting {
             if (mark.chunk.visible instanceof ChunkState state && state.light() != null)
                 cache.show(mark.chunk, new ChunkState(state.data(), null, null));
         }
+        failures.incrementAndGet();
         finish(area);
     }
 

@@ -128,6 +128,15 @@ public final class Loads {
     }
 
     private void awaitLight(Workers.Account account, Dimension dimension, List<ChunkPos> chunks) throws IOException {
+        long failures;
+        do {
+            // A run that fails before it is awaited leaves a neighbour unlit, and nothing to wait for.
+            failures = lighting.failures();
+            lightRing(account, dimension, chunks);
+        } while (failures != lighting.failures());
+    }
+
+    private void lightRing(Workers.Account account, Dimension dimension, List<ChunkPos> chunks) throws IOException {
         Set<ChunkPos> ring = new LinkedHashSet<>();
         for (ChunkPos pos : chunks) ring.addAll(pos.around(1));
         List<ChunkPos> unknown = new ArrayList<>();
