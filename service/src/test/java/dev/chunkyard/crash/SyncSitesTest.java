@@ -1,0 +1,58 @@
+package dev.chunkyard.crash;
+
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import dev.chunkyard.disk.SimulatedDisk;
+import dev.chunkyard.world.Store;
+import java.io.IOException;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Finds every sync in the server's class files, and shows that the crash test would notice if it were removed. */
+@ExtendWith(QuietLog.class)
+class SyncSitesTest {
+    private static final Set<String> SYNCS = Set.of("sync", "syncDirectory");
+    private static final int SEEDS = 4;
+
+    static Stream<String> sites() {
+        return new ClassFileImporter()
+                        .withImportOption(new ImportOption.DoNotIncludeTests())
+                        .importUrl(Store.class
+                                .getProtectionDomain()
+                                .getCodeSource()
+                                .getLocation())
+                        .stream()
+                        .flatMap(type -> type.getCodeUnitAccessesFromSelf().stream())
+                        .filter(call -> SYNCS.contains(call.getName())
+                                && !SYNCS.contains(call.getOrigin().getName()))
+                        .map(call -> call.getOriginOwner().getName() + ":" + call.getLineNumber())
+                        .sorted();
+    }
+
+    @ParameterizedTest
+    @MethodSource("sites")
+    void someCrashFailsWithoutTheSyncAt(String site) throws IOException {
+        Crashes crashes = new Crashes(SimulatedDisk::isNeglected);
+        for (long seed = 0; seed < SEEDS; seed++) {
+            SimulatedDisk disk = Workload.disk();
+            disk.ignoreSyncsAt(site);
+            List<Life.Moment> moments = Crashes.moments(disk, Workload.mixed(seed), seed);
+            try {
+                moments.forEach(crashes::losePower);
+                // A kill matters where it leaves something unsynced.
+                moments.stream()
+                        .filter(moment -> moment.trail().contains("(SYNC"))
+                        .forEach(crashes::killThenLosePower);
+            } catch (AssertionError failure) {
+                System.out.println(site + " is needed: " + failure.getMessage());
+                return;
+            }
+        }
+        throw new AssertionError(
+                "no crash needs the sync at " + site + ": delete it, or add what needs it to the workload");
+    }
+}
