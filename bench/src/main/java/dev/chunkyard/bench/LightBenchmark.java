@@ -41,7 +41,7 @@ import net.minestom.server.instance.block.Block;
  */
 public final class LightBenchmark {
     private static final List<String> WORLDS = List.of("overworld-1.20.5", "nether-1.21.8", "lobby-26.1.2");
-    private static final int WARM_UP_ROUNDS = 2, ROUNDS = 5, TORCHES = 40;
+    private static final int WARM_UP_ROUNDS = 2, ROUNDS = 5, TORCHES = 20;
     /** Our side of a round is so short that it is repeated, to warm up and to be timed over a like span. */
     private static final int REPEATS = 10;
 

@@ -1,5 +1,8 @@
 package dev.chunkyard.bench;
 
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.ToDoubleFunction;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import dev.chunkyard.disk.LocalDisk;
@@ -18,12 +21,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.InstantSource;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 
 /**
- * How the server's relight job scales with workers and with the size of the world: from unlit region files to lit and
+ * How the server's relight job scales with workers and with the size of the world: from region files to lit and
  * synced ones, without rests. Run it with {@code -Xmx512m} to see that the heap need not grow.
  */
 public final class RelightBenchmark {
@@ -31,12 +33,9 @@ public final class RelightBenchmark {
     private static final long CACHE_BYTES = 160L << 20;
 
     /** The collector and the checkpoint's writer use a spare core, so one worker keeps more than one busy. */
-    private record Run(double seconds, double busyCores) {
-        @Override
-        public String toString() {
-            return "%.2f s on %.2f cores".formatted(seconds, busyCores);
-        }
-    }
+    private record Run(double seconds, double busyCores) {}
+
+    private record Round(Run one, Run two, Run tenth) {}
 
     private RelightBenchmark() {}
 
@@ -46,23 +45,28 @@ public final class RelightBenchmark {
             Path small = generate(scratch.resolve("small"), 1, 1);
             Path large = generate(scratch.resolve("large"), 5, 2);
             Path data = scratch.resolve("data");
-            var _ = relight(large, data, 2);
-            double[] workerRatios = new double[ROUNDS], sizeRatios = new double[ROUNDS];
+            var _ = twice(large, data, 2);
+            List<Round> unlit = new ArrayList<>(), lit = new ArrayList<>();
             for (int i = 0; i < ROUNDS; i++) {
-                Run one = relight(large, data, 1);
-                Run two = relight(large, data, 2);
-                Run tenth = relight(small, data, 2);
-                workerRatios[i] = one.seconds() / two.seconds();
-                sizeRatios[i] = two.seconds() / tenth.seconds();
-                System.out.printf(
-                        "Relight of 10,240 chunks: %s with one worker, %s with two; of 1,024: %s with two%n",
-                        one, two, tenth);
+                List<Run> one = twice(large, data, 1), two = twice(large, data, 2), tenth = twice(small, data, 2);
+                unlit.add(new Round(one.getFirst(), two.getFirst(), tenth.getFirst()));
+                lit.add(new Round(one.getLast(), two.getLast(), tenth.getLast()));
             }
-            System.out.printf("  two workers against one: %s times as fast%n", spread(workerRatios));
-            System.out.printf("  ten times the chunks:    %s times as long%n", spread(sizeRatios));
+            report("unlit, so that every chunk is written", unlit);
+            report("already right, so that none is written", lit);
         } finally {
             delete(scratch);
         }
+    }
+
+    private static void report(String condition, List<Round> rounds) {
+        System.out.printf("%nRelight of 10,240 chunks, %s. Median (least to most) of %d rounds%n", condition, ROUNDS);
+        print("seconds with one worker", rounds, round -> round.one().seconds());
+        print("  cores busy", rounds, round -> round.one().busyCores());
+        print("seconds with two workers", rounds, round -> round.two().seconds());
+        print("  cores busy", rounds, round -> round.two().busyCores());
+        print("speed of two against one", rounds, round -> round.one().seconds() / round.two().seconds());
+        print("time against 1,024 chunks", rounds, round -> round.two().seconds() / round.tenth().seconds());
     }
 
     /** Whole regions, tiled with one patch of hills. */
@@ -78,8 +82,15 @@ public final class RelightBenchmark {
         return world;
     }
 
-    private static Run relight(Path unlit, Path data, int workers) throws IOException {
+    /** Relights a copy of the world, and then again after a restart. */
+    private static List<Run> twice(Path unlit, Path data, int workers) throws IOException {
         TestWorlds.copy(unlit, data.resolve("worlds/hills"));
+        List<Run> runs = List.of(relight(data, workers), relight(data, workers));
+        delete(data);
+        return runs;
+    }
+
+    private static Run relight(Path data, int workers) throws IOException {
         Settings usual = Settings.defaults();
         var settings = new Settings(
                 workers,
@@ -99,8 +110,6 @@ public final class RelightBenchmark {
             store.checkpoints().run();
             double nanos = (double) (System.nanoTime() - start);
             return new Run(nanos / 1e9, (cpuNanos() - cpuStart) / nanos);
-        } finally {
-            delete(data);
         }
     }
 
@@ -108,9 +117,9 @@ public final class RelightBenchmark {
         return ProcessHandle.current().info().totalCpuDuration().orElseThrow().toNanos();
     }
 
-    private static String spread(double[] values) {
-        Arrays.sort(values);
-        return "%.2f (%.2f to %.2f)".formatted(values[values.length / 2], values[0], values[values.length - 1]);
+    private static void print(String label, List<Round> rounds, ToDoubleFunction<Round> figure) {
+        double[] values = rounds.stream().mapToDouble(figure).sorted().toArray();
+        System.out.printf("  %-26s %.2f (%.2f to %.2f)%n", label, values[ROUNDS / 2], values[0], values[ROUNDS - 1]);
     }
 
     private static void delete(Path folder) throws IOException {
