@@ -16,13 +16,15 @@ public final class Relight {
     private static final int CHUNKS_A_STEP = 64;
 
     private final Loads loads;
+    private final ChunkCache cache;
     private final Lighting lighting;
     private final Room room;
     private final Background background;
     private final int stepsAhead;
 
-    Relight(Loads loads, Lighting lighting, Room room, Background background, int workers) {
+    Relight(Loads loads, ChunkCache cache, Lighting lighting, Room room, Background background, int workers) {
         this.loads = loads;
+        this.cache = cache;
         this.lighting = lighting;
         this.room = room;
         this.background = background;
@@ -52,6 +54,14 @@ public final class Relight {
                 progress.accept(step.size());
                 pacer.pace();
             }
+            // Left in the cache, these would push out the chunks that shards use, and burden the collector.
+            cache.forgetIdle(chunk -> chunk.dimension().equals(dimension) && isInOrBeside(region, chunk.pos()));
         }
+    }
+
+    private static boolean isInOrBeside(RegionPos region, ChunkPos pos) {
+        int x = pos.x() - (region.x() << 5);
+        int z = pos.z() - (region.z() << 5);
+        return Math.min(x, z) >= -2 && Math.max(x, z) < 34;
     }
 }

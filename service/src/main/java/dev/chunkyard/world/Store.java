@@ -120,7 +120,7 @@ public final class Store implements Closeable {
                 clock,
                 registry);
         lifecycle = new Lifecycle(volume, staging, catalogue, checkpoints, claims, journal, feed, room);
-        relight = new Relight(loads, lighting, room, background, settings.workers());
+        relight = new Relight(loads, cache, lighting, room, background, settings.workers());
         upkeep = new Upkeep(checkpoints, room, claims, catalogue, background, settings, registry);
         recovery.replay(journal, claims, answers, lighting);
         claims.renewAll();
