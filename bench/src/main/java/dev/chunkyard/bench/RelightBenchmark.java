@@ -1,8 +1,5 @@
 package dev.chunkyard.bench;
 
-import java.util.ArrayList;
-import java.util.List;
-import java.util.function.ToDoubleFunction;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import dev.chunkyard.disk.LocalDisk;
@@ -21,8 +18,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.function.ToDoubleFunction;
 
 /**
  * How the server's relight job scales with workers and with the size of the world: from region files to lit and
@@ -65,8 +65,14 @@ public final class RelightBenchmark {
         print("  cores busy", rounds, round -> round.one().busyCores());
         print("seconds with two workers", rounds, round -> round.two().seconds());
         print("  cores busy", rounds, round -> round.two().busyCores());
-        print("speed of two against one", rounds, round -> round.one().seconds() / round.two().seconds());
-        print("time against 1,024 chunks", rounds, round -> round.two().seconds() / round.tenth().seconds());
+        print(
+                "speed of two against one",
+                rounds,
+                round -> round.one().seconds() / round.two().seconds());
+        print(
+                "time against 1,024 chunks",
+                rounds,
+                round -> round.two().seconds() / round.tenth().seconds());
     }
 
     /** Whole regions, tiled with one patch of hills. */
