@@ -1,5 +1,6 @@
 package dev.chunkyard.region;
 
+import dev.chunkyard.format.Box;
 import dev.chunkyard.format.ChunkPos;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -33,6 +34,11 @@ public record RegionPos(int x, int z) implements Comparable<RegionPos> {
 
     public ChunkPos chunk(int slot) {
         return new ChunkPos(x * 32 + (slot & 31), z * 32 + (slot >> 5));
+    }
+
+    /** Whether some chunk of the region touches the area. */
+    public boolean touches(Box area) {
+        return area.sharesChunkWith(new Box(x << 9, 0, z << 9, (x << 9) + 511, 0, (z << 9) + 511));
     }
 
     public String fileName() {

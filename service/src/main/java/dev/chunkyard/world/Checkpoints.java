@@ -138,6 +138,19 @@ public final class Checkpoints {
         }
     }
 
+    /** Runs a step of a job that must not give up: if it is refused as overloaded, again after a checkpoint. */
+    public void withRoom(Action step) throws IOException {
+        while (true) {
+            try {
+                step.run();
+                return;
+            } catch (Refusal e) {
+                if (e.kind() != Refusal.Kind.OVERLOADED) throw e;
+                run();
+            }
+        }
+    }
+
     /** A checkpoint that keeps to the duty cycle, until someone waits for it or room runs short. */
     void runPaced() throws IOException {
         exclusively(() -> checkpoint(() -> running.hasQueuedThreads() || room.isTight()));

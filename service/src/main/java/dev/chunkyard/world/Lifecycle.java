@@ -9,7 +9,10 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,6 +29,7 @@ public final class Lifecycle {
     private final Journal journal;
     private final Feed feed;
     private final Room room;
+    private final List<Consumer<WorldRef>> renameListeners = new CopyOnWriteArrayList<>();
 
     Lifecycle(
             Volume volume,
@@ -67,8 +71,9 @@ public final class Lifecycle {
 
     /** Fills a staged folder with hard links to the world's files as they are at one moment, with every answered save. */
     public void link(World world, Staging.Folder staged) throws IOException {
-        Set<Path> own =
-                Set.of(world.folder().resolve(WorldNotes.FILE), world.folder().resolve("session.lock"));
+        Set<Path> own = Stream.of(WorldNotes.FILE, WorldNotes.SNAPSHOT_FILE, "session.lock")
+                .map(world.folder()::resolve)
+                .collect(Collectors.toSet());
         checkpoints.atRest(world, () -> volume.linkTree(world.folder(), staged.path(), path -> !own.contains(path)));
     }
 
@@ -85,6 +90,11 @@ public final class Lifecycle {
         }
         LOG.debug("Created world {}", Names.quote(name));
         return true;
+    }
+
+    /** Has {@code listener} told of each renamed world, under its new name. */
+    public void onRename(Consumer<WorldRef> listener) {
+        renameListeners.add(listener);
     }
 
     public void rename(World world, String newName) throws IOException {
@@ -105,6 +115,8 @@ public final class Lifecycle {
                 locks.forEach(ReentrantLock::unlock);
             }
         }));
+        renameListeners.forEach(
+                listener -> listener.accept(new WorldRef(newName, world.ref().id())));
         LOG.info("Renamed {} to {}", world, Names.quote(newName));
     }
 

@@ -97,8 +97,7 @@ public final class Loads {
         SortedSet<RegionPos> found =
                 unwritten(dimension).map(RegionPos::of).collect(Collectors.toCollection(TreeSet::new));
         found.addAll(dimension.regions().list(volume));
-        found.removeIf(region -> !area.sharesChunkWith(
-                new Box(region.x() << 9, 0, region.z() << 9, (region.x() << 9) + 511, 0, (region.z() << 9) + 511)));
+        found.removeIf(region -> !region.touches(area));
         return found;
     }
 
@@ -127,7 +126,8 @@ public final class Loads {
                 .map(CachedChunk::pos);
     }
 
-    private void awaitLight(Workers.Account account, Dimension dimension, List<ChunkPos> chunks) throws IOException {
+    /** Lights those of the chunks and their neighbours that are unlit, and waits until their light is current. */
+    public void awaitLight(Workers.Account account, Dimension dimension, List<ChunkPos> chunks) throws IOException {
         long failures;
         do {
             // A run that fails before it is awaited leaves a neighbour unlit, and nothing to wait for.

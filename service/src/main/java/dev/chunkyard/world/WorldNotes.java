@@ -25,6 +25,9 @@ import org.jspecify.annotations.Nullable;
 public record WorldNotes(int format, UUID id, Map<String, Boolean> sky, List<Rollback> rollbacks) {
     public static final String FILE = "chunkyard.json";
 
+    /** What a snapshot has in its place. */
+    public static final String SNAPSHOT_FILE = "chunkyard-snapshot.json";
+
     /** The world's {@code number}th rollback. Edits made before it are refused inside its area. */
     public record Rollback(int number, String dimension, Box area) {}
 

@@ -1,0 +1,166 @@
+package dev.chunkyard.source;
+
+import dev.chunkyard.region.RegionPos;
+import dev.chunkyard.survey.Survey;
+import dev.chunkyard.transfer.WorldPaths;
+import dev.chunkyard.world.Layout;
+import dev.chunkyard.world.Names;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.SortedSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** Finds the one world among the files of a folder or a zip. A folder is named by its prefix: empty, or ending in a slash. */
+final class WorldFinder {
+    /** The folders that Bukkit puts beside a world's own, by what they add to its name, and their dimensions. */
+    static final Map<String, String> BUKKIT = new TreeMap<>(Map.of("_nether", Names.NETHER, "_the_end", Names.END));
+
+    private static final Pattern DIMENSION = Pattern.compile("(|.*?/)(?:DIM-?\\d+/|dimensions/[^/]+/.+/)?region/");
+    private static final Pattern SIDE_FOLDER = Pattern.compile("(|.*/)(entities|poi)/");
+
+    private final SortedMap<String, SourceFile> tree;
+    private final WorldSource.Options options;
+    private final List<String> notes;
+    private final SortedSet<String> regionFolders = new TreeSet<>();
+
+    WorldFinder(SortedMap<String, SourceFile> tree, WorldSource.Options options, List<String> notes) {
+        this.tree = tree;
+        this.options = options;
+        this.notes = notes;
+        for (String path : tree.keySet()) {
+            int name = path.lastIndexOf('/') + 1;
+            if (RegionPos.ofFileName(path.substring(name)) != null) regionFolders.add(path.substring(0, name));
+        }
+    }
+
+    /** The world's files, by their paths inside it. */
+    SortedMap<String, SourceFile> find() {
+        SortedSet<String> worlds = new TreeSet<>();
+        for (String folder : regionFolders) {
+            Matcher dimension = DIMENSION.matcher(folder);
+            if (dimension.matches()) worlds.add(dimension.group(1));
+        }
+        SortedMap<String, SourceFile> files;
+        if (worlds.isEmpty()) {
+            files = loose(choose(regionFolders.stream()
+                    .filter(folder -> !SIDE_FOLDER.matcher(folder).matches())
+                    .toList()));
+        } else {
+            String world = choose(List.copyOf(worlds));
+            files = under(world);
+            if (!options.alone()) BUKKIT.forEach((suffix, key) -> addBukkit(world, suffix, key, files));
+        }
+        files.keySet().removeIf(WorldPaths::isLocal);
+        return options.dimension() instanceof String dimension ? movedTo(Names.dimension(dimension), files) : files;
+    }
+
+    private String choose(List<String> found) {
+        if (found.isEmpty()) throw WorldSource.refused(whyNoWorld());
+        List<String> outermost = found.stream()
+                .filter(world -> found.stream()
+                        .noneMatch(other ->
+                                !other.equals(world) && (world.startsWith(other) || isBukkitPart(world, other))))
+                .toList();
+        if (options.folder() instanceof String given) {
+            String wanted = "/" + given.replace('\\', '/').replaceAll("^/+|/+$", "") + "/";
+            List<String> named =
+                    found.stream().filter(world -> ("/" + world).equals(wanted)).toList();
+            if (named.isEmpty())
+                named = found.stream()
+                        .filter(world -> ("/" + world).endsWith(wanted))
+                        .toList();
+            if (named.size() == 1) return named.getFirst();
+            throw WorldSource.refused("--folder " + Names.quote(given) + " is not one of " + listed(found));
+        }
+        if (outermost.size() == 1) return outermost.getFirst();
+        throw WorldSource.refused("there are several worlds: " + listed(outermost) + "; choose one with --folder");
+    }
+
+    private static boolean isBukkitPart(String folder, String world) {
+        return BUKKIT.keySet().stream().anyMatch(suffix -> folder.equals(beside(world, suffix)));
+    }
+
+    private static String beside(String world, String suffix) {
+        return bare(world) + suffix + "/";
+    }
+
+    private void addBukkit(String world, String suffix, String key, SortedMap<String, SourceFile> files) {
+        String part = beside(world, suffix);
+        List<String> layouts = List.of(WorldPaths.classicPrefix(key), WorldPaths.modernPrefix(key));
+        for (String inner : layouts) {
+            if (!regionFolders.contains(part + inner + "region/")) continue;
+            if (layouts.stream().anyMatch(own -> regionFolders.contains(world + own + "region/"))) {
+                throw WorldSource.refused(
+                        "both " + Names.quote(bare(world)) + " and " + Names.quote(bare(part)) + " hold " + key
+                                + "; leave out the second with --alone, or move away the one that is out of date");
+            }
+            under(part + inner).forEach((path, file) -> files.put(inner + path, file));
+            notes.add("Took " + key + " from " + Names.quote(bare(part)) + ".");
+        }
+    }
+
+    /** Region files that lie in a folder of any name. */
+    private SortedMap<String, SourceFile> loose(String folder) {
+        SortedMap<String, SourceFile> files = new TreeMap<>();
+        under(folder).forEach((path, file) -> {
+            if (!path.contains("/") && (path.endsWith(".mca") || path.endsWith(".mcc")))
+                files.put("region/" + path, file);
+        });
+        return files;
+    }
+
+    private static SortedMap<String, SourceFile> movedTo(String key, SortedMap<String, SourceFile> files) {
+        if (files.keySet().stream()
+                .anyMatch(path -> path.endsWith(".mca")
+                        && WorldPaths.CHUNK_FOLDERS.stream().noneMatch(path::startsWith))) {
+            throw WorldSource.refused(
+                    "--dimension is for a lone region folder, and this world has its dimensions in place");
+        }
+        String prefix = Layout.CLASSIC.containsKey(key) ? WorldPaths.classicPrefix(key) : WorldPaths.modernPrefix(key);
+        SortedMap<String, SourceFile> moved = new TreeMap<>();
+        files.forEach((path, file) ->
+                moved.put(WorldPaths.CHUNK_FOLDERS.stream().anyMatch(path::startsWith) ? prefix + path : path, file));
+        return moved;
+    }
+
+    private SortedMap<String, SourceFile> under(String folder) {
+        SortedMap<String, SourceFile> files = new TreeMap<>();
+        tree.subMap(folder, folder + Character.MAX_VALUE)
+                .forEach((path, file) -> files.put(path.substring(folder.length()), file));
+        return files;
+    }
+
+    private String whyNoWorld() {
+        if (has(".ldb") || has("db/CURRENT") || has("levelname.txt")) {
+            return "this is a Bedrock world; convert it to Java Edition with a converter such as Chunker, and import that";
+        }
+        if (has(".mcr"))
+            return "this is a McRegion world, from before Minecraft 1.2; open a copy in Minecraft 1.12, then "
+                    + Survey.UPGRADE;
+        if (has(".linear")) return "its regions are in the Linear format; convert them back to .mca first";
+        if (has(".polar") || has(".slime")) return WorldSource.OTHER_LOADER;
+        if (has(".zip")) return "there are no region files, but there is a zip; import that";
+        return "there are no region files (such as region/r.0.0.mca); to make an empty world, use `chunkyard create`";
+    }
+
+    private boolean has(String ending) {
+        return tree.keySet().stream().anyMatch(path -> path.endsWith(ending));
+    }
+
+    private static String listed(List<String> folders) {
+        return folders.stream()
+                        .limit(12)
+                        .map(folder -> Names.quote(bare(folder)))
+                        .collect(Collectors.joining(", "))
+                + (folders.size() > 12 ? " and more" : "");
+    }
+
+    private static String bare(String folder) {
+        return folder.isEmpty() ? "" : folder.substring(0, folder.length() - 1);
+    }
+}

@@ -1,0 +1,190 @@
+package dev.chunkyard.transfer;
+
+import dev.chunkyard.disk.Disk;
+import dev.chunkyard.disk.DiskFile;
+import dev.chunkyard.disk.Volume;
+import dev.chunkyard.format.Box;
+import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.schedule.Pacer;
+import dev.chunkyard.survey.Census;
+import dev.chunkyard.survey.ProgressListener;
+import dev.chunkyard.survey.Survey;
+import dev.chunkyard.world.Dimension;
+import dev.chunkyard.world.Names;
+import dev.chunkyard.world.Refusal;
+import dev.chunkyard.world.Staging;
+import dev.chunkyard.world.Store;
+import dev.chunkyard.world.World;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Path;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Gatherers;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One world on its way in: its files are staged, then checked, then published by one rename, then lit. Closing it
+ * before the rename leaves nothing. Stopping after it leaves a whole world, which lights the rest as it is loaded.
+ */
+public final class Import implements Closeable {
+    /**
+     * What the importer asks for.
+     *
+     * @param bytes the size of all the files, by which an upload that was cut short is told from a whole one
+     * @param sky whether a dimension has sky light, for those where it is not to be worked out
+     */
+    public record Request(String name, long bytes, boolean dryRun, Map<String, Boolean> sky) {}
+
+    private static final int LIGHT_STEP_CHUNKS = 256;
+    private static final Logger LOG = LoggerFactory.getLogger(Import.class);
+
+    private final Store store;
+    private final Volume volume;
+    private final Request request;
+    private final Map<String, Boolean> givenSky = new TreeMap<>();
+    private final Staging.Folder staged;
+    private final Set<Path> folders = new LinkedHashSet<>();
+    private @Nullable DiskFile file;
+    private long fileBytes;
+    private long bytes;
+    private int files;
+
+    public Import(Store store, Request request) throws IOException {
+        this.store = store;
+        this.volume = store.volume();
+        this.request = request;
+        request.sky().forEach((dimension, sky) -> givenSky.put(Names.dimension(dimension), sky));
+        if (store.catalogue().exists(request.name())) throw taken();
+        store.room().checkDisk();
+        long free = volume.usableBytes(store.folder());
+        if (request.bytes() < 0 || request.bytes() > free) {
+            throw new Refusal(
+                    Refusal.Kind.TOO_LARGE,
+                    "the world takes " + (request.bytes() >>> 20) + " MiB, and the server's disk has " + (free >> 20)
+                            + " MiB free");
+        }
+        staged = store.staging().newFolder();
+    }
+
+    /** Starts the next file. See {@link WorldPaths}. */
+    public void begin(String path) throws IOException {
+        endFile();
+        Path target = WorldPaths.resolve(staged.path(), path);
+        if (WorldPaths.isLocal(path.split("/", -1)[0]) || WorldPaths.isLocal(path)) {
+            throw new Refusal(Refusal.Kind.INVALID, "the server keeps the name " + Names.quote(path) + " for itself");
+        }
+        if (++files + folders.size() > WorldPaths.MAX_FILES) {
+            throw new Refusal(
+                    Refusal.Kind.TOO_LARGE, "a world may have at most " + WorldPaths.MAX_FILES + " files and folders");
+        }
+        try {
+            createFolder(Volume.parent(target));
+            file = volume.open(target, Disk.Mode.CREATE);
+        } catch (FileAlreadyExistsException _) {
+            throw new Refusal(Refusal.Kind.INVALID, "the name " + Names.quote(path) + " occurs twice");
+        }
+        fileBytes = 0;
+    }
+
+    /** Adds to the file that was begun last. */
+    public void append(byte[] data) throws IOException {
+        if (file == null) throw new Refusal(Refusal.Kind.INVALID, "the first piece of a file must have its path");
+        bytes += data.length;
+        if (bytes > request.bytes()) throw wrongSize();
+        store.room().checkDisk();
+        file.writeFully(data, fileBytes);
+        fileBytes += data.length;
+    }
+
+    /** Checks the files and, unless this is a dry run, makes them a world. The report is of the files as they came. */
+    public Survey finish(ProgressListener progress) throws IOException {
+        endFile();
+        if (bytes != request.bytes()) throw wrongSize();
+        Admission admission = Admission.of(store, staged.path(), givenSky, progress);
+        Survey survey = admission.survey(request.name());
+        if (request.dryRun()) return survey;
+        // Publishing syncs the world's own folder.
+        for (Path folder : folders) volume.syncDirectory(folder);
+        if (!store.lifecycle().publish(staged, request.name(), survey.sky())) throw taken();
+        LOG.info("Imported world {}: {} files, {} MiB", Names.quote(request.name()), files, bytes >> 20);
+        try (World world = store.catalogue().open(request.name())) {
+            light(world, survey, admission, progress);
+        }
+        return survey;
+    }
+
+    private void light(World world, Survey survey, Admission admission, ProgressListener progress) throws IOException {
+        long total = Survey.total(survey.dimensions(), Census.Count.UNLIT);
+        long done = 0;
+        Pacer pacer = store.background().pacer();
+        for (var counted : survey.dimensions().entrySet()) {
+            Dimension dimension = world.dimension(counted.getKey());
+            if (admission.contradictsLight(counted.getKey())) {
+                long chunks = store.relight().count(dimension, Box.EVERYWHERE);
+                AtomicLong relit = new AtomicLong();
+                store.relight()
+                        .run(
+                                dimension,
+                                Box.EVERYWHERE,
+                                step -> progress.at("Relighting", relit.addAndGet(step), chunks));
+                pacer.resume();
+            }
+            for (List<ChunkPos> region : counted.getValue().unlitChunks()) {
+                for (List<ChunkPos> step : region.stream()
+                        .gather(Gatherers.windowFixed(LIGHT_STEP_CHUNKS))
+                        .toList()) {
+                    store.checkpoints()
+                            .withRoom(() ->
+                                    store.loads().awaitLight(store.background().account(), dimension, step));
+                    done += step.size();
+                    progress.at("Lighting", done, total);
+                    if (done < total) pacer.pace();
+                }
+            }
+        }
+        // Light is not journalled, so it is safe only in the files.
+        store.checkpoints().atRest(world, () -> {});
+    }
+
+    private void createFolder(Path folder) throws IOException {
+        if (folder.equals(staged.path()) || folders.contains(folder)) return;
+        createFolder(Volume.parent(folder));
+        volume.createDirectory(folder);
+        folders.add(folder);
+    }
+
+    private void endFile() throws IOException {
+        try (DiskFile ended = file) {
+            file = null;
+            if (ended != null && fileBytes > 0 && !request.dryRun()) ended.sync();
+        }
+    }
+
+    private Refusal taken() {
+        return new Refusal(
+                Refusal.Kind.EXISTS,
+                "there is a world " + Names.quote(request.name())
+                        + " already; choose another --name, or delete it first");
+    }
+
+    private Refusal wrongSize() {
+        return new Refusal(
+                Refusal.Kind.INVALID,
+                request.bytes() + " bytes were announced and " + bytes + " came, so nothing was imported");
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (staged) {
+            if (file != null) file.close();
+        }
+    }
+}
