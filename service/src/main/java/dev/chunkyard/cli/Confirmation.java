@@ -11,6 +11,11 @@ final class Confirmation {
             description = "Do not ask first.")
     private boolean yes;
 
+    /** Whether the answer came with the command. */
+    boolean isGiven() {
+        return yes;
+    }
+
     /** Returns only if the user agrees to {@code question}, which ends in a question mark. */
     void require(String question) {
         if (yes) return;

@@ -30,6 +30,12 @@ import picocli.CommandLine.UnmatchedArgumentException;
             DeleteCommand.class,
             RelightCommand.class,
             ClaimsCommand.class,
+            ImportCommand.class,
+            ExportCommand.class,
+            SnapshotCommand.class,
+            RollbackCommand.class,
+            FindCommand.class,
+            InspectCommand.class,
         })
 public final class Main {
     private Main() {}

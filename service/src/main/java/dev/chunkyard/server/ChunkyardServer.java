@@ -10,8 +10,14 @@ import dev.chunkyard.rpc.ChunkRpc;
 import dev.chunkyard.rpc.ClaimRpc;
 import dev.chunkyard.rpc.RpcServer;
 import dev.chunkyard.rpc.Shards;
+import dev.chunkyard.rpc.SnapshotRpc;
+import dev.chunkyard.rpc.SurveyRpc;
 import dev.chunkyard.rpc.TokenCheck;
+import dev.chunkyard.rpc.TransferRpc;
 import dev.chunkyard.rpc.WorldRpc;
+import dev.chunkyard.snapshot.Rollbacks;
+import dev.chunkyard.snapshot.SnapshotSchedule;
+import dev.chunkyard.snapshot.Snapshots;
 import dev.chunkyard.world.Settings;
 import dev.chunkyard.world.Store;
 import io.grpc.BindableService;
@@ -38,6 +44,7 @@ public final class ChunkyardServer implements Closeable {
     private final Credentials credentials;
     private final @Nullable HttpListener http;
     private final Store store;
+    private final Snapshots snapshots;
     private final RpcServer rpc;
     private volatile boolean ready;
 
@@ -77,7 +84,19 @@ public final class ChunkyardServer implements Closeable {
         Shards shards = new Shards(registry);
         http = withHttp ? listenForHttp() : null;
         store = parts.register(Store.open(disk, config.data(), settings, InstantSource.system(), registry));
-        rpc = listenForCalls(shards, List.of(new WorldRpc(store), new ClaimRpc(store)));
+        snapshots = new Snapshots(store, InstantSource.system(), registry);
+        SnapshotSchedule schedule =
+                new SnapshotSchedule(store, snapshots, config.snapshots(), InstantSource.system(), registry);
+        parts.register(schedule::close);
+        rpc = listenForCalls(
+                shards,
+                List.of(
+                        new WorldRpc(store),
+                        new ClaimRpc(store),
+                        new TransferRpc(store, snapshots),
+                        new SnapshotRpc(store, snapshots, new Rollbacks(store, snapshots, registry)),
+                        new SurveyRpc(store)));
+        schedule.start();
         ready = true;
     }
 
@@ -102,6 +121,10 @@ public final class ChunkyardServer implements Closeable {
 
     public Store store() {
         return store;
+    }
+
+    public Snapshots snapshots() {
+        return snapshots;
     }
 
     public PrometheusMeterRegistry registry() {

@@ -2,6 +2,7 @@ package dev.chunkyard.server;
 
 import dev.chunkyard.config.Key;
 import dev.chunkyard.config.Values;
+import dev.chunkyard.survey.Glob;
 import java.net.InetAddress;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -58,6 +59,23 @@ public final class Keys {
             "The share of time that background jobs work (default: 0.5).");
     static final Key<Duration> IDLE_WORLD =
             key("idle-world", "TIME", Values::duration, "How long an unused world stays in memory (default: 30s).");
+
+    static final Key<Duration> SNAPSHOT_INTERVAL = key(
+            "snapshots.interval", "TIME", Values::duration, "How often each world gets a snapshot (default: never).");
+    static final Key<List<Glob>> SNAPSHOT_WORLDS = key(
+            "snapshots.worlds",
+            "NAMES",
+            Glob::list,
+            "Which worlds, with commas between; * stands for anything (default: all).");
+    static final Key<Integer> SNAPSHOT_KEEP_LAST = key(
+            "snapshots.keep-last",
+            "N",
+            Values.integer(1, 10_000),
+            "Keep the newest N scheduled snapshots (default: 24).");
+    static final Key<Integer> SNAPSHOT_KEEP_DAILY =
+            key("snapshots.keep-daily", "N", Values.integer(0, 10_000), "Also keep one a day for N days (default: 7).");
+    static final Key<Integer> SNAPSHOT_KEEP_WEEKLY = key(
+            "snapshots.keep-weekly", "N", Values.integer(0, 10_000), "Also keep one a week for N weeks (default: 4).");
 
     private Keys() {}
 

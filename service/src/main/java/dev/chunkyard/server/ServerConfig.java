@@ -3,10 +3,12 @@ package dev.chunkyard.server;
 import dev.chunkyard.config.ConfigException;
 import dev.chunkyard.config.Configuration;
 import dev.chunkyard.config.Key;
+import dev.chunkyard.snapshot.SnapshotPolicy;
 import dev.chunkyard.world.Settings;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +33,9 @@ public final class ServerConfig {
         requireTogether(Keys.TLS_KEY, Keys.TLS_CERTIFICATE);
         requireTogether(Keys.TLS_CLIENT_CA, Keys.TLS_CERTIFICATE);
         if (isOn(Keys.HTTP_TLS)) requireTogether(Keys.HTTP_TLS, Keys.TLS_CERTIFICATE);
+        for (Key<?> key : List.of(
+                Keys.SNAPSHOT_WORLDS, Keys.SNAPSHOT_KEEP_LAST, Keys.SNAPSHOT_KEEP_DAILY, Keys.SNAPSHOT_KEEP_WEEKLY))
+            requireTogether(key, Keys.SNAPSHOT_INTERVAL);
         checkExposure();
         if (address().getPort() != 0 && address().equals(httpAddress()))
             throw new ConfigException("port and http-port are both " + address().getPort());
@@ -66,6 +71,16 @@ public final class ServerConfig {
                 get(Keys.DISK_RESERVE).orElse(defaults.reserveBytes()),
                 get(Keys.DUTY_CYCLE).orElse(defaults.dutyCycle()),
                 get(Keys.IDLE_WORLD).orElse(defaults.idleWorld()));
+    }
+
+    public SnapshotPolicy snapshots() {
+        SnapshotPolicy defaults = SnapshotPolicy.DEFAULT;
+        return new SnapshotPolicy(
+                get(Keys.SNAPSHOT_INTERVAL).orElse(defaults.interval()),
+                get(Keys.SNAPSHOT_WORLDS).orElse(defaults.worlds()),
+                get(Keys.SNAPSHOT_KEEP_LAST).orElse(defaults.keepLast()),
+                get(Keys.SNAPSHOT_KEEP_DAILY).orElse(defaults.keepDaily()),
+                get(Keys.SNAPSHOT_KEEP_WEEKLY).orElse(defaults.keepWeekly()));
     }
 
     <T> Optional<T> get(Key<T> key) {

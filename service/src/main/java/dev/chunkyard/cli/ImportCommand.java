@@ -1,0 +1,117 @@
+package dev.chunkyard.cli;
+
+import com.google.protobuf.UnsafeByteOperations;
+import dev.chunkyard.config.Values;
+import dev.chunkyard.source.WorldSource;
+import dev.chunkyard.v1.FilePiece;
+import dev.chunkyard.v1.ImportWorldRequest;
+import dev.chunkyard.v1.ImportWorldResponse;
+import dev.chunkyard.v1.TransferServiceGrpc;
+import dev.chunkyard.v1.WorldReport;
+import dev.chunkyard.world.Names;
+import io.grpc.StatusException;
+import io.grpc.stub.BlockingClientCall;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "import", description = "Send a world from this machine to the server. The source is only read.")
+final class ImportCommand implements Callable<Integer> {
+    @Parameters(paramLabel = "PATH", description = "A world folder, a zip, or a folder of region files.")
+    private Path path = Path.of("");
+
+    @Option(names = "--name", required = true, paramLabel = "WORLD", description = "The new world's name.")
+    private String name = "";
+
+    @Option(names = "--dry-run", description = "Check and report, but make no world.")
+    private boolean dryRun;
+
+    @Option(names = "--folder", paramLabel = "NAME", description = "Which world to take, if PATH holds several.")
+    private @Nullable String folder;
+
+    @Option(
+            names = "--dimension",
+            paramLabel = "KEY",
+            description = "The dimension that a lone region folder is (default: the overworld).")
+    private @Nullable String dimension;
+
+    @Option(
+            names = "--sky",
+            paramLabel = "KEY=true|false",
+            description = "Whether a dimension has sky light (default: as its chunks show).")
+    private Map<String, String> sky = new LinkedHashMap<>();
+
+    @Option(names = "--alone", description = "Leave out Bukkit's _nether and _the_end folders beside the world.")
+    private boolean alone;
+
+    @Mixin
+    private Output output = new Output();
+
+    @Mixin
+    private Connection connection = new Connection();
+
+    @Override
+    public Integer call() throws IOException, StatusException, InterruptedException {
+        ImportWorldRequest.Start.Builder start =
+                ImportWorldRequest.Start.newBuilder().setName(Names.world(name)).setDryRun(dryRun);
+        sky.forEach((key, value) -> start.putSky(Names.dimension(key), bool(value)));
+        WorldReport.Builder report = WorldReport.newBuilder();
+        try (WorldSource source = WorldSource.open(path, new WorldSource.Options(folder, dimension, alone));
+                Stages stages = new Stages(output)) {
+            var call =
+                    TransferServiceGrpc.newBlockingV2Stub(connection.channel()).importWorld();
+            write(call, ImportWorldRequest.newBuilder().setStart(start.setBytes(source.bytes())));
+            AtomicLong sent = new AtomicLong();
+            source.send((file, data) -> {
+                write(
+                        call,
+                        ImportWorldRequest.newBuilder()
+                                .setPiece(FilePiece.newBuilder()
+                                        .setPath(file)
+                                        .setData(UnsafeByteOperations.unsafeWrap(data))));
+                stages.updateBytes("Sending", sent.addAndGet(data.length), start.getBytes());
+            });
+            call.halfClose();
+            report.addAllNotes(source.notes());
+            while (call.read() instanceof ImportWorldResponse news) {
+                if (news.hasProgress()) stages.update(news.getProgress());
+                else report.mergeFrom(news.getReport());
+            }
+        }
+        WorldReports.print(
+                output,
+                dryRun
+                        ? "This would be world " + Names.quote(name) + ". Nothing was imported."
+                        : "Imported world " + Names.quote(name) + ".",
+                report.build());
+        return Exit.OK.code();
+    }
+
+    private static void write(
+            BlockingClientCall<ImportWorldRequest, ImportWorldResponse> call, ImportWorldRequest.Builder request) {
+        try {
+            if (call.write(request.build())) return;
+            // The call is over, and reading throws the reason.
+            call.read();
+            throw new Failure(Exit.FAILED, "the server ended the import early");
+        } catch (StatusException | InterruptedException e) {
+            throw Failure.of(e);
+        }
+    }
+
+    private static boolean bool(String text) {
+        try {
+            return Values.bool(text);
+        } catch (IllegalArgumentException e) {
+            throw new Failure(Exit.USAGE, "--sky has " + Names.quote(text) + ": " + e.getMessage());
+        }
+    }
+}

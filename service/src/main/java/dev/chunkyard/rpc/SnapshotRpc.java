@@ -1,0 +1,138 @@
+package dev.chunkyard.rpc;
+
+import com.google.protobuf.Empty;
+import dev.chunkyard.access.Scope;
+import dev.chunkyard.format.Box;
+import dev.chunkyard.snapshot.Rollbacks;
+import dev.chunkyard.snapshot.Snapshot;
+import dev.chunkyard.snapshot.Snapshots;
+import dev.chunkyard.survey.ProgressListener;
+import dev.chunkyard.v1.ListSnapshotsRequest;
+import dev.chunkyard.v1.RestoreSnapshotRequest;
+import dev.chunkyard.v1.RollBackRequest;
+import dev.chunkyard.v1.RollBackResponse;
+import dev.chunkyard.v1.RollbackReport;
+import dev.chunkyard.v1.SnapshotInfo;
+import dev.chunkyard.v1.SnapshotName;
+import dev.chunkyard.v1.SnapshotServiceGrpc;
+import dev.chunkyard.v1.WorldName;
+import dev.chunkyard.world.Store;
+import dev.chunkyard.world.World;
+import io.grpc.StatusRuntimeException;
+import io.grpc.stub.StreamObserver;
+import java.util.List;
+import java.util.Locale;
+
+/** Snapshots, and rollback to them. */
+public final class SnapshotRpc extends SnapshotServiceGrpc.SnapshotServiceImplBase {
+    private final Store store;
+    private final Snapshots snapshots;
+    private final Rollbacks rollbacks;
+
+    public SnapshotRpc(Store store, Snapshots snapshots, Rollbacks rollbacks) {
+        this.store = store;
+        this.snapshots = snapshots;
+        this.rollbacks = rollbacks;
+    }
+
+    @Override
+    public void createSnapshot(SnapshotName request, StreamObserver<SnapshotInfo> response) {
+        Calls.unary(response, caller -> {
+            try (World world = caller.open(store.catalogue(), named(request.getWorld()), Scope.ADMIN)) {
+                Snapshot snapshot = snapshots.create(
+                        world, request.getName().isEmpty() ? null : request.getName(), Snapshot.Cause.MANUAL);
+                return info(new Snapshots.Listed(world.name(), false, snapshot));
+            }
+        });
+    }
+
+    @Override
+    public void listSnapshots(ListSnapshotsRequest request, StreamObserver<SnapshotInfo> response) {
+        Calls.streaming(response, (caller, out) -> {
+            if (request.getWorld().isEmpty()) {
+                for (String world : snapshots.worlds()) {
+                    if (caller.grants().allows(Scope.READ, world))
+                        snapshots.list(world).forEach(listed -> out.send(info(listed)));
+                }
+                return;
+            }
+            caller.require(Scope.READ, request.getWorld());
+            List<Snapshots.Listed> all = snapshots.list(request.getWorld());
+            // A misspelt world is an error, not one without snapshots.
+            if (all.isEmpty())
+                caller.open(store.catalogue(), named(request.getWorld()), Scope.READ)
+                        .close();
+            all.forEach(listed -> out.send(info(listed)));
+        });
+    }
+
+    @Override
+    public void deleteSnapshot(SnapshotName request, StreamObserver<Empty> response) {
+        Calls.unary(response, caller -> {
+            caller.require(Scope.ADMIN, request.getWorld());
+            snapshots.delete(snapshots.find(request.getWorld(), request.getName()));
+            return Empty.getDefaultInstance();
+        });
+    }
+
+    @Override
+    public void restoreSnapshot(RestoreSnapshotRequest request, StreamObserver<Empty> response) {
+        Calls.unary(response, caller -> {
+            SnapshotName source = request.getSnapshot();
+            caller.require(Scope.ADMIN, source.getWorld());
+            caller.require(Scope.ADMIN, request.getNewWorld());
+            snapshots.restore(snapshots.find(source.getWorld(), source.getName()), request.getNewWorld());
+            return Empty.getDefaultInstance();
+        });
+    }
+
+    @Override
+    public void rollBack(RollBackRequest request, StreamObserver<RollBackResponse> response) {
+        Calls.streaming(response, (caller, out) -> {
+            try (World world =
+                    caller.open(store.catalogue(), request.getDimension().getWorld(), Scope.ADMIN)) {
+                Rollbacks.Plan plan = new Rollbacks.Plan(
+                        world,
+                        SurveyRpc.dimensions(world, request.getDimension(), request.hasArea()),
+                        request.hasArea() ? Wire.box(request.getArea()) : Box.EVERYWHERE,
+                        snapshots.find(world.name(), request.getSnapshot()));
+                ProgressListener progress = (stage, done, total) -> out.send(RollBackResponse.newBuilder()
+                        .setProgress(Reports.progress(stage, done, total))
+                        .build());
+                RollbackReport.Builder report;
+                if (request.getPreview()) {
+                    report = Reports.rollback(world, rollbacks.preview(plan, progress));
+                } else {
+                    Rollbacks.Done done = rollbacks.run(plan, heedless(progress));
+                    report = Reports.rollback(world, done.difference())
+                            .setUndoSnapshot(done.undo().name());
+                }
+                out.send(RollBackResponse.newBuilder().setReport(report).build());
+            }
+        });
+    }
+
+    private static ProgressListener heedless(ProgressListener progress) {
+        return (stage, done, total) -> {
+            try {
+                progress.at(stage, done, total);
+            } catch (StatusRuntimeException _) {
+                // The caller has gone, which is no reason to leave an area half rolled back.
+            }
+        };
+    }
+
+    private static WorldName named(String world) {
+        return WorldName.newBuilder().setName(world).build();
+    }
+
+    private static SnapshotInfo info(Snapshots.Listed listed) {
+        return SnapshotInfo.newBuilder()
+                .setWorld(listed.world())
+                .setName(listed.snapshot().name())
+                .setTaken(listed.snapshot().taken().toString())
+                .setCause(listed.snapshot().cause().name().toLowerCase(Locale.ROOT))
+                .setWorldDeleted(listed.worldDeleted())
+                .build();
+    }
+}

@@ -1,0 +1,171 @@
+package dev.chunkyard.rpc;
+
+import dev.chunkyard.access.Scope;
+import dev.chunkyard.snapshot.Snapshot;
+import dev.chunkyard.snapshot.Snapshots;
+import dev.chunkyard.survey.Survey;
+import dev.chunkyard.transfer.Export;
+import dev.chunkyard.transfer.Import;
+import dev.chunkyard.v1.ExportWorldRequest;
+import dev.chunkyard.v1.ExportWorldResponse;
+import dev.chunkyard.v1.FilePiece;
+import dev.chunkyard.v1.ImportWorldRequest;
+import dev.chunkyard.v1.ImportWorldResponse;
+import dev.chunkyard.v1.TransferServiceGrpc;
+import dev.chunkyard.world.Refusal;
+import dev.chunkyard.world.Staging;
+import dev.chunkyard.world.Store;
+import dev.chunkyard.world.World;
+import io.grpc.stub.StreamObserver;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Import and export. */
+public final class TransferRpc extends TransferServiceGrpc.TransferServiceImplBase {
+    private static final Logger LOG = LoggerFactory.getLogger(TransferRpc.class);
+
+    private final Store store;
+    private final Snapshots snapshots;
+
+    public TransferRpc(Store store, Snapshots snapshots) {
+        this.store = store;
+        this.snapshots = snapshots;
+    }
+
+    @Override
+    public StreamObserver<ImportWorldRequest> importWorld(StreamObserver<ImportWorldResponse> response) {
+        return new Upload(Caller.current(), response);
+    }
+
+    @Override
+    public void exportWorld(ExportWorldRequest request, StreamObserver<ExportWorldResponse> response) {
+        Calls.streaming(response, (caller, out) -> {
+            caller.require(Scope.ADMIN, request.getWorld().getName());
+            if (!request.getSnapshot().isEmpty()) {
+                Snapshot snapshot = snapshots.find(request.getWorld().getName(), request.getSnapshot());
+                try (Snapshots.Reading reading = snapshots.read(snapshot)) {
+                    export(request, reading.folder(), snapshot.sky(), out);
+                }
+                return;
+            }
+            try (World world = caller.open(store.catalogue(), request.getWorld(), Scope.ADMIN);
+                    Staging.Folder staged = store.staging().newFolder()) {
+                store.lifecycle().link(world, staged);
+                export(request, staged.path(), world.notes().sky(), out);
+            }
+        });
+    }
+
+    private void export(
+            ExportWorldRequest request, Path folder, Map<String, Boolean> sky, Outbox<ExportWorldResponse> out)
+            throws IOException {
+        Export export = new Export(
+                store,
+                folder,
+                switch (request.getLayout()) {
+                    case AS_STORED -> Export.Arrangement.AS_STORED;
+                    case CLASSIC -> Export.Arrangement.CLASSIC;
+                    case MODERN -> Export.Arrangement.MODERN;
+                    case UNRECOGNIZED ->
+                        throw new Refusal(Refusal.Kind.INVALID, "this server does not know that layout");
+                });
+        out.send(ExportWorldResponse.newBuilder().setBytes(export.bytes()).build());
+        export.send((path, data) -> out.send(ExportWorldResponse.newBuilder()
+                .setPiece(FilePiece.newBuilder().setPath(path).setData(Wire.wrap(data)))
+                .build()));
+        Survey survey = export.survey(
+                request.getWorld().getName(),
+                sky,
+                (stage, done, total) -> out.send(ExportWorldResponse.newBuilder()
+                        .setProgress(Reports.progress(stage, done, total))
+                        .build()));
+        out.send(ExportWorldResponse.newBuilder()
+                .setReport(Reports.world(survey))
+                .build());
+    }
+
+    /** One import. gRPC calls it one message at a time, and reads the next only when the last is on disk. */
+    private final class Upload implements StreamObserver<ImportWorldRequest> {
+        private final Caller caller;
+        private final StreamObserver<ImportWorldResponse> response;
+        private final Outbox<ImportWorldResponse> outbox;
+        private @Nullable Import job;
+        private boolean failed;
+
+        Upload(Caller caller, StreamObserver<ImportWorldResponse> response) {
+            this.caller = caller;
+            this.response = response;
+            this.outbox = new Outbox<>(response, this::discard);
+        }
+
+        @Override
+        public void onNext(ImportWorldRequest request) {
+            if (failed) return;
+            try {
+                if (job == null && request.hasStart()) {
+                    ImportWorldRequest.Start start = request.getStart();
+                    caller.require(Scope.ADMIN, start.getName());
+                    job = new Import(
+                            store,
+                            new Import.Request(
+                                    start.getName(), start.getBytes(), start.getDryRun(), start.getSkyMap()));
+                } else if (job != null && request.hasPiece()) {
+                    if (!request.getPiece().getPath().isEmpty())
+                        job.begin(request.getPiece().getPath());
+                    job.append(request.getPiece().getData().toByteArray());
+                } else {
+                    throw outOfOrder();
+                }
+            } catch (IOException | RuntimeException e) {
+                fail(e);
+            }
+        }
+
+        @Override
+        public void onCompleted() {
+            if (failed) return;
+            if (!(job instanceof Import whole)) {
+                fail(outOfOrder());
+                return;
+            }
+            job = null;
+            outbox.start(caller, (_, out) -> {
+                try (whole) {
+                    Survey survey = whole.finish((stage, done, total) -> out.send(ImportWorldResponse.newBuilder()
+                            .setProgress(Reports.progress(stage, done, total))
+                            .build()));
+                    out.send(ImportWorldResponse.newBuilder()
+                            .setReport(Reports.world(survey))
+                            .build());
+                }
+            });
+        }
+
+        @Override
+        public void onError(Throwable cause) {
+            discard();
+        }
+
+        private void fail(Exception cause) {
+            discard();
+            response.onError(Calls.status(cause).asRuntimeException());
+        }
+
+        private void discard() {
+            failed = true;
+            try (var _ = job) {
+                job = null;
+            } catch (IOException e) {
+                LOG.warn("Could not close a file of an import that was given up: {}", e.toString());
+            }
+        }
+
+        private static Refusal outOfOrder() {
+            return new Refusal(Refusal.Kind.INVALID, "an import is one start, and then pieces");
+        }
+    }
+}
