@@ -21,6 +21,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -41,6 +42,7 @@ final class SnapshotFiles {
 
     private static final int FORMAT = 1;
     private static final String OWNER_FILE = ".world.json";
+    private static final String TRASH = ".deleted-";
     private static final Pattern ID = Pattern.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
     private static final Gson JSON = new GsonBuilder().setPrettyPrinting().create();
     private static final Logger LOG = LoggerFactory.getLogger(SnapshotFiles.class);
@@ -48,6 +50,7 @@ final class SnapshotFiles {
     private final Volume volume;
     private final Path data;
     private final Path root;
+    private final AtomicLong discarded = new AtomicLong();
 
     SnapshotFiles(Volume volume, Path data) {
         this.volume = volume;
@@ -68,8 +71,11 @@ final class SnapshotFiles {
 
     /** A world's snapshots. One that cannot be read is logged, and left alone. */
     List<Snapshot> read(UUID world) throws IOException {
+        // A killed process may have left a rename unsynced, which is about to be listed, or emptied.
+        volume.syncDirectory(folder(world));
         List<Snapshot> found = new ArrayList<>();
         for (String name : volume.list(folder(world))) {
+            if (name.startsWith(TRASH)) volume.deleteTree(folder(world).resolve(name));
             if (!Names.isWorld(name)) continue;
             Path file = folder(world).resolve(name).resolve(WorldNotes.SNAPSHOT_FILE);
             try {
@@ -123,9 +129,16 @@ final class SnapshotFiles {
         }
     }
 
+    /** Durably takes a snapshot out of sight, and returns where its files are now. */
+    Path discard(Snapshot snapshot) throws IOException {
+        Path trash = folder(snapshot.worldId()).resolve(TRASH + discarded.incrementAndGet());
+        volume.rename(folder(snapshot), trash);
+        return trash;
+    }
+
     /** Removes the place for a world's snapshots, if it holds none. It does no harm if a crash brings it back. */
     void removeIfEmpty(UUID world) throws IOException {
-        if (volume.list(folder(world)).stream().noneMatch(Names::isWorld)) volume.deleteTree(folder(world));
+        if (volume.list(folder(world)).stream().allMatch(OWNER_FILE::equals)) volume.deleteTree(folder(world));
     }
 
     private Path folder(UUID world) {

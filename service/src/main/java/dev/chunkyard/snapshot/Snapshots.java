@@ -186,25 +186,12 @@ public final class Snapshots {
     }
 
     public void delete(Snapshot snapshot) throws IOException {
-        try (Staging.Folder trash = store.staging().newFolder()) {
-            changing.lock();
-            try {
-                Shelf shelf = shelfOf(snapshot);
-                if (readers.contains(snapshot)) {
-                    throw new Refusal(
-                            Refusal.Kind.PRECONDITION,
-                            "snapshot " + Names.quote(snapshot.name())
-                                    + " is being exported, restored or rolled back to; try again when that has ended");
-                }
-                volume.move(files.folder(snapshot), trash.path().resolve("snapshot"));
-                shelf.snapshots.remove(snapshot);
-                if (shelf.snapshots.isEmpty()) shelves.remove(snapshot.worldId());
-                volume.syncDirectory(Volume.parent(files.folder(snapshot)));
-                if (shelf.snapshots.isEmpty()) files.removeIfEmpty(snapshot.worldId());
-                LOG.info("Deleted snapshot {} of world {}", Names.quote(snapshot.name()), Names.quote(shelf.world));
-            } finally {
-                changing.unlock();
-            }
+        volume.deleteTree(discard(snapshot));
+        changing.lock();
+        try {
+            if (!shelves.containsKey(snapshot.worldId())) files.removeIfEmpty(snapshot.worldId());
+        } finally {
+            changing.unlock();
         }
     }
 
@@ -273,6 +260,26 @@ public final class Snapshots {
             volume.rename(staged.path(), files.folder(snapshot));
             shelf.snapshots.add(snapshot);
             shelves.put(snapshot.worldId(), shelf);
+        } finally {
+            changing.unlock();
+        }
+    }
+
+    private Path discard(Snapshot snapshot) throws IOException {
+        changing.lock();
+        try {
+            Shelf shelf = shelfOf(snapshot);
+            if (readers.contains(snapshot)) {
+                throw new Refusal(
+                        Refusal.Kind.PRECONDITION,
+                        "snapshot " + Names.quote(snapshot.name())
+                                + " is being exported, restored or rolled back to; try again when that has ended");
+            }
+            Path trash = files.discard(snapshot);
+            shelf.snapshots.remove(snapshot);
+            if (shelf.snapshots.isEmpty()) shelves.remove(snapshot.worldId());
+            LOG.info("Deleted snapshot {} of world {}", Names.quote(snapshot.name()), Names.quote(shelf.world));
+            return trash;
         } finally {
             changing.unlock();
         }

@@ -11,6 +11,7 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One life of a server process on a simulated disk, with a copy of the disk from before every call that changes it. */
@@ -36,7 +37,7 @@ final class Life implements AutoCloseable {
     static final Settings SETTINGS =
             new Settings(1, 64 << 20, 256, Duration.ofDays(1), 1L << 30, 0, 1, Duration.ofDays(1));
 
-    private static final InstantSource CLOCK = InstantSource.fixed(Instant.parse("2026-01-01T00:00:00Z"));
+    static final InstantSource CLOCK = InstantSource.fixed(Instant.parse("2026-01-01T00:00:00Z"));
 
     final SimulatedDisk disk;
     private final String trail;
@@ -80,7 +81,9 @@ final class Life implements AutoCloseable {
     void run(Step step) throws IOException {
         doing = step.name();
         underWay = step;
-        allowed = List.of(model(), step.after());
+        allowed = Stream.of(List.of(model()), step.onTheWay(), List.of(step.after()))
+                .flatMap(List::stream)
+                .toList();
         step.action().run(store);
         allowed = List.of(step.after());
         underWay = null;

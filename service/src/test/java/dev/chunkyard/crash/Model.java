@@ -54,6 +54,7 @@ record Model(SortedMap<String, Content> worlds) {
                 if (!ChunkEdit.between(chunk, seen.chunks().get(chunk.pos()).chunk())
                         .isEmpty()) return Optional.of("chunk " + chunk.pos() + " differs");
             }
+            if (!seen.served()) return Optional.empty();
             if (light == null) light = ReferenceLight.compute(chunks, true);
             return chunks.keySet().stream()
                     .filter(pos -> light.get(pos).hash()
@@ -63,8 +64,8 @@ record Model(SortedMap<String, Content> worlds) {
         }
     }
 
-    /** One world as a store served it. */
-    record Seen(Map<ChunkPos, Decoded.Finished> chunks, Map<String, Nbt> tags) {
+    /** One world as a store served it, or a snapshot as its files hold it, where light may be pending. */
+    record Seen(Map<ChunkPos, Decoded.Finished> chunks, Map<String, Nbt> tags, boolean served) {
         static Seen in(Store store, World world) throws IOException {
             Map<ChunkPos, Decoded.Finished> chunks = new HashMap<>();
             List<Loaded> answers = store.loads().load(new Workers.Account(), world.dimension(""), PLACES);
@@ -78,7 +79,7 @@ record Model(SortedMap<String, Content> worlds) {
                         throw new AssertionError(world + ", chunk " + pos + " " + cause.explanation());
                 }
             }
-            return new Seen(chunks, world.tags());
+            return new Seen(chunks, world.tags(), true);
         }
     }
 
@@ -102,6 +103,7 @@ record Model(SortedMap<String, Content> worlds) {
                 seen.put(name, Seen.in(store, world));
             }
         }
+        seen.putAll(Backups.seenIn(store));
         List<String> differences = new ArrayList<>();
         for (Model model : allowed) {
             Optional<String> difference = model.differenceFrom(seen);

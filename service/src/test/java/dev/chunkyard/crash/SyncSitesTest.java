@@ -3,6 +3,7 @@ package dev.chunkyard.crash;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import dev.chunkyard.disk.SimulatedDisk;
+import dev.chunkyard.source.ExportTarget;
 import dev.chunkyard.world.Store;
 import java.io.IOException;
 import java.util.List;
@@ -29,6 +30,8 @@ class SyncSitesTest {
                         .flatMap(type -> type.getCodeUnitAccessesFromSelf().stream())
                         .filter(call -> SYNCS.contains(call.getName())
                                 && !SYNCS.contains(call.getOrigin().getName()))
+                        // The command writes an export to its own machine, past the server's disk.
+                        .filter(call -> !call.getOriginOwner().isEquivalentTo(ExportTarget.class))
                         .map(call -> call.getOriginOwner().getName() + ":" + call.getLineNumber())
                         .sorted();
     }
@@ -40,7 +43,8 @@ class SyncSitesTest {
         for (long seed = 0; seed < SEEDS; seed++) {
             SimulatedDisk disk = Workload.disk();
             disk.ignoreSyncsAt(site);
-            List<Life.Moment> moments = Crashes.moments(disk, Workload.mixed(seed), seed);
+            List<Life.Moment> moments =
+                    Crashes.moments(disk, Backups.hasSync(site) ? Backups.workload() : Workload.mixed(seed), seed);
             try {
                 moments.forEach(crashes::losePower);
                 // A kill matters where it leaves something unsynced.
