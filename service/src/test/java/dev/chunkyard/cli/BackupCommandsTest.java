@@ -1,0 +1,155 @@
+package dev.chunkyard.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.gson.JsonObject;
+import dev.chunkyard.format.BlockEntity;
+import dev.chunkyard.format.BlockState;
+import dev.chunkyard.format.ChunkData;
+import dev.chunkyard.format.ChunkEdit;
+import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.format.Nbt;
+import dev.chunkyard.testkit.Terrain;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Map;
+import net.kyori.adventure.nbt.CompoundBinaryTag;
+import net.kyori.adventure.nbt.IntBinaryTag;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class BackupCommandsTest {
+    @TempDir
+    Path temp;
+
+    private WorldCommands cli;
+
+    @BeforeEach
+    void start() throws IOException {
+        Terrain.write(temp.resolve("data/worlds/w"), 1, Terrain::flat);
+        cli = new WorldCommands(temp.resolve("data"));
+    }
+
+    @AfterEach
+    void stop() throws IOException {
+        cli.close();
+    }
+
+    @Test
+    void aDeletedWorldIsListedExportedAndRestored() throws IOException {
+        cli.set("w", 1, 2, 3, "beacon");
+        cli.succeed("snapshot", "create", "w", "before the war");
+        cli.succeed("delete", "w", "--yes");
+
+        assertThat(cli.succeed("snapshot", "list")).containsPattern("w \\(deleted\\) +before the war .* manual");
+        cli.succeed("export", "w", temp.resolve("out"), "--snapshot", "before the war");
+        assertThat(WorldCommands.files(temp.resolve("out")).keySet())
+                .hasSize(4)
+                .allMatch(path -> path.endsWith(".mca"));
+        cli.succeed("snapshot", "restore", "w", "before the war");
+        assertThat(cli.succeed("find", "w", "beacon"))
+                .isEqualToIgnoringNewLines("minecraft:overworld 1 2 3 minecraft:beacon");
+        assertThat(cli.fail(Exit.REFUSED, "snapshot", "restore", "w", "before the war"))
+                .contains("another name");
+    }
+
+    @Test
+    void deletingAsksFirstAndAMisspeltNameDeletesNothing() {
+        String name = cli.json("snapshot", "create", "w").get("name").getAsString();
+
+        assertThat(cli.fail(Exit.USAGE, "snapshot", "delete", "w", name)).contains("--yes");
+        cli.fail(Exit.NOT_FOUND, "snapshot", "delete", "w", name, "other", "--yes");
+        cli.fail(Exit.NOT_FOUND, "snapshot", "list", "x");
+        cli.fail(Exit.USAGE, "snapshot", "create", "w", "../up");
+        assertThat(cli.succeed("snapshot", "list", "w")).contains(name);
+        cli.succeed("snapshot", "delete", "w", "--all", "--yes");
+        assertThat(cli.succeed("snapshot", "list", "w", "--json").strip()).isEqualTo("[]");
+    }
+
+    @Test
+    void aRollbackShowsWhatItWouldDoAndHowToUndoIt() throws IOException {
+        cli.succeed("snapshot", "create", "w", "s");
+        cli.set("w", -5, 2, 3, "tnt");
+        cli.set("w", 6, 2, 3, "tnt");
+        String area = "-5,0,0:5,9,9";
+
+        assertThat(cli.fail(Exit.NOT_FOUND, "rollback", "w", "--to", "t", "--yes"))
+                .contains("the latest are 's'");
+        assertThat(cli.fail(Exit.NOT_FOUND, "rollback", "w", "--to", "s", "--dimension", "nether", "--yes"))
+                .contains("its dimensions are");
+        assertThat(cli.succeed("rollback", "w", "--to", "s", "--dry-run")).contains("would change 2 blocks");
+        assertThat(cli.fail(Exit.USAGE, "rollback", "w", "--to", "s", "--area", area))
+                .contains("1  minecraft:tnt -> minecraft:air", "--yes");
+        assertThat(cli.succeed("find", "w", "tnt").lines()).hasSize(2);
+
+        JsonObject done = cli.json("rollback", "w", "--to", "s", "--area", area, "--yes");
+        assertThat(cli.succeed("find", "w", "tnt").lines()).containsExactly("minecraft:overworld 6 2 3 minecraft:tnt[unstable=false]");
+        cli.succeed("rollback", "w", "--to", done.get("undoSnapshot").getAsString(), "--area", area, "--yes");
+        assertThat(cli.succeed("find", "w", "tnt").lines()).hasSize(2);
+    }
+
+    @Test
+    void findTakesPatternsPropertiesOldNamesAnAreaAndALimit() throws IOException {
+        cli.set("w", -1, -60, -1, "command_block[facing=up]");
+        cli.set("w", 20, 300, 0, "chain_command_block");
+        cli.set("w", 2, 2, 2, "iron_chain");
+        cli.set("w", 3, 3, 3, "lever");
+        cli.set("w", 3, 3, 3, "air");
+
+        assertThat(cli.succeed("find", "w", "*command_block").lines()).hasSize(2);
+        assertThat(cli.succeed("find", "w", "*command_block[facing=up]"))
+                .containsOnlyOnce("overworld")
+                .contains("-1 -60 -1");
+        assertThat(cli.succeed("find", "w", "Chain"))
+                .containsOnlyOnce("overworld")
+                .contains("2 2 2");
+        assertThat(cli.succeed("find", "w", "lever")).isEmpty();
+        assertThat(cli.succeed("find", "w", "stone", "--area", "-1,-2,-1:0,5,0").lines())
+                .hasSize(8);
+        JsonObject limited = cli.json("find", "w", "stone", "--limit", 5000);
+        assertThat(limited.getAsJsonArray("found").size()).isEqualTo(5000);
+        assertThat(limited.get("more").getAsBoolean()).isTrue();
+        assertThat(cli.json("find", "w", "*command_block", "--limit", 2)
+                        .get("more")
+                        .getAsBoolean())
+                .isFalse();
+        assertThat(cli.run("find", "w", "stoen").err()).contains("misspelt");
+        assertThat(cli.fail(Exit.USAGE, "find", "w", "chest[colour=red]")).contains("no property");
+    }
+
+    @Test
+    void inspectShowsAWorldAndAChunkAndExportReportsMixedChunks() throws IOException {
+        ChunkPos pos = new ChunkPos(-9, 9);
+        BlockEntity chest = BlockEntity.of(
+                "minecraft:chest",
+                CompoundBinaryTag.builder().putString("Lock", "key").build());
+        ChunkEdit edit = ChunkEdit.builder()
+                .block(0, BlockState.AIR, BlockState.parse("chest"), null, chest)
+                .tag("owner", null, Nbt.of(IntBinaryTag.intBinaryTag(7)))
+                .build();
+        cli.edit(
+                "w",
+                pos,
+                _ -> ChunkData.of(pos, 3700, -4, Terrain.flat(pos).sections(), Map.of(), Map.of())
+                        .commit(edit, 1, 4440));
+
+        assertThat(cli.succeed("inspect", "w", "--chunk", "-9,9"))
+                .contains(
+                        "3700, with edits of 4440",
+                        "16384 minecraft:stone",
+                        "-144 0 144 minecraft:chest",
+                        "{Lock:\"key\"}",
+                        "owner = 7");
+        cli.fail(Exit.NOT_FOUND, "inspect", "w", "--chunk", "99,99");
+        JsonObject overworld =
+                cli.json("inspect", "w").getAsJsonArray("dimensions").get(0).getAsJsonObject();
+        assertThat(overworld.get("finished").getAsJsonPrimitive().getAsNumber().intValue())
+                .isEqualTo(10);
+        assertThat(overworld.getAsJsonObject("dataVersions").get("3700").getAsInt())
+                .isEqualTo(1);
+        assertThat(cli.succeed("export", "w", temp.resolve("out")))
+                .contains("1 mixed", "1 chunk of an older game version");
+    }
+}
