@@ -85,7 +85,8 @@ class BackupCommandsTest {
         assertThat(cli.succeed("find", "w", "tnt").lines()).hasSize(2);
 
         JsonObject done = cli.json("rollback", "w", "--to", "s", "--area", area, "--yes");
-        assertThat(cli.succeed("find", "w", "tnt").lines()).containsExactly("minecraft:overworld 6 2 3 minecraft:tnt[unstable=false]");
+        assertThat(cli.succeed("find", "w", "tnt").lines())
+                .containsExactly("minecraft:overworld 6 2 3 minecraft:tnt[unstable=false]");
         cli.succeed("rollback", "w", "--to", done.get("undoSnapshot").getAsString(), "--area", area, "--yes");
         assertThat(cli.succeed("find", "w", "tnt").lines()).hasSize(2);
     }
