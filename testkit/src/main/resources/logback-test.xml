@@ -3,5 +3,6 @@
     <target>System.err</target>
     <encoder><pattern>%level %logger{0}: %msg%n%ex{3}</pattern></encoder>
   </appender>
+  <logger name="net.minestom.server.instance.block.BlockManager" level="ERROR"/>
   <root level="WARN"><appender-ref ref="console"/></root>
 </configuration>

@@ -1,0 +1,231 @@
+package dev.chunkyard.client;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.chunkyard.v1.CreateWorldRequest;
+import dev.chunkyard.v1.ListWorldsRequest;
+import dev.chunkyard.v1.ListWorldsResponse;
+import dev.chunkyard.v1.RenameWorldRequest;
+import dev.chunkyard.v1.WorldName;
+import io.grpc.ChannelCredentials;
+import io.grpc.InsecureChannelCredentials;
+import io.grpc.TlsChannelCredentials;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A connection to a Chunkyard server. One for each shard is enough, and it is safe to use from any thread.
+ *
+ * <p>Methods that talk to the server block, wait out a restart for as long as the {@linkplain Builder#patience
+ * patience} allows, and throw a {@link ChunkyardException} if they fail. Call them off the tick thread.
+ */
+public final class Chunkyard implements AutoCloseable {
+    private final Link link;
+    private final LocalShard shard;
+
+    private Chunkyard(Link link, Duration lease, Duration idleChunk) {
+        this.link = link;
+        this.shard = new LocalShard(link, lease, idleChunk);
+    }
+
+    /** Connects to {@code host:port} without TLS or a token. Nothing is sent until the first call. */
+    public static Chunkyard connect(String address) {
+        return builder(address).connect();
+    }
+
+    /** Starts describing a connection to {@code host:port}. The port defaults to 25590. */
+    public static Builder builder(String address) {
+        return new Builder(address);
+    }
+
+    /**
+     * Opens the overworld of a world.
+     *
+     * @throws RefusedException if there is no such world; the message lists those that there are
+     */
+    public RemoteWorld world(String name) {
+        return new RemoteWorld(
+                shard, Target.open(link, WorldName.newBuilder().setName(name).build(), "minecraft:overworld"), false);
+    }
+
+    /** Opens a world, having made it empty if it was not there. */
+    public RemoteWorld createWorld(String name) {
+        return create(CreateWorldRequest.newBuilder().setName(name).build());
+    }
+
+    /** Opens a world, having cloned it from {@code template} if it was not there. No chunk is copied until it changes. */
+    public RemoteWorld createWorld(String name, String template) {
+        return create(CreateWorldRequest.newBuilder()
+                .setName(name)
+                .setTemplate(template)
+                .build());
+    }
+
+    /** The names of the worlds that start with {@code prefix}, in order, fetched a page at a time as they are read. */
+    public Stream<String> worlds(String prefix) {
+        Function<String, ListWorldsResponse> page = after -> link.call(
+                "list the worlds",
+                () -> link.worlds()
+                        .listWorlds(ListWorldsRequest.newBuilder()
+                                .setPrefix(prefix)
+                                .setAfter(after)
+                                .build()));
+        return Stream.iterate(
+                        page.apply(""),
+                        last -> !last.getNamesList().isEmpty(),
+                        last -> last.getMore()
+                                ? page.apply(last.getNamesList().getLast())
+                                : ListWorldsResponse.getDefaultInstance())
+                .flatMap(names -> names.getNamesList().stream());
+    }
+
+    /**
+     * Renames a world. Whatever has it open fails from then on.
+     *
+     * @throws RefusedException if it is claimed, or the new name is taken
+     */
+    public void renameWorld(String name, String newName) {
+        WorldName world = world(name).target().name().getWorld();
+        link.callUntilGone(
+                "rename world '" + name + "'",
+                () -> link.worlds()
+                        .renameWorld(RenameWorldRequest.newBuilder()
+                                .setWorld(world)
+                                .setNewName(newName)
+                                .build()));
+    }
+
+    /**
+     * Deletes a world for good.
+     *
+     * @throws RefusedException if it is claimed
+     */
+    public void deleteWorld(String name) {
+        WorldName world = world(name).target().name().getWorld();
+        link.callUntilGone("delete world '" + name + "'", () -> link.worlds().deleteWorld(world));
+    }
+
+    /**
+     * Saves every {@link LiveInstance}, releases the claims, and disconnects.
+     *
+     * @throws ChunkyardException if edits could not be saved
+     */
+    @Override
+    public void close() {
+        try (link) {
+            shard.close();
+        }
+    }
+
+    private RemoteWorld create(CreateWorldRequest request) {
+        link.call(
+                "create world '" + request.getName() + "'", () -> link.worlds().createWorld(request));
+        return world(request.getName());
+    }
+
+    /** The settings of a connection. */
+    public static final class Builder {
+        private final String address;
+        private String shardName = Objects.requireNonNullElse(System.getenv("HOSTNAME"), "shard") + "/"
+                + ProcessHandle.current().pid();
+        private @Nullable Supplier<String> token;
+        private TlsChannelCredentials.@Nullable Builder tls;
+        private ClientMetrics metrics = ClientMetrics.NONE;
+        private Duration patience = Duration.ofMinutes(5);
+        private Duration lease = Duration.ofSeconds(30);
+        private Duration idleChunk = Duration.ofMinutes(1);
+
+        private Builder(String address) {
+            this.address = address;
+        }
+
+        /** How logs, claims and the status page name this shard. By default, its host and process id. */
+        public Builder shardName(String name) {
+            shardName = name;
+            return this;
+        }
+
+        /** The access token. */
+        public Builder token(String value) {
+            return token(() -> value);
+        }
+
+        /** The access token, asked for at every call so that it can be replaced. */
+        public Builder token(Supplier<String> supplier) {
+            token = supplier;
+            return this;
+        }
+
+        /** Uses TLS, trusting the authorities that the JDK trusts. */
+        public Builder tls() {
+            tlsSettings();
+            return this;
+        }
+
+        /** Uses TLS, trusting only the certificates in a PEM file. */
+        public Builder tls(Path authority) {
+            try {
+                tlsSettings().trustManager(authority.toFile());
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+            return this;
+        }
+
+        /** Uses mutual TLS, with a PEM certificate chain and its PKCS #8 key. */
+        public Builder clientCertificate(Path certificate, Path key) {
+            try {
+                tlsSettings().keyManager(certificate.toFile(), key.toFile());
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+            return this;
+        }
+
+        /** Reports the {@code chunkyard_client_*} metrics. Only this method needs Micrometer on the class path. */
+        public Builder metrics(MeterRegistry registry) {
+            metrics = MicrometerMetrics.in(registry);
+            return this;
+        }
+
+        /**
+         * How long a call keeps trying while the server is away: five minutes by default. Until the server has answered
+         * once, it is at most 15 seconds, so that a wrong address fails soon.
+         */
+        public Builder patience(Duration time) {
+            patience = time;
+            return this;
+        }
+
+        /** How long a claim outlives a shard that has crashed: from 1 second to 10 minutes, and 30 seconds by default. */
+        public Builder lease(Duration time) {
+            lease = time;
+            return this;
+        }
+
+        /** When a {@link LiveInstance} unloads a chunk without viewers, entities or edits: a minute by default, never if zero. */
+        public Builder unloadIdleAfter(Duration time) {
+            idleChunk = time;
+            return this;
+        }
+
+        /** Makes the connection. Nothing is sent until the first call. */
+        public Chunkyard connect() {
+            ChannelCredentials credentials = tls == null ? InsecureChannelCredentials.create() : tls.build();
+            return new Chunkyard(new Link(address, credentials, shardName, token, patience, metrics), lease, idleChunk);
+        }
+
+        @CanIgnoreReturnValue
+        private TlsChannelCredentials.Builder tlsSettings() {
+            if (tls == null) tls = TlsChannelCredentials.newBuilder();
+            return tls;
+        }
+    }
+}

@@ -1,0 +1,46 @@
+package dev.chunkyard.client;
+
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import net.minestom.server.instance.InstanceContainer;
+import net.minestom.server.registry.RegistryKey;
+import net.minestom.server.world.DimensionType;
+
+/**
+ * An instance that saves by itself and follows other shards' edits. It sends an edit within a tick or two, finds those
+ * that raise no event within two seconds, saves when a chunk unloads and when the JVM stops, and unloads idle chunks. A
+ * tick never waits for the network.
+ *
+ * <p>It raises {@link RemoteChangeEvent}, {@link ConflictEvent} and {@link ClaimLostEvent}. Unregister it when it is no
+ * longer needed: what is unsaved is still sent.
+ */
+public final class LiveInstance extends InstanceContainer {
+    private final LiveLoader loader;
+
+    LiveInstance(RegistryKey<DimensionType> type, LiveLoader loader) {
+        super(UUID.randomUUID(), type, loader);
+        this.loader = loader;
+        loader.start(this);
+    }
+
+    /**
+     * Completes once every edit made so far, tags included, is on the server's disk. It fails with a {@link
+     * ConflictException} if any edit was refused since the last call, in which case all others are stored.
+     */
+    public CompletableFuture<Void> save() {
+        return CompletableFuture.runAsync(loader::saveAndReport, Thread::startVirtualThread);
+    }
+
+    @Override
+    public void tick(long time) {
+        super.tick(time);
+        loader.tick();
+    }
+
+    @Override
+    protected void setRegistered(boolean registered) {
+        boolean leaving = isRegistered() && !registered;
+        super.setRegistered(registered);
+        if (leaving) loader.finish();
+    }
+}

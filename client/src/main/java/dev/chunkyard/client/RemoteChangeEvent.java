@@ -1,0 +1,26 @@
+package dev.chunkyard.client;
+
+import java.util.Map;
+import java.util.Set;
+import net.minestom.server.coordinate.BlockVec;
+import net.minestom.server.event.trait.InstanceEvent;
+import net.minestom.server.instance.Chunk;
+import net.minestom.server.instance.Instance;
+import net.minestom.server.instance.block.Block;
+
+/**
+ * Another shard's edits, or a rollback, have been applied to a chunk. No block handler was called. Raised on the
+ * instance's tick.
+ *
+ * @param blocks the new blocks
+ * @param biomesChanged whether any biome changed
+ * @param tags the keys of the chunk's tags that changed
+ */
+public record RemoteChangeEvent(
+        LiveInstance instance, Chunk chunk, Map<BlockVec, Block> blocks, boolean biomesChanged, Set<String> tags)
+        implements InstanceEvent {
+    @Override
+    public Instance getInstance() {
+        return instance;
+    }
+}
