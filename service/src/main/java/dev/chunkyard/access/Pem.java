@@ -21,7 +21,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads certificates and keys from PEM files, which may hold both. */
-final class Pem {
+public final class Pem {
     private static final Pattern CERTIFICATE = Pattern.compile("-----BEGIN CERTIFICATE-----([^-]+)-----END");
     private static final Pattern KEY = Pattern.compile("-----BEGIN (RSA |EC )?PRIVATE KEY-----([^-]+)-----END");
     private static final byte SEQUENCE = 0x30;
@@ -30,7 +30,7 @@ final class Pem {
 
     private Pem() {}
 
-    static X509Certificate[] certificates(Path path, byte[] content) {
+    public static X509Certificate[] certificates(Path path, byte[] content) {
         List<X509Certificate> found = new ArrayList<>();
         try {
             for (Matcher block = CERTIFICATE.matcher(text(content)); block.find(); ) {
@@ -45,7 +45,7 @@ final class Pem {
     }
 
     /** The private key, having checked that it belongs to {@code certificate}. */
-    static PrivateKey key(Path path, byte[] content, X509Certificate certificate) {
+    public static PrivateKey key(Path path, byte[] content, X509Certificate certificate) {
         Matcher block = KEY.matcher(text(content));
         if (!block.find())
             throw new ConfigException(path + " holds no private key in PEM, or one that needs a passphrase");

@@ -1,14 +1,11 @@
 package dev.chunkyard.access;
 
-import dev.chunkyard.config.ConfigException;
 import dev.chunkyard.config.Reloader;
 import io.grpc.ServerCredentials;
 import io.grpc.TlsServerCredentials;
 import io.grpc.util.AdvancedTlsX509KeyManager;
-import io.grpc.util.AdvancedTlsX509TrustManager;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.cert.X509Certificate;
@@ -41,9 +38,9 @@ public final class ServerTls {
                 .description("When the server's certificate expires")
                 .register(registry);
         TlsServerCredentials.Builder builder = TlsServerCredentials.newBuilder().keyManager(identity);
+        if (clientCa != null)
+            builder.trustManager(follow(clientCa, reloader)).clientAuth(TlsServerCredentials.ClientAuth.REQUIRE);
         try {
-            if (clientCa != null)
-                builder.trustManager(follow(clientCa, reloader)).clientAuth(TlsServerCredentials.ClientAuth.REQUIRE);
             context = SSLContext.getInstance("TLS");
             context.init(new KeyManager[] {identity}, null, null);
         } catch (GeneralSecurityException e) {
@@ -61,18 +58,10 @@ public final class ServerTls {
         return context;
     }
 
-    private static AdvancedTlsX509TrustManager follow(Path authorities, Reloader reloader)
-            throws GeneralSecurityException {
-        AdvancedTlsX509TrustManager trust = AdvancedTlsX509TrustManager.newBuilder()
-                .setVerification(AdvancedTlsX509TrustManager.Verification.CERTIFICATE_ONLY_VERIFICATION)
-                .build();
-        reloader.follow("client-ca", List.of(authorities), files -> {
-            try {
-                trust.updateTrustCredentials(Pem.certificates(authorities, files.getFirst()));
-            } catch (IOException | GeneralSecurityException e) {
-                throw new ConfigException(authorities + " cannot be trusted: " + e.getMessage());
-            }
-        });
-        return trust;
+    private static ClientAuthorities follow(Path file, Reloader reloader) {
+        ClientAuthorities authorities = new ClientAuthorities();
+        reloader.follow(
+                "client-ca", List.of(file), files -> authorities.replace(Pem.certificates(file, files.getFirst())));
+        return authorities;
     }
 }

@@ -2,6 +2,7 @@ package dev.chunkyard.access;
 
 import com.google.common.hash.HashCode;
 import com.google.common.hash.Hashing;
+import dev.chunkyard.world.Glob;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.security.SecureRandom;
@@ -14,7 +15,7 @@ import java.util.Map;
  *
  * @param worlds the patterns on which it has each scope
  */
-public record Token(String name, HashCode sha256, Map<Scope, List<WorldPattern>> worlds) implements Grants {
+public record Token(String name, HashCode sha256, Map<Scope, List<Glob>> worlds) implements Grants {
     /** Starts each generated secret, so that a scanner can spot one that has leaked. */
     private static final String PREFIX = "cy1_";
 
@@ -46,7 +47,7 @@ public record Token(String name, HashCode sha256, Map<Scope, List<WorldPattern>>
     public boolean allows(Scope scope, String world) {
         for (var granted : worlds.entrySet()) {
             if (granted.getKey().compareTo(scope) < 0) continue;
-            for (WorldPattern pattern : granted.getValue()) if (pattern.matches(world)) return true;
+            for (Glob pattern : granted.getValue()) if (pattern.matches(world)) return true;
         }
         return false;
     }

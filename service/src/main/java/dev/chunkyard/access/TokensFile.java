@@ -3,6 +3,7 @@ package dev.chunkyard.access;
 import com.google.common.hash.HashCode;
 import dev.chunkyard.config.ConfigException;
 import dev.chunkyard.config.YamlFile;
+import dev.chunkyard.world.Glob;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -52,7 +53,7 @@ public final class TokensFile {
         Matcher item = ITEM_INDENT.matcher(text);
         StringBuilder entry = new StringBuilder("- name: \"" + token.name() + "\"\n  sha256: " + token.sha256() + "\n");
         for (Scope scope : Scope.values()) {
-            List<WorldPattern> patterns = token.worlds().getOrDefault(scope, List.of());
+            List<Glob> patterns = token.worlds().getOrDefault(scope, List.of());
             if (patterns.isEmpty()) continue;
             entry.append(patterns.stream()
                     .map(pattern -> '"' + pattern.text() + '"')
@@ -67,7 +68,7 @@ public final class TokensFile {
         Map<String, YamlFile.Entry> fields = file.entries(item);
         checkKeys(file, fields, ENTRY_KEYS);
         if (!(fields.get("name") instanceof YamlFile.Entry name)) throw file.error(item, "a token needs a name");
-        Map<Scope, List<WorldPattern>> worlds = new EnumMap<>(Scope.class);
+        Map<Scope, List<Glob>> worlds = new EnumMap<>(Scope.class);
         for (Scope scope : Scope.values()) {
             if (fields.get(key(scope)) instanceof YamlFile.Entry patterns) {
                 worlds.put(
@@ -104,13 +105,13 @@ public final class TokensFile {
         return Token.hash(secret);
     }
 
-    private static WorldPattern pattern(YamlFile file, Node node) {
+    private static Glob pattern(YamlFile file, Node node) {
         String text = file.text(node);
         if (node instanceof ScalarNode scalar && scalar.isPlain() && text.matches("(?i).*[,;].*|true|false|yes|no"))
             throw file.error(
                     node, "list the worlds, as in [lobby, \"island-*\"]; if this is one name, put it in quotes");
         try {
-            return new WorldPattern(text);
+            return Glob.ofWorlds(text);
         } catch (IllegalArgumentException e) {
             throw file.error(node, String.valueOf(e.getMessage()));
         }

@@ -2,7 +2,8 @@ package dev.chunkyard.cli;
 
 import com.google.common.base.Throwables;
 import com.google.common.net.HostAndPort;
-import dev.chunkyard.config.Reasons;
+import dev.chunkyard.access.Pem;
+import dev.chunkyard.config.SmallFile;
 import dev.chunkyard.format.Limits;
 import dev.chunkyard.server.ServerConfig;
 import dev.chunkyard.v1.DimensionName;
@@ -22,13 +23,15 @@ import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import io.grpc.TlsChannelCredentials;
 import io.grpc.stub.MetadataUtils;
+import io.grpc.util.AdvancedTlsX509KeyManager;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.UnknownHostException;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.cert.CertificateException;
+import java.security.cert.X509Certificate;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
@@ -122,7 +125,7 @@ final class Connection {
                     .keepAliveTime(20, TimeUnit.SECONDS)
                     .intercept(MetadataUtils.newAttachHeadersInterceptor(headers), new Explainer(address))
                     .build();
-        } catch (IllegalArgumentException e) {
+        } catch (IOException | IllegalArgumentException e) {
             throw new Failure(Exit.USAGE, "cannot connect to " + address + " with these options: " + e.getMessage());
         }
     }
@@ -144,7 +147,9 @@ final class Connection {
 
     private @Nullable String token() {
         Path file = path(tokenFile);
-        String text = file == null ? System.getenv("CHUNKYARD_TOKEN") : new String(read(file), StandardCharsets.UTF_8);
+        String text = file == null
+                ? System.getenv("CHUNKYARD_TOKEN")
+                : new String(SmallFile.read(file), StandardCharsets.UTF_8);
         if (text == null || (file == null && text.isBlank())) return null;
         String token = text.replace("\uFEFF", "").strip();
         if (token.matches("[!-~]+")) return token;
@@ -153,7 +158,7 @@ final class Connection {
                 (file == null ? "CHUNKYARD_TOKEN" : file) + " must hold one token in UTF-8, and nothing else");
     }
 
-    private ChannelCredentials credentials() {
+    private ChannelCredentials credentials() throws IOException {
         Path authorities = path(caFile);
         Path certificate = path(certFile);
         Path key = path(keyFile);
@@ -161,21 +166,19 @@ final class Connection {
             throw new Failure(Exit.USAGE, "--cert-file and --key-file go together");
         if (!tls && authorities == null && certificate == null) return InsecureChannelCredentials.create();
         TlsChannelCredentials.Builder builder = TlsChannelCredentials.newBuilder();
-        try {
-            if (authorities != null) builder.trustManager(authorities.toFile());
-            if (certificate != null && key != null) builder.keyManager(certificate.toFile(), key.toFile());
-        } catch (IOException e) {
-            throw new Failure(Exit.USAGE, "cannot read " + Reasons.of(e));
+        if (authorities != null) {
+            byte[] pem = SmallFile.read(authorities);
+            // gRPC would take a file without a certificate, and then trust nobody.
+            var _ = Pem.certificates(authorities, pem);
+            builder.trustManager(new ByteArrayInputStream(pem));
+        }
+        if (certificate != null && key != null) {
+            X509Certificate[] chain = Pem.certificates(certificate, SmallFile.read(certificate));
+            AdvancedTlsX509KeyManager identity = new AdvancedTlsX509KeyManager();
+            identity.updateIdentityCredentials(chain, Pem.key(key, SmallFile.read(key), chain[0]));
+            builder.keyManager(identity);
         }
         return builder.build();
-    }
-
-    private static byte[] read(Path file) {
-        try {
-            return Files.readAllBytes(file);
-        } catch (IOException e) {
-            throw new Failure(Exit.USAGE, "cannot read " + Reasons.of(file, e));
-        }
     }
 
     /** An empty variable counts as unset. */

@@ -6,9 +6,9 @@ import com.google.common.primitives.Bytes;
 import dev.chunkyard.access.Scope;
 import dev.chunkyard.access.Token;
 import dev.chunkyard.access.TokensFile;
-import dev.chunkyard.access.WorldPattern;
 import dev.chunkyard.config.ConfigException;
-import dev.chunkyard.config.YamlFile;
+import dev.chunkyard.config.SmallFile;
+import dev.chunkyard.world.Glob;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -63,7 +63,7 @@ final class TokenCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         boolean fresh = !Files.exists(tokensFile) || Files.size(tokensFile) == 0;
-        byte[] content = fresh ? TokensFile.EMPTY.getBytes(UTF_8) : YamlFile.bytes(tokensFile);
+        byte[] content = fresh ? TokensFile.EMPTY.getBytes(UTF_8) : SmallFile.read(tokensFile);
         List<Token> present = TokensFile.parse(tokensFile, content);
         String secret = out != null && Files.exists(out) ? earlierSecret(out) : Token.newSecret();
         Token token = token(secret);
@@ -91,11 +91,11 @@ final class TokenCommand implements Callable<Integer> {
     }
 
     private Token token(String secret) {
-        Map<Scope, List<WorldPattern>> worlds = new EnumMap<>(Scope.class);
+        Map<Scope, List<Glob>> worlds = new EnumMap<>(Scope.class);
         try {
             Map.of(Scope.READ, read, Scope.WRITE, write, Scope.ADMIN, admin).forEach((scope, patterns) -> {
                 if (!patterns.isEmpty())
-                    worlds.put(scope, patterns.stream().map(WorldPattern::new).toList());
+                    worlds.put(scope, patterns.stream().map(Glob::ofWorlds).toList());
             });
             return new Token(name.strip(), Token.hash(secret), worlds);
         } catch (IllegalArgumentException e) {
@@ -119,7 +119,7 @@ final class TokenCommand implements Callable<Integer> {
     }
 
     private static String earlierSecret(Path file) {
-        String secret = new String(YamlFile.bytes(file), UTF_8).strip();
+        String secret = new String(SmallFile.read(file), UTF_8).strip();
         if (Token.isGenerated(secret)) return secret;
         throw new Failure(Exit.REFUSED, file + " exists, and holds no token of this command: choose another file");
     }

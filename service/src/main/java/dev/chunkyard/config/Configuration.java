@@ -11,8 +11,10 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.nodes.MappingNode;
+import org.yaml.snakeyaml.nodes.SequenceNode;
 
 /** The settings in force: flags over the environment over the file. Every value is checked, also an overridden one. */
 public final class Configuration {
@@ -74,7 +76,7 @@ public final class Configuration {
     }
 
     private Map<String, String> fromFile(Path path) {
-        YamlFile file = new YamlFile(path, YamlFile.bytes(path));
+        YamlFile file = new YamlFile(path, SmallFile.read(path));
         Map<String, String> values = new HashMap<>();
         flatten(path, file, "", file.entries(), values);
         return values;
@@ -95,8 +97,11 @@ public final class Configuration {
                 flatten(path, file, name + ".", file.entries(entry.value()), values);
             } else {
                 Key<?> key = find(name, Key::name, where + ": unknown key");
-                String text = file.text(entry.value());
-                if (parse(key, text, where + ": " + name) instanceof Path relative)
+                boolean listed = entry.value() instanceof SequenceNode;
+                String text = file.items(entry.value()).stream().map(file::text).collect(Collectors.joining(","));
+                Object value = parse(key, text, where + ": " + name);
+                if (listed && !(value instanceof List)) throw file.error(entry.key(), name + " takes a single value");
+                if (value instanceof Path relative)
                     text = path.toAbsolutePath().resolveSibling(relative).toString();
                 if (values.put(name, text) != null) throw file.error(entry.key(), name + " is set twice");
             }

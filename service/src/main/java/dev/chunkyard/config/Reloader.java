@@ -90,7 +90,7 @@ public final class Reloader implements AutoCloseable {
         private Reading read() {
             try {
                 return new Contents(files.stream()
-                        .map(YamlFile::bytes)
+                        .map(SmallFile::read)
                         .map(ByteBuffer::wrap)
                         .toList());
             } catch (ConfigException e) {

@@ -1,10 +1,7 @@
 package dev.chunkyard.config;
 
 import java.io.ByteArrayInputStream;
-import java.io.IOException;
-import java.io.InputStream;
 import java.nio.charset.CharacterCodingException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -30,7 +27,6 @@ public final class YamlFile {
     /** Text this long is never repeated from a syntax error, since it could be a secret. */
     public static final int SECRET_LENGTH = 16;
 
-    private static final int MAX_BYTES = 1 << 20;
     private static final Pattern LONG_WORD = Pattern.compile("\\S{" + SECRET_LENGTH + ",}");
     private static final Pattern INVISIBLE = Pattern.compile("[\\p{C}\\p{Z}&&[^ ]]");
 
@@ -39,16 +35,6 @@ public final class YamlFile {
 
     private final Path path;
     private final @Nullable Node root;
-
-    public static byte[] bytes(Path path) {
-        try (InputStream in = Files.newInputStream(path)) {
-            byte[] bytes = in.readNBytes(MAX_BYTES + 1);
-            if (bytes.length > MAX_BYTES) throw new ConfigException(path + " is larger than the limit of 1 MiB");
-            return bytes;
-        } catch (IOException e) {
-            throw new ConfigException("cannot read " + Reasons.of(path, e));
-        }
-    }
 
     public YamlFile(Path path, byte[] content) {
         this.path = path;

@@ -27,6 +27,7 @@ public final class RpcServer implements AutoCloseable {
     private final HealthStatusManager health = new HealthStatusManager();
     private final ChunkRpc chunks;
     private final Server server;
+    private final int port;
 
     /**
      * Starts listening.
@@ -55,10 +56,11 @@ public final class RpcServer implements AutoCloseable {
         others.forEach(builder::addService);
         guards.forEach(builder::intercept);
         server = builder.build().start();
+        port = server.getPort();
     }
 
     public int port() {
-        return server.getPort();
+        return port;
     }
 
     public List<ServerServiceDefinition> services() {

@@ -2,7 +2,7 @@ package dev.chunkyard.server;
 
 import dev.chunkyard.config.Key;
 import dev.chunkyard.config.Values;
-import dev.chunkyard.survey.Glob;
+import dev.chunkyard.world.Glob;
 import java.net.InetAddress;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -1,6 +1,6 @@
 package dev.chunkyard.snapshot;
 
-import dev.chunkyard.survey.Glob;
+import dev.chunkyard.world.Glob;
 import java.time.DayOfWeek;
 import java.time.Duration;
 import java.time.LocalDate;

@@ -2,7 +2,7 @@ package dev.chunkyard.snapshot;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.chunkyard.schedule.Futures;
-import dev.chunkyard.survey.Glob;
+import dev.chunkyard.world.Glob;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
 import dev.chunkyard.world.Store;

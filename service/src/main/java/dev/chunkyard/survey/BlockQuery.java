@@ -2,6 +2,7 @@ package dev.chunkyard.survey;
 
 import dev.chunkyard.format.BlockState;
 import dev.chunkyard.format.BlockTable;
+import dev.chunkyard.world.Glob;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
 import java.util.HashMap;
