@@ -16,12 +16,14 @@ import dev.chunkyard.v1.SnapshotInfo;
 import dev.chunkyard.v1.SnapshotName;
 import dev.chunkyard.v1.SnapshotServiceGrpc;
 import dev.chunkyard.v1.WorldName;
+import dev.chunkyard.world.Layout;
 import dev.chunkyard.world.Store;
 import dev.chunkyard.world.World;
 import io.grpc.StatusRuntimeException;
 import io.grpc.stub.StreamObserver;
 import java.util.List;
 import java.util.Locale;
+import java.util.SortedSet;
 
 /** Snapshots, and rollback to them. */
 public final class SnapshotRpc extends SnapshotServiceGrpc.SnapshotServiceImplBase {
@@ -91,11 +93,16 @@ public final class SnapshotRpc extends SnapshotServiceGrpc.SnapshotServiceImplBa
         Calls.streaming(response, (caller, out) -> {
             try (World world =
                     caller.open(store.catalogue(), request.getDimension().getWorld(), Scope.ADMIN)) {
+                Snapshot snapshot = snapshots.find(world.name(), request.getSnapshot());
+                SortedSet<String> keys = world.dimensionKeys();
+                try (Snapshots.Reading reading = snapshots.read(snapshot)) {
+                    keys.addAll(Layout.dimensions(store.volume(), reading.folder()));
+                }
                 Rollbacks.Plan plan = new Rollbacks.Plan(
                         world,
-                        SurveyRpc.dimensions(world, request.getDimension(), request.hasArea()),
+                        SurveyRpc.dimensions(world, keys, request.getDimension(), request.hasArea()),
                         request.hasArea() ? Wire.box(request.getArea()) : Box.EVERYWHERE,
-                        snapshots.find(world.name(), request.getSnapshot()));
+                        snapshot);
                 ProgressListener progress = (stage, done, total) -> out.send(RollBackResponse.newBuilder()
                         .setProgress(Reports.progress(stage, done, total))
                         .build());

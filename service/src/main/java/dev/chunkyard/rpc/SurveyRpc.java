@@ -24,7 +24,7 @@ import io.grpc.stub.StreamObserver;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.SortedSet;
+import java.util.Set;
 
 /** Questions about what a world holds. */
 public final class SurveyRpc extends SurveyServiceGrpc.SurveyServiceImplBase {
@@ -85,7 +85,7 @@ public final class SurveyRpc extends SurveyServiceGrpc.SurveyServiceImplBase {
                         request.getLimit() > 0 ? request.getLimit() : Long.MAX_VALUE,
                         found -> out.send(found(found)));
                 search.run(
-                        dimensions(world, request.getDimension(), request.hasArea()),
+                        dimensions(world, world.dimensionKeys(), request.getDimension(), request.hasArea()),
                         (stage, done, total) -> out.send(FindBlocksResponse.newBuilder()
                                 .setProgress(Reports.progress(stage, done, total))
                                 .build()));
@@ -98,9 +98,9 @@ public final class SurveyRpc extends SurveyServiceGrpc.SurveyServiceImplBase {
         });
     }
 
-    /** The one that is named, which must hold chunks. If none is: the overworld for an area, and otherwise all. */
-    static List<Dimension> dimensions(World world, DimensionName named, boolean hasArea) throws IOException {
-        SortedSet<String> keys = world.dimensionKeys();
+    /** The one of {@code keys} that is named. If none is: the overworld for an area, and otherwise all. */
+    static List<Dimension> dimensions(World world, Set<String> keys, DimensionName named, boolean hasArea)
+            throws IOException {
         if (hasArea || !named.getDimension().isEmpty()) {
             String key = Names.dimension(named.getDimension());
             if (keys.contains(key)) return List.of(world.dimension(key));

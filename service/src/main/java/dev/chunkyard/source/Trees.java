@@ -28,6 +28,7 @@ final class Trees {
     /** Region files of nothing but void, the best case, shrink to about a fiftieth. */
     private static final int MAX_INFLATION = 250;
 
+    private static final int MAX_PATH_CHARACTERS = 2048;
     private static final long ALWAYS_ALLOWED_BYTES = 64 << 20;
     private static final Set<String> LITTER = Set.of("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git");
 
@@ -94,6 +95,8 @@ final class Trees {
     }
 
     private static void add(SortedMap<String, SourceFile> tree, String given, SourceFile file) {
+        if (given.length() > MAX_PATH_CHARACTERS)
+            throw WorldSource.refused("the path " + Names.quote(given) + " is too long");
         List<String> names = Stream.of(given.split("[/\\\\]", -1))
                 .filter(name -> !name.isEmpty() && !name.equals("."))
                 .toList();

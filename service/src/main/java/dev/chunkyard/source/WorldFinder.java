@@ -21,6 +21,8 @@ final class WorldFinder {
     static final Map<String, String> BUKKIT = new TreeMap<>(Map.of("_nether", Names.NETHER, "_the_end", Names.END));
 
     private static final Pattern DIMENSION = Pattern.compile("(|.*?/)(?:DIM-?\\d+/|dimensions/[^/]+/.+/)?region/");
+    private static final Pattern SERVED =
+            Pattern.compile("(DIM-?1/|dimensions/[a-z0-9_./-]+/)?(region|entities|poi)/r(\\.-?\\d+){2}\\.mca");
     private static final Pattern SIDE_FOLDER = Pattern.compile("(|.*/)(entities|poi)/");
 
     private final SortedMap<String, SourceFile> tree;
@@ -56,6 +58,12 @@ final class WorldFinder {
             if (!options.alone()) BUKKIT.forEach((suffix, key) -> addBukkit(world, suffix, key, files));
         }
         files.keySet().removeIf(WorldPaths::isLocal);
+        files.keySet().stream()
+                .filter(path -> path.endsWith(".mca") && !SERVED.matcher(path).matches())
+                .findFirst()
+                .ifPresent(path -> notes.add(
+                        "Some region files lie in no dimension's folder, so they are kept but not served: first "
+                                + Names.quote(path) + "."));
         return options.dimension() instanceof String dimension ? movedTo(Names.dimension(dimension), files) : files;
     }
 

@@ -117,6 +117,11 @@ public final class Import implements Closeable {
         LOG.info("Imported world {}: {} files, {} MiB", Names.quote(request.name()), files, bytes >> 20);
         try (World world = store.catalogue().open(request.name())) {
             light(world, survey, admission, progress);
+        } catch (IOException e) {
+            throw new IOException(
+                    "the world was imported, but could not be lit (" + e.getMessage()
+                            + "); run `chunkyard relight` once that is mended",
+                    e);
         }
         return survey;
     }

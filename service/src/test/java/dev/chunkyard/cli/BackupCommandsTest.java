@@ -1,16 +1,21 @@
 package dev.chunkyard.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.google.gson.JsonObject;
+import dev.chunkyard.disk.LocalDisk;
 import dev.chunkyard.format.BlockEntity;
 import dev.chunkyard.format.BlockState;
 import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkEdit;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Nbt;
+import dev.chunkyard.server.ChunkyardServer;
+import dev.chunkyard.server.ServerConfig;
 import dev.chunkyard.testkit.Terrain;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import net.kyori.adventure.nbt.CompoundBinaryTag;
@@ -89,6 +94,33 @@ class BackupCommandsTest {
                 .containsExactly("minecraft:overworld 6 2 3 minecraft:tnt[unstable=false]");
         cli.succeed("rollback", "w", "--to", done.get("undoSnapshot").getAsString(), "--area", area, "--yes");
         assertThat(cli.succeed("find", "w", "tnt").lines()).hasSize(2);
+    }
+
+    @Test
+    void aRollbackBringsBackADimensionThatTheWorldHasLost() {
+        cli.succeed("snapshot", "create", "w", "s");
+        cli.succeed("delete", "w", "--yes");
+        cli.succeed("create", "w");
+
+        assertThat(cli.succeed("rollback", "w", "--to", "s", "--yes")).contains("in 9 chunks");
+        assertThat(cli.succeed("inspect", "w")).contains("9 finished");
+    }
+
+    @Test
+    void theConfiguredScheduleRunsAndShowsInTheMetrics() throws IOException {
+        Terrain.write(temp.resolve("other/worlds/survival"), 0, Terrain::flat);
+        Terrain.write(temp.resolve("other/worlds/arena"), 0, Terrain::flat);
+        Path file = Files.writeString(
+                temp.resolve("c.yaml"), "port: 0\nhttp-port: 0\nsnapshots:\n  interval: 1h\n  worlds: surv*\n");
+        ServerConfig config = new ServerConfig(
+                file, Map.of(), Map.of("data", temp.resolve("other").toString()));
+        try (ChunkyardServer server = ChunkyardServer.start(new LocalDisk(), config)) {
+            await().untilAsserted(() -> assertThat(server.registry().scrape())
+                    .contains("chunkyard_snapshot_interval_seconds 3600.0", "chunkyard_snapshot_failures_total 0.0")
+                    .containsPattern("chunkyard_snapshot_last_success_timestamp_seconds [1-9]"));
+            assertThat(server.snapshots().worlds()).containsExactly("survival");
+        }
+        assertThat(cli.server.registry().scrape()).contains("chunkyard_snapshot_interval_seconds 0.0");
     }
 
     @Test

@@ -179,6 +179,13 @@ class ImportExportTest {
     }
 
     @Test
+    void regionFilesThatNoDimensionHasAreReported() throws IOException {
+        flat("in/DIM7");
+        assertThat(cli.succeed("import", flat("in"), "--name", "w"))
+                .contains("kept but not served", "DIM7/region/r.0.0.mca");
+    }
+
+    @Test
     void bukkitsThreeFoldersBecomeOneWorld() throws IOException {
         flat("server/world");
         flat("server/world_nether/DIM-1");
