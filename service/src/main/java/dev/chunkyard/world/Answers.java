@@ -27,7 +27,7 @@ final class Answers {
     }
 
     private static final int CONNECTIONS = 4096;
-    private static final int ANSWERS_A_CONNECTION = 1024;
+    private static final int ANSWERS_A_CONNECTION = 32_768;
     private static final long BYTES = 64L << 20;
     private static final long KEPT_MILLIS = Duration.ofHours(24).toMillis();
 
