@@ -82,7 +82,15 @@ public final class ChunkRpc extends ChunkServiceGrpc.ChunkServiceImplBase {
 
     @Override
     public void batchLoad(BatchLoadRequest request, StreamObserver<BatchLoadResponse> response) {
-        Calls.unary(response, caller -> load(caller, request.getDimension(), request.getChunksList()));
+        Calls.unary(response, caller -> {
+            boolean large = request.getChunksCount() > STREAMED_CHUNKS;
+            if (large) caller.shard().beginLargeLoad();
+            try {
+                return load(caller, request.getDimension(), request.getChunksList());
+            } finally {
+                if (large) caller.shard().endLargeLoad();
+            }
+        });
     }
 
     @Override

@@ -2,6 +2,8 @@ package dev.chunkyard.rpc;
 
 import dev.chunkyard.format.Limits;
 import io.grpc.BindableService;
+import io.grpc.Codec;
+import io.grpc.DecompressorRegistry;
 import io.grpc.Server;
 import io.grpc.ServerCredentials;
 import io.grpc.ServerInterceptor;
@@ -43,18 +45,20 @@ public final class RpcServer implements AutoCloseable {
             throws IOException {
         this.chunks = chunks;
         NettyServerBuilder builder = NettyServerBuilder.forAddress(address, credentials)
-                .executor(requests)
                 .maxInboundMessageSize(Limits.MESSAGE_BYTES)
+                // A compressed message would take more memory than is counted, and chunks are compressed already.
+                .decompressorRegistry(DecompressorRegistry.emptyInstance().with(Codec.Identity.NONE, false))
                 .maxConcurrentCallsPerConnection(STREAMS_A_CONNECTION)
                 .keepAliveTime(20, TimeUnit.SECONDS)
                 .keepAliveTimeout(20, TimeUnit.SECONDS)
                 .permitKeepAliveTime(5, TimeUnit.SECONDS)
                 .permitKeepAliveWithoutCalls(true)
-                .addService(chunks)
+                .addService(FieldLimit.on(chunks.bindService()))
                 .addService(health.getHealthService())
                 .addService(ProtoReflectionServiceV1.newInstance());
-        others.forEach(builder::addService);
+        others.forEach(service -> builder.addService(FieldLimit.on(service.bindService())));
         guards.forEach(builder::intercept);
+        Intake.install(builder, requests);
         server = builder.build().start();
         port = server.getPort();
     }

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +30,7 @@ public final class Shards implements ServerInterceptor {
     public static final int SAVES_A_SHARD = 64;
     public static final long SAVE_BYTES_A_SHARD = Limits.MESSAGE_BYTES;
 
-    private static final Metadata.Key<String> CONNECTION =
+    static final Metadata.Key<String> CONNECTION =
             Metadata.Key.of("chunkyard-connection", Metadata.ASCII_STRING_MARSHALLER);
     private static final Metadata.Key<byte[]> NAME =
             Metadata.Key.of("chunkyard-shard-bin", Metadata.BINARY_BYTE_MARSHALLER);
@@ -41,6 +42,7 @@ public final class Shards implements ServerInterceptor {
         private final @Nullable UUID connection;
         private final String name;
         private final Workers.Account account = new Workers.Account();
+        private final Semaphore largeLoads = new Semaphore(Runtime.getRuntime().availableProcessors());
         private final AtomicInteger watches = new AtomicInteger();
         private volatile long lastSeenNanos = System.nanoTime();
         private int saves;
@@ -71,6 +73,17 @@ public final class Shards implements ServerInterceptor {
 
         Workers.Account account() {
             return account;
+        }
+
+        /** Large loads take turns, and each goes to the back of the queue: nothing takes a core from a virtual thread. */
+        @SuppressWarnings("ThreadPriorityCheck")
+        void beginLargeLoad() {
+            largeLoads.acquireUninterruptibly();
+            Thread.yield();
+        }
+
+        void endLargeLoad() {
+            largeLoads.release();
         }
 
         void countWatch(int change) {

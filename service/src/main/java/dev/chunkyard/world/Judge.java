@@ -54,6 +54,11 @@ final class Judge {
         try {
             return merge(chunk, batch, item);
         } catch (FormatException e) {
+            // It may have inflated to the limit before it failed, and a batch of those would hold a worker for a
+            // minute.
+            if (item.origin() != null)
+                checkHeap(heapBytes.addAndGet(
+                        Math.min(2L * Limits.CHUNK_BYTES, 2000L * item.origin().bytes().length)));
             return failed(chunk, "cannot be saved: " + e.getMessage());
         }
     }
