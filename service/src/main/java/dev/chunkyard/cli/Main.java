@@ -36,6 +36,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
             RollbackCommand.class,
             FindCommand.class,
             InspectCommand.class,
+            VerifyCommand.class,
+            RepairCommand.class,
         })
 public final class Main {
     private Main() {}

@@ -140,7 +140,24 @@ public final class RegionFile implements AutoCloseable {
         }
     }
 
-    private byte @Nullable [] readExternal(ChunkPos chunk) throws IOException {
+    /** Whatever a sector says that it starts, which only decoding can confirm. Only for a region that is not being written. */
+    public @Nullable Payload payloadAt(long offset) throws IOException {
+        DiskFile file = open().file();
+        if (file == null) return null;
+        byte[] head = file.readUpTo(offset, 5);
+        int length = head.length < 5 || (head[4] & EXTERNAL) != 0
+                ? 0
+                : ByteBuffer.wrap(head).getInt();
+        if (length < 2 || length > 255 * RegionHeader.SECTOR) return null;
+        try {
+            return new Payload(Compression.byId(head[4]), file.readUpTo(offset + 5, length - 1));
+        } catch (FormatException _) {
+            return null;
+        }
+    }
+
+    /** The content of a chunk's own file, or null if that is missing or too large to be one. */
+    public byte @Nullable [] readExternal(ChunkPos chunk) throws IOException {
         Path path = folder.path().resolve(RegionPos.externalName(chunk));
         int limit = Limits.CHUNK_BYTES + (1 << 20);
         return volume.stat(path) instanceof Disk.Entry entry && entry.size() <= limit ? volume.read(path, limit) : null;

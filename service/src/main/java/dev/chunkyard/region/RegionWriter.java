@@ -27,6 +27,14 @@ public final class RegionWriter {
     /** A chunk to store, and what it is. */
     public record Write(Payload payload, Verdict verdict) {}
 
+    /** Reads a payload when it is needed. */
+    public interface Bytes {
+        Payload read() throws IOException;
+    }
+
+    /** A chunk to copy, and what it is. */
+    public record Source(Bytes bytes, Verdict verdict) {}
+
     /** Makes a header's image durable elsewhere, since the header has no checksum and its write may tear. */
     public interface HeaderLog {
         void log(byte[] image) throws IOException;
@@ -80,6 +88,33 @@ public final class RegionWriter {
         }
     }
 
+    /** Replaces the file by one that holds just these chunks. An empty image is logged first, which voids the earlier ones. */
+    public void rebuild(SortedMap<ChunkPos, Source> chunks, long epochSecond, HeaderLog log) throws IOException {
+        if (region.headerUnwritten)
+            throw new IOException("a checkpoint is failing to write " + region.path() + "; see the server's log");
+        Set<String> present = new HashSet<>(volume.list(folder));
+        RegionHeader header = new RegionHeader(new byte[0]);
+        Map<ChunkPos, Verdict> verdicts = new HashMap<>();
+        Path prepared = volume.prepare(region.path(), file -> {
+            BitSet used = header.usedSectors();
+            for (var chunk : chunks.entrySet()) {
+                writePayload(
+                        file,
+                        header,
+                        used,
+                        chunk.getKey(),
+                        chunk.getValue().bytes().read(),
+                        present,
+                        epochSecond);
+                verdicts.put(chunk.getKey(), chunk.getValue().verdict());
+            }
+            file.writeFully(header.image(), 0);
+        });
+        log.log(new byte[0]);
+        region.switchFile(prepared, verdicts);
+        volume.syncDirectory(folder);
+    }
+
     /** Puts a logged header back after a crash. */
     public static void restoreHeader(Volume volume, Path path, byte[] image) throws IOException {
         if (!(volume.stat(path) instanceof Disk.Entry entry)) return;
@@ -112,16 +147,26 @@ public final class RegionWriter {
             long epochSecond)
             throws IOException {
         BitSet used = header.usedSectors();
-        for (var chunk : chunks.entrySet()) {
-            Payload payload = chunk.getValue().payload();
-            byte[] sectors = isLarge(payload)
-                    ? writeExternal(chunk.getKey(), payload, present)
-                    : wrap(payload.compression().id(), payload.bytes());
-            int count = sectors.length / RegionHeader.SECTOR;
-            int first = allocate(used, count);
-            file.writeFully(sectors, (long) first * RegionHeader.SECTOR);
-            header.set(RegionPos.slot(chunk.getKey()), first, count, epochSecond);
-        }
+        for (var chunk : chunks.entrySet())
+            writePayload(file, header, used, chunk.getKey(), chunk.getValue().payload(), present, epochSecond);
+    }
+
+    private void writePayload(
+            DiskFile file,
+            RegionHeader header,
+            BitSet used,
+            ChunkPos pos,
+            Payload payload,
+            Set<String> present,
+            long epochSecond)
+            throws IOException {
+        byte[] sectors = isLarge(payload)
+                ? writeExternal(pos, payload, present)
+                : wrap(payload.compression().id(), payload.bytes());
+        int count = sectors.length / RegionHeader.SECTOR;
+        int first = allocate(used, count);
+        file.writeFully(sectors, (long) first * RegionHeader.SECTOR);
+        header.set(RegionPos.slot(pos), first, count, epochSecond);
     }
 
     /** Stores a payload in its own file, and returns the sector that points there. */

@@ -47,9 +47,16 @@ public final class Regions implements AutoCloseable {
         return region;
     }
 
+    /** A private view of a region that knows nothing of earlier reads. It is right only while nothing writes the file. */
+    public synchronized RegionFile borrowUncached(RegionFolder folder, RegionPos pos) {
+        RegionFile region = new RegionFile(this, volume, folder, pos, new RegionSemaphore(timers));
+        region.borrowers++;
+        return region;
+    }
+
     synchronized void giveBack(RegionFile returned) {
         returned.borrowers--;
-        if (returned.borrowers == 0 && !open.containsKey(new Key(returned.folder(), returned.pos())))
+        if (returned.borrowers == 0 && !returned.equals(open.get(new Key(returned.folder(), returned.pos()))))
             closeFile(returned);
         if (open.size() <= maxOpen) return;
         for (Iterator<RegionFile> eldest = open.values().iterator(); open.size() > maxOpen && eldest.hasNext(); ) {

@@ -8,6 +8,7 @@ import dev.chunkyard.disk.Disk;
 import dev.chunkyard.http.HttpListener;
 import dev.chunkyard.rpc.ChunkRpc;
 import dev.chunkyard.rpc.ClaimRpc;
+import dev.chunkyard.rpc.RepairRpc;
 import dev.chunkyard.rpc.RpcServer;
 import dev.chunkyard.rpc.Shards;
 import dev.chunkyard.rpc.SnapshotRpc;
@@ -95,7 +96,8 @@ public final class ChunkyardServer implements Closeable {
                         new ClaimRpc(store),
                         new TransferRpc(store, snapshots),
                         new SnapshotRpc(store, snapshots, new Rollbacks(store, snapshots, registry)),
-                        new SurveyRpc(store)));
+                        new SurveyRpc(store),
+                        new RepairRpc(store)));
         schedule.start();
         ready = true;
     }

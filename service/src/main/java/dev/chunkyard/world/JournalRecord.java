@@ -31,7 +31,7 @@ sealed interface JournalRecord {
     /** Connections that were last answered up to this time may have been forgotten. */
     record Forgotten(long untilMillis) implements JournalRecord {}
 
-    /** The header that a region file is about to get. */
+    /** The header that a region file is about to get. An empty image says that the file is about to be replaced. */
     @SuppressWarnings("ArrayRecordComponent")
     record Header(WorldRef world, String dimension, RegionPos region, byte[] image) implements JournalRecord {}
 

@@ -64,7 +64,7 @@ final class Recovery {
     void replay(Journal journal, Claims claims, Answers answers, Lighting lighting) throws IOException {
         try {
             for (JournalRecord.Header header : headers.values()) {
-                if (!(open(header.world()) instanceof World world)) continue;
+                if (header.image().length == 0 || !(open(header.world()) instanceof World world)) continue;
                 Path folder = Layout.regionFolder(volume, world.folder(), header.dimension());
                 RegionWriter.restoreHeader(
                         volume, folder.resolve(header.region().fileName()), header.image());

@@ -40,6 +40,7 @@ public final class Store implements Closeable {
     private final Commits commits;
     private final Checkpoints checkpoints;
     private final Lifecycle lifecycle;
+    private final Mending mending;
     private final Relight relight;
     private final Upkeep upkeep;
 
@@ -120,6 +121,7 @@ public final class Store implements Closeable {
                 clock,
                 registry);
         lifecycle = new Lifecycle(volume, staging, catalogue, checkpoints, claims, journal, feed, room);
+        mending = new Mending(volume, journal, catalogue, regions, cache, lighting, checkpoints, feed, clock);
         relight = new Relight(loads, cache, lighting, room, background, settings.workers());
         upkeep = new Upkeep(checkpoints, room, claims, catalogue, background, settings, registry);
         recovery.replay(journal, claims, answers, lighting);
@@ -192,6 +194,10 @@ public final class Store implements Closeable {
 
     public Lifecycle lifecycle() {
         return lifecycle;
+    }
+
+    public Mending mending() {
+        return mending;
     }
 
     public Relight relight() {

@@ -16,7 +16,7 @@ import org.slf4j.LoggerFactory;
 /** The store's two background threads: one checkpoints, and one expires claims and drops idle worlds. */
 final class Upkeep implements AutoCloseable {
     private static final Duration TICK = Duration.ofMillis(100);
-    private static final Duration RETRY = Duration.ofSeconds(1);
+    private static final int LONGEST_RETRY_SECONDS = 16;
     private static final int TICKS_A_SWEEP = 10;
     private static final Logger LOG = LoggerFactory.getLogger(Upkeep.class);
 
@@ -54,22 +54,23 @@ final class Upkeep implements AutoCloseable {
     }
 
     private void checkpointUntilClosed() {
-        boolean failing = false;
+        int retrySeconds = 0;
         while (true) {
-            if (failing) closesWithin(RETRY);
+            boolean failing = retrySeconds > 0;
+            if (failing) closesWithin(Duration.ofSeconds(retrySeconds));
             else room.sleep(settings.checkpointInterval());
             if (closed.getCount() == 0) return;
             try {
                 if (checkpoints.hasWork()) checkpoints.runPaced();
                 if (failing) LOG.info("Checkpoints work again");
-                failing = false;
+                retrySeconds = 0;
             } catch (IOException | RuntimeException e) {
                 if (!failing)
                     LOG.error(
                             "A checkpoint failed. Answered saves are safe in the journal, and it will be tried again.",
                             e);
                 failures.increment();
-                failing = true;
+                retrySeconds = Math.clamp(2L * retrySeconds, 1, LONGEST_RETRY_SECONDS);
             }
         }
     }

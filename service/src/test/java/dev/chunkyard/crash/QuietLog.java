@@ -9,15 +9,17 @@ import org.slf4j.LoggerFactory;
 
 /** Silences the server's log in tests that cause errors by the thousand. */
 public final class QuietLog implements BeforeAllCallback, AfterAllCallback {
-    private final Logger log = (Logger) LoggerFactory.getLogger("dev.chunkyard");
+    public static void set(boolean quiet) {
+        ((Logger) LoggerFactory.getLogger("dev.chunkyard")).setLevel(quiet ? Level.OFF : null);
+    }
 
     @Override
     public void beforeAll(ExtensionContext context) {
-        log.setLevel(Level.OFF);
+        set(true);
     }
 
     @Override
     public void afterAll(ExtensionContext context) {
-        log.setLevel(null);
+        set(false);
     }
 }

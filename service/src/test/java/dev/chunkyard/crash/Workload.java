@@ -1,5 +1,7 @@
 package dev.chunkyard.crash;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.chunkyard.disk.SimulatedDisk;
 import dev.chunkyard.format.BlockState;
 import dev.chunkyard.format.BlockTable;
@@ -15,7 +17,9 @@ import dev.chunkyard.format.Nbt;
 import dev.chunkyard.format.Paletted;
 import dev.chunkyard.format.Payload;
 import dev.chunkyard.format.SectionData;
+import dev.chunkyard.region.RegionHeader;
 import dev.chunkyard.region.RegionPos;
+import dev.chunkyard.repair.Repairs;
 import dev.chunkyard.schedule.Workers;
 import dev.chunkyard.world.Answer;
 import dev.chunkyard.world.Batch;
@@ -27,6 +31,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -35,6 +40,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import net.kyori.adventure.nbt.ByteArrayBinaryTag;
 import net.kyori.adventure.nbt.LongBinaryTag;
@@ -65,6 +71,7 @@ final class Workload {
         SimulatedDisk disk = new SimulatedDisk();
         for (var file : regionFiles(START.worlds().get("a")).entrySet())
             disk.put(DATA.resolve("worlds/a/region").resolve(file.getKey()), file.getValue());
+
         return disk;
     }
 
@@ -84,7 +91,7 @@ final class Workload {
                         delete("d"),
                         create("d"))));
         Collections.shuffle(parts, new Random(Hashes.mix(seed, 2)));
-        parts.addFirst(List.of(batch("a"), checkpoint()));
+        parts.addFirst(List.of(batch("a"), checkpoint(), repair("a"), resize("a", 10), checkpoint()));
         return parts.stream().flatMap(List::stream).toList();
     }
 
@@ -190,6 +197,27 @@ final class Workload {
                 before.without(name),
                 false,
                 (store, world) -> store.lifecycle().delete(world));
+    }
+
+    /** Lets a chunk claim a sector of the next, which changes no content, and has the region rebuilt for it. */
+    static Step.Maker repair(String name) {
+        return (before, _) -> on(name, "repair", before, false, (store, world) -> {
+            Path path = world.dimension("").regions().path().resolve("r.0.0.mca");
+            byte[] file = store.volume().read(path, 1 << 20);
+            RegionHeader header = new RegionHeader(file);
+            List<Integer> slots = IntStream.range(0, RegionPos.SLOTS)
+                    .filter(header::has)
+                    .boxed()
+                    .sorted(Comparator.comparingInt(header::firstSector))
+                    .toList();
+            file[slots.get(0) * 4 + 3] =
+                    (byte) (header.firstSector(slots.get(1)) - header.firstSector(slots.get(0)) + 1);
+            store.volume().replace(path, file);
+            assertThat(new Repairs(store)
+                            .repair(world.dimension(""), new RegionPos(0, 0))
+                            .quarantine())
+                    .isNotNull();
+        });
     }
 
     interface WorldAction {

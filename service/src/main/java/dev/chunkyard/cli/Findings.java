@@ -1,0 +1,80 @@
+package dev.chunkyard.cli;
+
+import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.v1.DamageFound;
+import dev.chunkyard.v1.DamageReport;
+import java.io.PrintWriter;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** What {@code verify} or {@code repair} reported. */
+record Findings(long regions, long soundChunks, List<Finding> damage, List<String> quarantine) {
+    record Finding(
+            String world,
+            String dimension,
+            String file,
+            @Nullable ChunkPos chunk,
+            String kind,
+            String detail,
+            @Nullable String remedy) {
+        boolean isUnmended() {
+            return remedy == null || remedy.equals("lost");
+        }
+    }
+
+    static Findings collect(Iterator<DamageReport> reports, Output output, String task) {
+        long regions = 0, sound = 0;
+        List<Finding> damage = new ArrayList<>();
+        List<String> quarantine = new ArrayList<>();
+        try (Progress progress = output.progress(task, "regions")) {
+            while (reports.hasNext()) {
+                DamageReport report = reports.next();
+                progress.update(report.getProgress());
+                if (report.hasProgress()) regions++;
+                sound += report.getSoundChunks();
+                report.getDamageList().forEach(found -> damage.add(finding(found)));
+                if (!report.getQuarantine().isEmpty()) quarantine.add(report.getQuarantine());
+            }
+        }
+        return new Findings(regions, sound, damage, quarantine);
+    }
+
+    private static Finding finding(DamageFound found) {
+        return new Finding(
+                found.getWorld(),
+                found.getDimension(),
+                found.getFile(),
+                found.hasChunk()
+                        ? new ChunkPos(found.getChunk().getX(), found.getChunk().getZ())
+                        : null,
+                found.getKind().name().toLowerCase(Locale.ROOT),
+                found.getDetail(),
+                found.getRemedy() == DamageFound.Remedy.REMEDY_UNSPECIFIED
+                        ? null
+                        : found.getRemedy().name().toLowerCase(Locale.ROOT));
+    }
+
+    void print(PrintWriter out) {
+        if (!damage.isEmpty()) {
+            Output.table(
+                    out,
+                    List.of("WORLD", "DIMENSION", "FILE", "CHUNK", "FAULT", "REMEDY", "DETAIL"),
+                    damage.stream()
+                            .map(each -> List.of(
+                                    each.world(),
+                                    each.dimension(),
+                                    each.file(),
+                                    Objects.toString(each.chunk(), "-"),
+                                    each.kind(),
+                                    Objects.toString(each.remedy(), "-"),
+                                    each.detail()))
+                            .toList());
+        }
+        quarantine.forEach(folder -> out.println("The damaged files are kept on the server in " + folder));
+        out.println("Regions read: " + regions + ". Sound chunks: " + soundChunks + ". Faults: " + damage.size() + ".");
+    }
+}

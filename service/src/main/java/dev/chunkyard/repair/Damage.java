@@ -1,0 +1,36 @@
+package dev.chunkyard.repair;
+
+import dev.chunkyard.format.ChunkPos;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One fault in a region, and what was done about it.
+ *
+ * @param chunk null if the fault is the whole region's
+ * @param remedy null if nothing was done
+ */
+public record Damage(
+        @Nullable ChunkPos chunk,
+        Kind kind,
+        String detail,
+        @Nullable Remedy remedy) {
+    /** repair.proto explains each. */
+    public enum Kind {
+        HEADER,
+        POINTER,
+        OVERLAP,
+        MISPLACED,
+        UNDECODABLE
+    }
+
+    /** repair.proto explains each. */
+    public enum Remedy {
+        REWRITTEN,
+        SALVAGED,
+        LOST
+    }
+
+    Damage after(Remedy done) {
+        return new Damage(chunk, kind, detail, done);
+    }
+}

@@ -1,0 +1,110 @@
+package dev.chunkyard.rpc;
+
+import dev.chunkyard.access.Scope;
+import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.region.RegionPos;
+import dev.chunkyard.repair.Damage;
+import dev.chunkyard.repair.Repairs;
+import dev.chunkyard.schedule.Pacer;
+import dev.chunkyard.v1.DamageFound;
+import dev.chunkyard.v1.DamageReport;
+import dev.chunkyard.v1.JobProgress;
+import dev.chunkyard.v1.RepairServiceGrpc;
+import dev.chunkyard.v1.WorldName;
+import dev.chunkyard.world.Dimension;
+import dev.chunkyard.world.Names;
+import dev.chunkyard.world.Refusal;
+import dev.chunkyard.world.Store;
+import dev.chunkyard.world.World;
+import io.grpc.stub.StreamObserver;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Verifies and repairs worlds. */
+public final class RepairRpc extends RepairServiceGrpc.RepairServiceImplBase {
+    private interface Job {
+        Repairs.Report run(Dimension dimension, RegionPos region) throws IOException;
+    }
+
+    private record Target(Dimension dimension, RegionPos region) {}
+
+    private final Store store;
+    private final Repairs repairs;
+
+    public RepairRpc(Store store) {
+        this.store = store;
+        this.repairs = new Repairs(store);
+    }
+
+    @Override
+    public void verify(WorldName request, StreamObserver<DamageReport> response) {
+        Calls.streaming(response, (caller, out) -> {
+            if (!request.getName().isEmpty()) {
+                run(caller, request, Scope.READ, repairs::verify, out);
+                return;
+            }
+            for (String name : store.catalogue().names()) {
+                try {
+                    if (caller.grants().allows(Scope.READ, name))
+                        run(caller, WorldName.newBuilder().setName(name).build(), Scope.READ, repairs::verify, out);
+                } catch (Refusal e) {
+                    // Deleted meanwhile, or a stray file among the worlds.
+                    if (e.kind() != Refusal.Kind.NO_WORLD) throw e;
+                }
+            }
+        });
+    }
+
+    @Override
+    public void repair(WorldName request, StreamObserver<DamageReport> response) {
+        Calls.streaming(response, (caller, out) -> run(caller, request, Scope.ADMIN, repairs::repair, out));
+    }
+
+    private void run(Caller caller, WorldName name, Scope scope, Job job, Outbox<DamageReport> out) throws IOException {
+        try (World world = caller.open(store.catalogue(), name, scope)) {
+            List<Target> targets = new ArrayList<>();
+            for (String key : world.dimensionKeys()) {
+                Dimension dimension = world.dimension(key);
+                for (RegionPos region : dimension.regions().list(store.volume()))
+                    targets.add(new Target(dimension, region));
+            }
+            Pacer pacer = store.background().pacer();
+            JobProgress.Builder progress = JobProgress.newBuilder().setTotal(targets.size());
+            for (Target target : targets) {
+                out.send(report(target, job.run(target.dimension(), target.region()))
+                        .setProgress(progress.setDone(progress.getDone() + 1))
+                        .build());
+                pacer.pace();
+            }
+            var _ = world.tags();
+        } catch (Refusal e) {
+            if (e.kind() != Refusal.Kind.PRECONDITION) throw e;
+            out.send(DamageReport.newBuilder()
+                    .addDamage(DamageFound.newBuilder()
+                            .setWorld(name.getName())
+                            .setKind(DamageFound.Kind.WORLD)
+                            .setDetail(String.valueOf(e.getMessage())))
+                    .build());
+        }
+    }
+
+    private static DamageReport.Builder report(Target target, Repairs.Report report) {
+        DamageReport.Builder message = DamageReport.newBuilder().setSoundChunks(report.soundChunks());
+        if (report.quarantine() != null)
+            message.setQuarantine(report.quarantine().toString());
+        for (Damage damage : report.damage()) {
+            DamageFound.Builder found = message.addDamageBuilder()
+                    .setWorld(target.dimension().world().name())
+                    .setDimension(target.dimension().key())
+                    .setFile(target.region().fileName())
+                    .setKind(DamageFound.Kind.valueOf(damage.kind().name()))
+                    .setDetail(Names.printable(damage.detail()));
+            if (damage.chunk() instanceof ChunkPos(int x, int z))
+                found.getChunkBuilder().setX(x).setZ(z);
+            if (damage.remedy() != null)
+                found.setRemedy(DamageFound.Remedy.valueOf(damage.remedy().name()));
+        }
+        return message;
+    }
+}
