@@ -1,0 +1,240 @@
+package dev.chunkyard.crash;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.chunkyard.disk.SimulatedDisk;
+import dev.chunkyard.journal.JournalDamagedException;
+import dev.chunkyard.world.Settings;
+import dev.chunkyard.world.Store;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+@ExtendWith(QuietLog.class)
+class DiskFaultsTest {
+    private static final Path JOURNAL = Workload.DATA.resolve("journal");
+
+    private final Random random = new Random(1);
+    private volatile SimulatedDisk.Hook faults = (_, _) -> {};
+    private Life life;
+
+    @BeforeEach
+    void start() throws IOException {
+        life = new Life(Crashes.beginning(Workload.disk(), 1), (call, path) -> faults.before(call, path));
+        life.start();
+    }
+
+    @AfterEach
+    void end() {
+        life.close();
+    }
+
+    @Test
+    void aStalledSyncYieldsNoAnswerAndShowsNoReaderTheChange() throws Exception {
+        Semaphore stalled = new Semaphore(0), resumed = new Semaphore(0);
+        faults = (call, path) -> {
+            if (call != SimulatedDisk.Call.SYNC || !path.startsWith(JOURNAL)) return;
+            stalled.release();
+            resumed.acquireUninterruptibly();
+        };
+        Step save = next(Workload.batch("a"));
+        Future<?> first = inBackground(save);
+        stalled.acquire();
+        Future<?> retry = inBackground(save);
+        try {
+            assertThatThrownBy(() -> retry.get(200, TimeUnit.MILLISECONDS)).isInstanceOf(TimeoutException.class);
+            life.check();
+            assertThat(first).isNotDone();
+        } finally {
+            resumed.release(100);
+        }
+        first.get();
+        retry.get();
+        Model.match(life.store(), List.of(save.after()));
+    }
+
+    @Test
+    void aFailedSyncStopsAllWritingAndLoadsGoOn() throws IOException {
+        life.run(next(Workload.batch("a")));
+        AtomicInteger changes = new AtomicInteger();
+        faults = (call, _) -> {
+            if (call == SimulatedDisk.Call.SYNC) throw new IOException("Input/output error");
+        };
+        assertThatThrownBy(() -> next(Workload.lamp("a")).action().run(life.store()))
+                .hasMessageContaining("Input/output error");
+        faults = (call, _) -> changes.addAndGet(call.changesTheDisk() ? 1 : 0);
+
+        for (Step.Maker maker :
+                List.of(Workload.batch("a"), Workload.checkpoint(), Workload.create("b"), Workload.delete("a"))) {
+            assertThatThrownBy(() -> next(maker).action().run(life.store())).hasMessageContaining("restart the server");
+        }
+        life.check();
+        assertThat(life.store().room().isWritable()).isFalse();
+        assertThatThrownBy(life::stop).isInstanceOf(IOException.class);
+        assertThat(changes).hasValue(0);
+    }
+
+    @Test
+    void aFullDiskRefusesSavesKeepsRoomToCheckpointServesLoadsAndRecovers() throws IOException {
+        SimulatedDisk disk = Workload.disk();
+        disk.leaveFree(400_000);
+        Model model = Workload.START;
+        try (Store store = Life.open(
+                disk, new Settings(1, 64 << 20, 256, Duration.ofDays(1), 1L << 30, 300_000, 1, Duration.ofDays(1)))) {
+            Step step = Workload.batch("a").make(model, random);
+            while (store.room().isWritable()) {
+                step.action().run(store);
+                model = step.after();
+                step = Workload.batch("a").make(model, random);
+            }
+            Step refused = step;
+            disk.leaveFree(200_000);
+            assertThatThrownBy(() -> refused.action().run(store)).hasMessageContaining("disk is full");
+            Model.match(store, List.of(model));
+            store.checkpoints().drain();
+
+            disk.leaveFree(1 << 20);
+            refused.action().run(store);
+            Model.match(store, List.of(refused.after()));
+        }
+    }
+
+    @Test
+    void aSaveThatFindsNoSpaceAtAllWaitsForItWhileLaterOnesAreRefused() throws Exception {
+        life.disk.leaveFree(100);
+        Step save = next(Workload.batch("a"));
+        Future<?> waiting = inBackground(save);
+        await().until(() -> !life.store().room().isWritable());
+        assertThatThrownBy(() -> next(Workload.lamp("a")).action().run(life.store()))
+                .hasMessageContaining("No space left");
+        life.check();
+
+        life.disk.leaveFree(1 << 20);
+        waiting.get();
+        new Crashes(_ -> true)
+                .losePower(new Life.Moment(life.disk.afterKill(), List.of(save.after()), null, "space is back"));
+    }
+
+    @Test
+    void aCheckpointThatRunsOutOfSpaceAtAnyPointMixesUpNoChunks() throws IOException {
+        life.run(next(Workload.batch("a")));
+        Life.Moment saved = life.now();
+        Crashes crashes = new Crashes(_ -> true);
+        int failures = 0;
+        for (int free = 0; free < 100_000; free += 3000) {
+            try (Life cramped = new Life(saved, (_, _) -> {})) {
+                cramped.start();
+                cramped.disk.leaveFree(free);
+                try {
+                    cramped.stop();
+                } catch (IOException _) {
+                    failures++;
+                }
+                crashes.losePower(cramped.now());
+            }
+        }
+        assertThat(failures).isBetween(5, 33);
+    }
+
+    @Test
+    void damageToSyncedPartsOfTheJournalIsNamedAndNeverSkipped() throws IOException {
+        for (int i = 0; i < 3; i++) life.run(next(Workload.lamp("a")));
+        SimulatedDisk disk = life.disk.afterKill();
+        Path segment = JOURNAL.resolve(disk.list(JOURNAL).getLast());
+        byte[] bytes = disk.get(segment);
+        bytes[2 * 4096 + 40] ^= 1;
+        disk.put(segment, bytes);
+
+        assertThatThrownBy(() -> Life.open(disk, Life.SETTINGS))
+                .isInstanceOf(JournalDamagedException.class)
+                .hasMessageContaining(segment + " is damaged at offset 8192");
+        assertThat(disk.get(segment)).isEqualTo(bytes);
+    }
+
+    @Test
+    void powerLossUnderConcurrentSavesAndCheckpointsKeepsEachWritersLastAnsweredBatch() throws Exception {
+        for (String world : List.of("b", "c")) life.run(next(Workload.copy("a", world)));
+        Map<String, List<Model.Content>> allowed = new ConcurrentHashMap<>();
+        life.model().worlds().forEach((name, content) -> allowed.put(name, List.of(content)));
+        List<Life.Moment> moments = new ArrayList<>();
+        faults = (call, _) -> {
+            if (!call.changesTheDisk()) return;
+            synchronized (allowed) {
+                moments.add(new Life.Moment(
+                        life.disk.afterKill(), combinations(allowed), null, "concurrent call " + moments.size()));
+            }
+        };
+        try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
+            List<Future<?>> writers = new ArrayList<>();
+            for (String world : allowed.keySet()) writers.add(threads.submit(() -> write(world, allowed)));
+            while (!writers.stream().allMatch(Future::isDone))
+                life.store().checkpoints().run();
+            for (Future<?> writer : writers) writer.get();
+        }
+        Crashes crashes = new Crashes(_ -> true);
+        int stride = Math.ceilDiv(moments.size(), 300);
+        for (int i = 0; i < moments.size(); i += stride) crashes.losePower(moments.get(i), 0);
+        assertThat(crashes.distinct()).isPositive();
+    }
+
+    private Void write(String world, Map<String, List<Model.Content>> allowed) throws IOException {
+        Random own = new Random(world.hashCode());
+        Model model = life.model();
+        for (int i = 0; i < 25; i++) {
+            Step step = (i % 3 == 0 ? Workload.batch(world) : Workload.lamp(world)).make(model, own);
+            synchronized (allowed) {
+                allowed.put(
+                        world,
+                        List.of(model.worlds().get(world), step.after().worlds().get(world)));
+            }
+            step.action().run(life.store());
+            model = step.after();
+            synchronized (allowed) {
+                allowed.put(world, List.of(model.worlds().get(world)));
+            }
+        }
+        return null;
+    }
+
+    private List<Model> combinations(Map<String, List<Model.Content>> allowed) {
+        List<Model> models = List.of(life.model());
+        for (String world : allowed.keySet()) {
+            models = models.stream()
+                    .flatMap(model -> allowed.get(world).stream().map(content -> model.with(world, content)))
+                    .toList();
+        }
+        return models;
+    }
+
+    private Step next(Step.Maker maker) {
+        return maker.make(life.model(), random);
+    }
+
+    private Future<?> inBackground(Step step) {
+        FutureTask<Void> task = new FutureTask<>(() -> {
+            step.action().run(life.store());
+            return null;
+        });
+        Thread.startVirtualThread(task);
+        return task;
+    }
+}
