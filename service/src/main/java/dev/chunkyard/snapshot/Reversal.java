@@ -6,6 +6,8 @@ import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkEdit;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Decoded;
+import dev.chunkyard.format.EditCodec;
+import dev.chunkyard.format.FormatException;
 import dev.chunkyard.format.SectionData;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -37,7 +39,7 @@ sealed interface Reversal {
     private static Reversal recreate(ChunkData old, Box area) {
         if (!area.covers(old)) return new Skipped("the world has lost it, and the area holds only part of it");
         ChunkData empty = ChunkData.of(old.pos(), old.minSection(), List.of(SectionData.EMPTY));
-        return new Changed(ChunkEdit.between(empty, old), old);
+        return withinLimits(ChunkEdit.between(empty, old), old);
     }
 
     private static Reversal revert(ChunkData now, ChunkData old, Box area) {
@@ -47,7 +49,18 @@ sealed interface Reversal {
                         cell -> area.contains(pos, cell),
                         cell -> holdsBiomeCell(area, pos, cell),
                         _ -> area.covers(now));
-        return edit.isEmpty() ? new Same() : new Changed(edit, now.with(edit));
+        return edit.isEmpty() ? new Same() : withinLimits(edit, now.with(edit));
+    }
+
+    private static Reversal withinLimits(ChunkEdit edit, ChunkData result) {
+        try {
+            result.checkLimits();
+            // Unlike a shard's edit this one was never decoded, and the journal's replay will have to.
+            var _ = EditCodec.decode(EditCodec.encode(edit));
+            return new Changed(edit, result);
+        } catch (FormatException e) {
+            return new Skipped(String.valueOf(e.getMessage()));
+        }
     }
 
     /** A biome cell is four blocks each way, and changes only if all of them are inside. */

@@ -4,14 +4,15 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.chunkyard.format.Box;
+import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Decoded;
-import dev.chunkyard.format.FormatException;
 import dev.chunkyard.survey.ChunkSource;
 import dev.chunkyard.survey.ProgressListener;
 import dev.chunkyard.survey.StillWorld;
 import dev.chunkyard.survey.Sweep;
 import dev.chunkyard.world.Answer;
+import dev.chunkyard.world.Commits;
 import dev.chunkyard.world.Dimension;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
@@ -20,12 +21,13 @@ import dev.chunkyard.world.World;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -40,10 +42,18 @@ public final class Rollbacks {
     /** What a rollback changed, and the snapshot that undoes it. */
     public record Done(Difference difference, Snapshot undo) {}
 
-    private interface Step {
-        List<Reversal> take(Sweep sweep, Dimension dimension, ChunkSource old, List<ChunkPos> chunks)
-                throws IOException;
+    /** Compares a chunk, which is null if it is absent, with the snapshot's. */
+    private interface Comparison {
+        Reversal of(ChunkPos pos, @Nullable ChunkData now) throws IOException;
     }
+
+    /** Previews or commits some chunks. It may refuse them as too large. */
+    private interface Step {
+        List<Reversal> take(Dimension dimension, List<ChunkPos> chunks, Comparison comparison) throws IOException;
+    }
+
+    /** The most heap that the changed chunks of one step may take. */
+    private static final long STEP_HEAP_BYTES = 32 << 20;
 
     private static final Logger LOG = LoggerFactory.getLogger(Rollbacks.class);
 
@@ -63,14 +73,15 @@ public final class Rollbacks {
     /** What {@link #run} would change now. */
     public Difference preview(Plan plan, ProgressListener progress) throws IOException {
         try (Snapshots.Reading reading = snapshots.read(plan.to())) {
+            Sweep sweep = new Sweep(store, plan.area(), "Comparing", progress);
             return walk(
                     plan,
                     reading,
-                    new Sweep(store, plan.area(), "Comparing", progress),
-                    (sweep, dimension, old, chunks) ->
+                    sweep,
+                    (dimension, chunks, comparison) ->
                             sweep.map(chunks, pos -> switch (store.loads().peek(dimension, pos)) {
-                                case Decoded.Finished now -> Reversal.of(now.chunk(), old.read(pos), plan.area());
-                                case Decoded.Absent _ -> Reversal.of(null, old.read(pos), plan.area());
+                                case Decoded.Finished now -> comparison.of(pos, now.chunk());
+                                case Decoded.Absent _ -> comparison.of(pos, null);
                                 case Decoded.Unusable cause -> new Reversal.Skipped("it " + cause.explanation());
                             }));
         }
@@ -91,11 +102,8 @@ public final class Rollbacks {
                     Names.quote(plan.to().name()),
                     plan.area().equals(Box.EVERYWHERE) ? "full" : plan.area());
             for (Dimension dimension : plan.dimensions()) store.commits().beginRollback(dimension, plan.area());
-            Difference difference = walk(
-                    plan,
-                    reading,
-                    new Sweep(store, plan.area(), "Rolling back", progress),
-                    (_, dimension, old, chunks) -> commit(dimension, old, chunks, plan.area()));
+            Difference difference =
+                    walk(plan, reading, new Sweep(store, plan.area(), "Rolling back", progress), this::commit);
             completed.increment();
             LOG.info("Rolled back {} blocks in {} chunks of {}", difference.blocks(), difference.chunks(), world);
             return new Done(difference, undo);
@@ -113,9 +121,7 @@ public final class Rollbacks {
                 ChunkSource old = snapshot.dimension(dimension.key());
                 sweep.walk(
                         chunks -> {
-                            List<Reversal> reversals = step.take(sweep, dimension, old, chunks);
-                            for (int i = 0; i < chunks.size(); i++)
-                                difference.add(dimension.key(), chunks.get(i), reversals.get(i));
+                            takeOrSplit(step, dimension, chunks, old, plan.area(), difference);
                             return true;
                         },
                         ChunkSource.live(store.loads(), dimension),
@@ -125,40 +131,49 @@ public final class Rollbacks {
         return difference;
     }
 
-    /** Every chunk is compared under its merge lock, since one that looks unchanged may have a save on its way. */
-    private List<Reversal> commit(Dimension dimension, ChunkSource old, List<ChunkPos> chunks, Box area)
+    private static void takeOrSplit(
+            Step step, Dimension dimension, List<ChunkPos> chunks, ChunkSource old, Box area, Difference difference)
             throws IOException {
-        Map<ChunkPos, Reversal> decided = new ConcurrentHashMap<>();
+        AtomicLong heapBytes = new AtomicLong();
         try {
-            store.checkpoints().withRoom(() -> {
-                Answer answer = store.commits()
-                        .rewrite(store.background().account(), dimension, chunks, (pos, stored) -> {
-                            Reversal reversal = withinLimits(Reversal.of(stored, old.read(pos), area));
-                            decided.put(pos, reversal);
-                            return reversal instanceof Reversal.Changed changed ? changed.result() : null;
-                        });
-                for (int i = 0; i < chunks.size(); i++) {
-                    Answer.Part part = answer.chunks().get(i);
-                    if (part.outcome() != Answer.Outcome.MERGED)
-                        decided.put(chunks.get(i), new Reversal.Skipped(part.problem()));
-                }
+            List<Reversal> reversals = step.take(dimension, chunks, (pos, now) -> {
+                if (chunks.size() > 1 && heapBytes.get() > STEP_HEAP_BYTES)
+                    throw new Refusal(Refusal.Kind.TOO_LARGE, "the chunks take too much memory");
+                Reversal reversal = Reversal.of(now, old.read(pos), area);
+                if (reversal instanceof Reversal.Changed changed)
+                    heapBytes.addAndGet(changed.result().heapBytes());
+                return reversal;
             });
+            for (int i = 0; i < chunks.size(); i++) difference.add(dimension.key(), chunks.get(i), reversals.get(i));
         } catch (Refusal e) {
             if (e.kind() != Refusal.Kind.TOO_LARGE) throw e;
-            if (chunks.size() == 1) return List.of(new Reversal.Skipped(String.valueOf(e.getMessage())));
-            List<Reversal> both = new ArrayList<>(commit(dimension, old, chunks.subList(0, chunks.size() / 2), area));
-            both.addAll(commit(dimension, old, chunks.subList(chunks.size() / 2, chunks.size()), area));
-            return both;
+            if (chunks.size() == 1) {
+                difference.add(
+                        dimension.key(), chunks.getFirst(), new Reversal.Skipped(String.valueOf(e.getMessage())));
+                return;
+            }
+            takeOrSplit(step, dimension, chunks.subList(0, chunks.size() / 2), old, area, difference);
+            takeOrSplit(step, dimension, chunks.subList(chunks.size() / 2, chunks.size()), old, area, difference);
         }
-        return chunks.stream().map(pos -> requireNonNull(decided.get(pos))).toList();
     }
 
-    private static Reversal withinLimits(Reversal reversal) {
-        try {
-            if (reversal instanceof Reversal.Changed changed) changed.result().checkLimits();
-            return reversal;
-        } catch (FormatException e) {
-            return new Reversal.Skipped(String.valueOf(e.getMessage()));
-        }
+    /** Every chunk is compared under its merge lock, since one that looks unchanged may have a save on its way. */
+    private List<Reversal> commit(Dimension dimension, List<ChunkPos> chunks, Comparison comparison)
+            throws IOException {
+        Map<ChunkPos, Reversal> decided = new ConcurrentHashMap<>();
+        Commits.Rewrite rewrite = (pos, stored) -> {
+            Reversal reversal = comparison.of(pos, stored);
+            decided.put(pos, reversal);
+            return reversal instanceof Reversal.Changed changed ? changed.result() : null;
+        };
+        store.checkpoints().withRoom(() -> {
+            Answer answer = store.commits().rewrite(store.background().account(), dimension, chunks, rewrite);
+            for (int i = 0; i < chunks.size(); i++) {
+                Answer.Part part = answer.chunks().get(i);
+                if (part.outcome() != Answer.Outcome.MERGED)
+                    decided.put(chunks.get(i), new Reversal.Skipped(part.problem()));
+            }
+        });
+        return chunks.stream().map(pos -> requireNonNull(decided.get(pos))).toList();
     }
 }

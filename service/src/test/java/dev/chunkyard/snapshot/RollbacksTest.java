@@ -32,6 +32,7 @@ import java.util.Random;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.stream.Stream;
+import net.kyori.adventure.nbt.ByteArrayBinaryTag;
 import net.kyori.adventure.nbt.CompoundBinaryTag;
 import net.kyori.adventure.nbt.IntBinaryTag;
 import org.junit.jupiter.api.AfterEach;
@@ -174,6 +175,30 @@ class RollbacksTest {
                 .satisfiesExactly(
                         lost -> assertThat(lost).contains("0,1", "only part"),
                         damaged -> assertThat(damaged).contains("1,1", "damaged"));
+    }
+
+    @Test
+    void chunksThatAreTooLargeForOneCommitGoBackInSeveral() throws IOException {
+        Nbt large = Nbt.of(ByteArrayBinaryTag.byteArrayBinaryTag(new byte[6 << 20]));
+        for (ChunkPos pos : CHUNKS)
+            test.save(
+                    "w",
+                    Batch.Item.of(
+                            pos, ChunkEdit.builder().tag("map", null, large).build()));
+        Snapshot snapshot = snapshot();
+        for (ChunkPos pos : CHUNKS)
+            test.save(
+                    "w",
+                    Batch.Item.of(
+                            pos, ChunkEdit.builder().tag("map", large, null).build()));
+
+        assertThat(rollbacks
+                        .run(plan(snapshot, Box.EVERYWHERE), ProgressListener.NONE)
+                        .difference()
+                        .tags())
+                .isEqualTo(9);
+        assertThat(chunks().values())
+                .allMatch(chunk -> large.equals(chunk.tags().get("map")));
     }
 
     /** Changes a tenth of the blocks, every biome and a tag in each chunk. */
