@@ -50,6 +50,10 @@ public final class Gate {
         return open;
     }
 
+    public List<Token> tokens() {
+        return tokens;
+    }
+
     public void replace(List<Token> tokens) {
         this.tokens = List.copyOf(tokens);
     }

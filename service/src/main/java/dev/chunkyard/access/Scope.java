@@ -1,5 +1,7 @@
 package dev.chunkyard.access;
 
+import java.util.Locale;
+
 /** What a caller may do to a world. Each includes the ones before it. */
 public enum Scope {
     /** Load, watch and list. */
@@ -7,5 +9,10 @@ public enum Scope {
     /** Save, claim, and create worlds. */
     WRITE,
     /** Everything that moves, replaces or destroys. */
-    ADMIN
+    ADMIN;
+
+    /** As people write it. */
+    public String key() {
+        return name().toLowerCase(Locale.ROOT);
+    }
 }

@@ -9,6 +9,8 @@ import java.security.SecureRandom;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.StringJoiner;
+import java.util.TreeMap;
 
 /**
  * One entry of the tokens file. The secret itself is never kept.
@@ -50,6 +52,14 @@ public record Token(String name, HashCode sha256, Map<Scope, List<Glob>> worlds)
             for (Glob pattern : granted.getValue()) if (pattern.matches(world)) return true;
         }
         return false;
+    }
+
+    /** Its name, the start of its hash, and its rights. */
+    public String describe() {
+        StringJoiner line =
+                new StringJoiner(", ", this + " (sha256 " + sha256.toString().substring(0, 8) + "...): ", "");
+        new TreeMap<>(worlds).forEach((scope, patterns) -> line.add(scope.key() + " " + patterns));
+        return line.toString();
     }
 
     /** Compares in constant time. */

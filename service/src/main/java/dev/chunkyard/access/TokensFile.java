@@ -57,7 +57,7 @@ public final class TokensFile {
             if (patterns.isEmpty()) continue;
             entry.append(patterns.stream()
                     .map(pattern -> '"' + pattern.text() + '"')
-                    .collect(Collectors.joining(", ", "  " + key(scope) + ": [", "]\n")));
+                    .collect(Collectors.joining(", ", "  " + scope.key() + ": [", "]\n")));
         }
         String lines = (text.endsWith("\n") ? "" : "\n")
                 + entry.toString().indent(item.find() ? item.group(1).length() : 2);
@@ -70,7 +70,7 @@ public final class TokensFile {
         if (!(fields.get("name") instanceof YamlFile.Entry name)) throw file.error(item, "a token needs a name");
         Map<Scope, List<Glob>> worlds = new EnumMap<>(Scope.class);
         for (Scope scope : Scope.values()) {
-            if (fields.get(key(scope)) instanceof YamlFile.Entry patterns) {
+            if (fields.get(scope.key()) instanceof YamlFile.Entry patterns) {
                 worlds.put(
                         scope,
                         file.items(patterns.value()).stream()
@@ -123,9 +123,5 @@ public final class TokensFile {
             String shown = key.length() < YamlFile.SECRET_LENGTH ? " '" + key + "'" : "";
             throw file.error(entry.key(), "unknown key" + shown + "; here the keys are " + String.join(", ", known));
         });
-    }
-
-    private static String key(Scope scope) {
-        return scope.name().toLowerCase(Locale.ROOT);
     }
 }

@@ -54,7 +54,8 @@ final class RelightCommand implements Runnable {
                 chunks = step.getDone();
             }
         }
-        output.print(new Result(world, chunks), "Relit " + chunks + " chunks of world " + Names.quote(world));
+        output.print(
+                new Result(world, chunks), "Relit world " + Names.quote(world) + ": visited " + chunks + " chunks");
     }
 
     /** To the server a misspelt dimension is an empty one, which is lit at once. */

@@ -3,6 +3,7 @@ package dev.chunkyard.cli;
 import dev.chunkyard.config.Key;
 import dev.chunkyard.disk.LocalDisk;
 import dev.chunkyard.server.ChunkyardServer;
+import dev.chunkyard.server.DryRun;
 import dev.chunkyard.server.Keys;
 import dev.chunkyard.server.Logs;
 import dev.chunkyard.server.ServerConfig;
@@ -40,10 +41,17 @@ final class ServeCommand implements Callable<Integer> {
             description = "A YAML file of settings (default: CHUNKYARD_CONFIG).")
     private @Nullable String file;
 
+    @Option(names = "--check", description = "Only read the settings, tokens and certificates, and print them.")
+    private boolean check;
+
     @Override
     public Integer call() throws IOException, InterruptedException {
         ServerConfig config =
                 new ServerConfig(file == null || file.isEmpty() ? null : Path.of(file), System.getenv(), flags());
+        if (check) {
+            DryRun.describe(config).forEach(spec.commandLine().getOut()::println);
+            return Exit.OK.code();
+        }
         Logs.configure(config);
         ChunkyardServer server = ChunkyardServer.start(new LocalDisk(), config);
         Thread stopper = new Thread(() -> stop(server), "chunkyard-stop");

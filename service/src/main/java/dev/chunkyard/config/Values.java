@@ -97,6 +97,16 @@ public final class Values {
                 "use an address of this machine without a port, such as 127.0.0.1 or 0.0.0.0");
     }
 
+    /** A parsed value in the form that people write. Only sizes are longs. */
+    public static String show(Object value) {
+        return switch (value) {
+            case Long bytes -> bytes % (1 << 20) == 0 ? (bytes >> 20) + "MiB" : bytes + "B";
+            case Duration time -> time.toMillisPart() == 0 ? time.toSeconds() + "s" : time.toMillis() + "ms";
+            case InetAddress address -> address.getHostAddress();
+            default -> value.toString();
+        };
+    }
+
     private static long times(String number, long unit) {
         return new BigDecimal(number)
                 .multiply(BigDecimal.valueOf(unit))

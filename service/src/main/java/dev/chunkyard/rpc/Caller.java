@@ -13,7 +13,6 @@ import io.grpc.Context;
 import io.grpc.Status;
 import java.io.IOException;
 import java.util.List;
-import java.util.Locale;
 import java.util.UUID;
 import java.util.stream.Collectors;
 
@@ -33,8 +32,7 @@ public record Caller(Shards.Shard shard, Grants grants) {
         if (grants.allows(scope, world)) return;
         requireToken();
         throw Status.PERMISSION_DENIED
-                .withDescription("this token lacks the " + scope.name().toLowerCase(Locale.ROOT) + " scope on world "
-                        + Names.quote(world))
+                .withDescription("this token lacks the " + scope.key() + " scope on world " + Names.quote(world))
                 .asRuntimeException();
     }
 

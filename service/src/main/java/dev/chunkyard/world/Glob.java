@@ -19,6 +19,11 @@ public record Glob(String text) {
                 .toList();
     }
 
+    @Override
+    public String toString() {
+        return Names.quote(text);
+    }
+
     /** Goes back only to the last star, so that no name takes long. */
     public boolean matches(String name) {
         int at = 0;

@@ -89,6 +89,21 @@ class TokenCommandTest {
         assertThat(secret).doesNotExist();
     }
 
+    @Test
+    void serveCheckShowsWhatWasUnderstoodAndTouchesNothing() {
+        String secret = Run.of("token", "isles", "--write", "isle-*", "--read", "lobby", "--tokens-file", file)
+                .out();
+        Path data = file.resolveSibling("data");
+
+        Run check = Run.of("serve", "--check", "--data", data, "--tokens-file", file, "--journal-size", "0.5g");
+
+        assertThat(check.out())
+                .contains("journal-size: 512MiB", "token 'isles'", "read ['lobby'], write ['isle-*']")
+                .doesNotContain(secret);
+        assertThat(data).doesNotExist();
+        assertThat(Run.of("serve", "--check", "--tokens-file", data).exit()).isEqualTo(Exit.USAGE.code());
+    }
+
     private List<Token> tokens() throws IOException {
         return TokensFile.parse(file, Files.readAllBytes(file));
     }

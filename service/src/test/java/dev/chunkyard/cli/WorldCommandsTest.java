@@ -58,7 +58,7 @@ class WorldCommandsTest {
                 .isEqualTo(test.run("relight", "template").out().replace("template", "island"))
                 .doesNotContain(" 0 ");
         assertThat(test.run("relight", "island", "--area", "-1, 0, 15:-17,9,0").out())
-                .isEqualTo("Relit 2 chunks of world 'island'");
+                .isEqualTo("Relit world 'island': visited 2 chunks");
         assertFails(
                 test.run("relight", "island", "--dimension", "nether"), Exit.NOT_FOUND, "only in minecraft:overworld");
     }
