@@ -6,6 +6,7 @@ import dev.chunkyard.world.Glob;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.security.SecureRandom;
+import java.text.Normalizer;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -24,8 +25,10 @@ public record Token(String name, HashCode sha256, Map<Scope, List<Glob>> worlds)
     private static final int SECRET_BYTES = 24;
 
     public Token {
-        if (!name.matches("[\\p{L}\\p{N}][\\p{L}\\p{N} ._@-]{0,63}"))
-            throw new IllegalArgumentException("a token's name is 1 to 64 letters, digits, spaces and . _ @ -");
+        name = Normalizer.normalize(name, Normalizer.Form.NFC);
+        if (!name.matches("[^\\p{C}\\p{Zl}\\p{Zp}]{1,64}"))
+            throw new IllegalArgumentException("a token's name is 1 to 64 printable characters");
+        if (isGenerated(name)) throw new IllegalArgumentException("the name is logged, so it cannot be a secret");
         if (worlds.values().stream().allMatch(List::isEmpty))
             throw new IllegalArgumentException("a token needs read, write or admin on some worlds");
         worlds = Map.copyOf(worlds);

@@ -51,17 +51,22 @@ public final class TokensFile {
     public static String addition(byte[] content, Token token) {
         String text = new String(content, StandardCharsets.UTF_8);
         Matcher item = ITEM_INDENT.matcher(text);
-        StringBuilder entry = new StringBuilder("- name: \"" + token.name() + "\"\n  sha256: " + token.sha256() + "\n");
+        StringBuilder entry =
+                new StringBuilder("- name: " + quote(token.name()) + "\n  sha256: " + token.sha256() + "\n");
         for (Scope scope : Scope.values()) {
             List<Glob> patterns = token.worlds().getOrDefault(scope, List.of());
             if (patterns.isEmpty()) continue;
             entry.append(patterns.stream()
-                    .map(pattern -> '"' + pattern.text() + '"')
+                    .map(pattern -> quote(pattern.text()))
                     .collect(Collectors.joining(", ", "  " + scope.key() + ": [", "]\n")));
         }
         String lines = (text.endsWith("\n") ? "" : "\n")
                 + entry.toString().indent(item.find() ? item.group(1).length() : 2);
         return text.contains("\r\n") ? lines.replace("\n", "\r\n") : lines;
+    }
+
+    private static String quote(String text) {
+        return "'" + text.replace("'", "''") + "'";
     }
 
     private static Token token(YamlFile file, Node item) {

@@ -7,6 +7,7 @@ import dev.chunkyard.server.DryRun;
 import dev.chunkyard.server.Keys;
 import dev.chunkyard.server.Logs;
 import dev.chunkyard.server.ServerConfig;
+import dev.chunkyard.server.Version;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -53,6 +54,11 @@ final class ServeCommand implements Callable<Integer> {
             return Exit.OK.code();
         }
         Logs.configure(config);
+        LOG.info(
+                "Starting Chunkyard {} on {}, with a heap of up to {} MiB",
+                Version.NUMBER,
+                config.data().toAbsolutePath(),
+                Runtime.getRuntime().maxMemory() >> 20);
         ChunkyardServer server = ChunkyardServer.start(new LocalDisk(), config);
         Thread stopper = new Thread(() -> stop(server), "chunkyard-stop");
         Runtime.getRuntime().addShutdownHook(stopper);

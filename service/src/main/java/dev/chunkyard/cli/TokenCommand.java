@@ -69,7 +69,7 @@ final class TokenCommand implements Callable<Integer> {
         Token token = token(secret);
         if (present.contains(token)) return report(tokensFile + " already has " + token);
         for (Token other : present) {
-            if (other.name().equals(name))
+            if (other.name().equals(token.name()))
                 throw new Failure(
                         Exit.REFUSED, tokensFile + " has another " + token + ": remove it, or use a new name");
             if (other.sha256().equals(token.sha256()))

@@ -77,6 +77,8 @@ public final class Configuration {
 
     private Map<String, String> fromFile(Path path) {
         YamlFile file = new YamlFile(path, SmallFile.read(path));
+        if (file.entries().isEmpty())
+            throw new ConfigException(path + " is empty; to use the defaults, write `version: 1` in it");
         Map<String, String> values = new HashMap<>();
         flatten(path, file, "", file.entries(), values);
         return values;

@@ -1,11 +1,14 @@
 package dev.chunkyard.config;
 
 import java.io.ByteArrayInputStream;
-import java.nio.charset.CharacterCodingException;
+import java.io.IOException;
+import java.io.Reader;
+import java.io.StringReader;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.Yaml;
@@ -38,21 +41,13 @@ public final class YamlFile {
 
     public YamlFile(Path path, byte[] content) {
         this.path = path;
+        String text = decode(path, content);
         try {
-            root = new Yaml().compose(new UnicodeReader(new ByteArrayInputStream(content)));
+            root = new Yaml().compose(new StringReader(text));
         } catch (MarkedYAMLException e) {
-            // The exception's own message quotes the line.
-            String problem = String.valueOf(e.getProblem());
-            String context = e.getContext() == null ? "" : e.getContext() + ", ";
-            throw new ConfigException(path + ", line " + (e.getProblemMark().getLine() + 1) + ": not valid YAML: "
-                    + (context.contains("alias")
-                            ? "put a value that starts with * in quotes"
-                            : LONG_WORD.matcher(context + problem).replaceAll("...")));
+            throw new ConfigException(path + ", " + explain(text, e));
         } catch (YAMLException e) {
-            throw new ConfigException(path
-                    + (e.getCause() instanceof CharacterCodingException
-                            ? " is not UTF-8: save it as UTF-8"
-                            : " is not valid YAML: " + e.getMessage()));
+            throw new ConfigException(path + " is not valid YAML: " + e.getMessage());
         }
     }
 
@@ -88,9 +83,7 @@ public final class YamlFile {
                 && scalar.getEndMark().getLine() != scalar.getStartMark().getLine())
             throw error(node, "this value runs on into the next line; check the indentation there");
         String text = scalar.getValue().strip();
-        var invisible = INVISIBLE.matcher(text);
-        if (invisible.find())
-            throw error(node, "remove the invisible character U+%04X".formatted(text.codePointAt(invisible.start())));
+        if (findInvisible(text) instanceof String advice) throw error(node, advice);
         if (text.matches("[\\u2018\\u201C\\u201E].*")) throw error(node, "use straight quotes, not typographic ones");
         return text;
     }
@@ -101,6 +94,34 @@ public final class YamlFile {
 
     public ConfigException error(Node node, String problem) {
         return new ConfigException(where(node) + ": " + problem);
+    }
+
+    private static String decode(Path path, byte[] content) {
+        try (Reader reader = new UnicodeReader(new ByteArrayInputStream(content))) {
+            return reader.readAllAsString();
+        } catch (IOException _) {
+            throw new ConfigException(path + " is not UTF-8: save it as UTF-8");
+        }
+    }
+
+    /** The exception's own message will not do, since it quotes the line. */
+    private static String explain(String text, MarkedYAMLException failure) {
+        List<String> lines =
+                text.lines().limit(failure.getProblemMark().getLine() + 1L).toList();
+        for (int i = 0; i < lines.size(); i++) {
+            if (findInvisible(lines.get(i).replaceAll("#.*|\\t", "")) instanceof String advice)
+                return "line " + (i + 1) + ": " + advice;
+        }
+        String problem = (failure.getContext() == null ? "" : failure.getContext() + ", ") + failure.getProblem();
+        return "line " + lines.size() + ": not valid YAML: "
+                + (problem.contains("alias")
+                        ? "put a value that starts with * in quotes"
+                        : LONG_WORD.matcher(problem).replaceAll("..."));
+    }
+
+    private static @Nullable String findInvisible(String text) {
+        Matcher found = INVISIBLE.matcher(text);
+        return found.find() ? "remove the invisible character U+%04X".formatted(text.codePointAt(found.start())) : null;
     }
 
     private static boolean isNull(Node node) {

@@ -1,10 +1,16 @@
 package dev.chunkyard.world;
 
+import java.text.Normalizer;
 import java.util.List;
 import java.util.stream.Stream;
 
 /** A pattern for names, in which {@code *} stands for any run of characters. */
 public record Glob(String text) {
+    /** An accent is one character or two, depending on the system that typed it, and both must match. */
+    public Glob {
+        text = Normalizer.normalize(text, Normalizer.Form.NFC);
+    }
+
     /** A pattern that some world's name could match. */
     public static Glob ofWorlds(String text) {
         if (Names.isWorld(text.replace('*', 'x'))) return new Glob(text);
@@ -25,7 +31,8 @@ public record Glob(String text) {
     }
 
     /** Goes back only to the last star, so that no name takes long. */
-    public boolean matches(String name) {
+    public boolean matches(String written) {
+        String name = Normalizer.normalize(written, Normalizer.Form.NFC);
         int at = 0;
         int star = -1;
         int resume = 0;

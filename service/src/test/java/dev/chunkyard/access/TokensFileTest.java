@@ -27,6 +27,14 @@ class TokensFileTest {
         assertThat(token.allows(Scope.READ, "my-island-7")).isFalse();
     }
 
+    @Test
+    void anAccentMatchesHoweverItWasTyped() {
+        Token token = parse("tokens: [{name: Jose\u0301, token: " + SECRET + ", read: Wa\u0308lder}]")
+                .getFirst();
+        assertThat(token.name()).isEqualTo("José");
+        assertThat(token.allows(Scope.READ, "Wälder")).isTrue();
+    }
+
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '#', textBlock = """
             SECRET                                                    | expected `key: value`

@@ -63,11 +63,12 @@ class TokenCommandTest {
         String written = "# Ours\r\ntokens:\r\n- name: old\r\n  token: an-old-secret-of-ours\r\n  read: lobby";
         Files.writeString(file, written);
 
-        assertThat(Run.of("token", "new", "--admin", "*", "--tokens-file", file).exit())
+        assertThat(Run.of("token", "Bob's \"new\"", "--admin", "*", "--tokens-file", file)
+                        .exit())
                 .isZero();
 
         assertThat(Files.readString(file)).startsWith(written + "\r\n- name");
-        assertThat(tokens()).extracting(Token::name).containsExactly("old", "new");
+        assertThat(tokens()).extracting(Token::name).containsExactly("old", "Bob's \"new\"");
     }
 
     @Test

@@ -107,6 +107,8 @@ class ServerConfigTest {
             data: [a, b]                     | data takes a single value
             port: 1\\nport: 2                | line 2: this key is also on line 1
             log.level: info\\nlog: {level: warn} | log.level is set twice
+            ---                              | is empty
+            version:\u00A01\\nport: 1        | line 1: remove the invisible character U+00A0
             port=1                           | expected `key: value`
             data: a\\n  b                    | runs on into the next line
             log:\\n\\tlevel: info            | line 2: not valid YAML

@@ -22,7 +22,6 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Stream;
-import org.slf4j.bridge.SLF4JBridgeHandler;
 
 /** The whole server in this process, on free ports, with short ways to call it. */
 public final class TestServer implements Closeable {
@@ -37,12 +36,6 @@ public final class TestServer implements Closeable {
                     Stream.of(args).map(String::valueOf).toArray(String[]::new));
             return new Run(exit, out.toString().strip(), err.toString().strip());
         }
-    }
-
-    static {
-        // Helidon and gRPC then log as quietly as the rest of the tests.
-        SLF4JBridgeHandler.removeHandlersForRootLogger();
-        SLF4JBridgeHandler.install();
     }
 
     public final ChunkyardServer server;
