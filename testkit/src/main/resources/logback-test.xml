@@ -1,4 +1,6 @@
 <configuration>
+  <!-- Helidon and gRPC log through java.util.logging. -->
+  <contextListener class="ch.qos.logback.classic.jul.LevelChangePropagator"/>
   <appender name="console" class="ch.qos.logback.core.ConsoleAppender">
     <target>System.err</target>
     <encoder><pattern>%level %logger{0}: %msg%n%ex{3}</pattern></encoder>
