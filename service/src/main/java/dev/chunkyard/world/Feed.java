@@ -22,9 +22,13 @@ public final class Feed {
 
     private final List<Observer> observers = new CopyOnWriteArrayList<>();
     private final Map<Dimension, Set<Watch>> watches = new ConcurrentHashMap<>();
+    private final Counter updates;
     private final Counter overflows;
 
     Feed(MeterRegistry registry) {
+        updates = Counter.builder("chunkyard.feed.updates")
+                .description("Edits, changes of light, whole chunks and world news sent to shards")
+                .register(registry);
         overflows = Counter.builder("chunkyard.feed.overflows")
                 .description("Updates that a slow shard will get as a whole chunk")
                 .register(registry);
@@ -74,6 +78,10 @@ public final class Feed {
     /** Wakes the watches of a world that is gone, which ends them. */
     void endWatches(World world) {
         worldChanged(world.ref(), false);
+    }
+
+    void countUpdates(int count) {
+        updates.increment(count);
     }
 
     void countOverflow() {

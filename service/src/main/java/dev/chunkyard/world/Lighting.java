@@ -14,6 +14,7 @@ import dev.chunkyard.light.LightView;
 import dev.chunkyard.metrics.Histograms;
 import dev.chunkyard.schedule.Futures;
 import dev.chunkyard.schedule.Workers;
+import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
@@ -95,6 +96,9 @@ public final class Lighting {
         lag = Histograms.timer(registry, "chunkyard.relight.lag", "From a change of blocks until its light is there");
         Gauge.builder("chunkyard.relight.backlog.chunks", this, Lighting::backlog)
                 .description("Chunks that wait for light")
+                .register(registry);
+        FunctionCounter.builder("chunkyard.relight.failures", failures, AtomicLong::get)
+                .description("Areas that could not be lit")
                 .register(registry);
     }
 

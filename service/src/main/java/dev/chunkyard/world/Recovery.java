@@ -11,6 +11,8 @@ import dev.chunkyard.format.Nbt;
 import dev.chunkyard.journal.Journal;
 import dev.chunkyard.region.RegionPos;
 import dev.chunkyard.region.RegionWriter;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -41,13 +43,17 @@ final class Recovery {
     private final Set<WorldRef> deleted = new HashSet<>();
     private final Set<CachedChunk.Key> toLight = new LinkedHashSet<>();
     private final Map<WorldRef, Optional<World>> worlds = new HashMap<>();
+    private final Counter setAside;
     private int saves;
 
-    Recovery(Volume volume, Path data, Catalogue catalogue, ChunkCache cache) {
+    Recovery(Volume volume, Path data, Catalogue catalogue, ChunkCache cache, MeterRegistry registry) {
         this.volume = volume;
         this.data = data;
         this.catalogue = catalogue;
         this.cache = cache;
+        setAside = Counter.builder("chunkyard.saves.quarantined")
+                .description("Saves in the journal that this start could not replay in full")
+                .register(registry);
     }
 
     /** The first pass. */
@@ -153,6 +159,7 @@ final class Recovery {
         Path file = folder.resolve("%016x.record".formatted(Hashes.of(bytes, 0, bytes.length)));
         volume.createDirectories(data, folder);
         volume.replace(file, bytes);
+        setAside.increment();
         LOG.error(
                 "A save to chunks {} of world {} cannot be replayed in full, because its world or a chunk is missing or damaged. It is kept in {}",
                 save.chunks().stream()

@@ -46,6 +46,12 @@ public final class Room {
         Gauge.builder("chunkyard.writable", this, room -> room.isWritable() ? 1 : 0)
                 .description("0 while saves are refused for a full or failed disk")
                 .register(registry);
+        Gauge.builder("chunkyard.disk.stopped", volume, disk -> disk.isStopped() ? 1 : 0)
+                .description("1 after a failed sync: nothing is written until a restart")
+                .register(registry);
+        Gauge.builder("chunkyard.journal.limit.bytes", this, Room::journalLimit)
+                .description("The journal size at which saves wait for a checkpoint")
+                .register(registry);
     }
 
     public boolean isWritable() {
@@ -77,7 +83,7 @@ public final class Room {
         if (!wantsCheckpoint()) return;
         if (checkpointWanted.availablePermits() == 0) checkpointWanted.release();
         long deadline = System.nanoTime() + PATIENCE_NANOS;
-        while (cache.dirtyBytes() > settings.cacheBytes() * 3 / 4 || journal.bytes() > settings.journalBytes() * 4) {
+        while (cache.dirtyBytes() > settings.cacheBytes() * 3 / 4 || journal.bytes() > journalLimit()) {
             if (System.nanoTime() - deadline > 0)
                 throw new Refusal(Refusal.Kind.OVERLOADED, "the server is waiting for a checkpoint to catch up");
             LockSupport.parkNanos(POLL_NANOS);
@@ -100,6 +106,10 @@ public final class Room {
 
     void wake() {
         checkpointWanted.release();
+    }
+
+    private long journalLimit() {
+        return settings.journalBytes() * 4;
     }
 
     private long usableBytes() throws IOException {

@@ -92,7 +92,7 @@ public final class Store implements Closeable {
         opened.push(regions);
         cache = new ChunkCache(regions, settings.cacheBytes(), registry);
         catalogue = new Catalogue(volume, data.resolve("worlds"), regions, cache, registry);
-        Recovery recovery = new Recovery(volume, data, catalogue, cache);
+        Recovery recovery = new Recovery(volume, data, catalogue, cache, registry);
         journal = Journal.open(volume, data.resolve("journal"), registry, recovery::survey);
         opened.push(journal);
         workers = new Workers(settings.workers(), registry);

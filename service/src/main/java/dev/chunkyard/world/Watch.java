@@ -113,6 +113,7 @@ public final class Watch implements AutoCloseable {
             if (!news.isEmpty()) break;
             if (isIdle()) wakeUp.acquireUninterruptibly();
         }
+        feed.countUpdates(news.size());
         return news;
     }
 
