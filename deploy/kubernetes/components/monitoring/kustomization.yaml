@@ -1,0 +1,7 @@
+# Scraping, alerts and dashboards, for the Prometheus Operator and Grafana's sidecar.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+resources:
+  - monitors.yaml
+  - rules.yaml
+  - ../../../grafana

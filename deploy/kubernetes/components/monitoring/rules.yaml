@@ -1,0 +1,225 @@
+# The spec is deploy/prometheus/alerts.yml, indented: Kustomize cannot include a file. A test keeps the two equal.
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: chunkyard
+spec:
+  # critical: saves or loads are failing, or data is at risk. warning: can wait for the morning.
+  # Conflicts have no alert, since they are how two players' edits of one block are settled.
+  groups:
+    - name: chunkyard-availability
+      rules:
+        - alert: ChunkyardDown
+          expr: up{job="chunkyard"} == 0 or absent(up{job="chunkyard"})
+          for: 2m
+          labels:
+            severity: critical
+          annotations:
+            summary: Prometheus cannot reach the server.
+            runbook: docs/operations.md#chunkyarddown
+
+        - alert: ChunkyardNotReady
+          expr: chunkyard_ready == 0
+          for: 5m
+          labels:
+            severity: critical
+          annotations:
+            summary: The server has been starting or stopping for five minutes, and takes no calls.
+            runbook: docs/operations.md#chunkyardnotready
+
+        - alert: ChunkyardShardSaveUnanswered
+          expr: chunkyard_client_oldest_unanswered_save_age_seconds > 120
+          labels:
+            severity: critical
+          annotations:
+            summary: A shard has waited two minutes for a save. Its edits exist only in its memory.
+            runbook: docs/operations.md#chunkyardshardsaveunanswered
+
+    - name: chunkyard-storage
+      rules:
+        - alert: ChunkyardDiskFull
+          expr: chunkyard_disk_free_bytes < chunkyard_disk_reserve_bytes
+          for: 1m
+          labels:
+            severity: critical
+          annotations:
+            summary: The disk is full, so saves are refused.
+            runbook: docs/operations.md#chunkyarddiskfull
+
+        - alert: ChunkyardDiskFilling
+          expr: |
+            chunkyard_disk_free_bytes < 4 * chunkyard_disk_reserve_bytes
+            or
+            predict_linear(chunkyard_disk_free_bytes[6h], 24 * 3600) < chunkyard_disk_reserve_bytes
+          for: 1h
+          labels:
+            severity: warning
+          annotations:
+            summary: The disk is nearly full, or will be within a day.
+            runbook: docs/operations.md#chunkyarddiskfilling
+
+        - alert: ChunkyardDiskStopped
+          expr: chunkyard_disk_stopped == 1
+          labels:
+            severity: critical
+          annotations:
+            summary: A sync failed, so nothing is written until a restart.
+            runbook: docs/operations.md#chunkyarddiskstopped
+
+        - alert: ChunkyardJournalUnwritable
+          expr: |
+            chunkyard_writable == 0
+            unless chunkyard_disk_stopped == 1
+            unless chunkyard_disk_free_bytes < chunkyard_disk_reserve_bytes
+          for: 1m
+          labels:
+            severity: critical
+          annotations:
+            summary: The journal cannot be written although the disk has room, so saves are refused.
+            runbook: docs/operations.md#chunkyardjournalunwritable
+
+        - alert: ChunkyardCheckpointsFailing
+          expr: increase(chunkyard_checkpoint_failures_total[2m]) > 0
+          for: 5m
+          labels:
+            severity: critical
+          annotations:
+            summary: Checkpoints keep failing. Saves will stop when the journal reaches its limit.
+            runbook: docs/operations.md#chunkyardcheckpointsfailing
+
+        - alert: ChunkyardJournalBacklog
+          expr: |
+            chunkyard_journal_bytes > 0.6 * chunkyard_journal_limit_bytes
+            or
+            chunkyard_cache_dirty_bytes > 0.6 * chunkyard_cache_limit_bytes
+          for: 5m
+          labels:
+            severity: warning
+          annotations:
+            summary: Checkpoints are behind, and saves will soon have to wait for them.
+            runbook: docs/operations.md#chunkyardjournalbacklog
+
+        # increase() misses what happened before the first scrape.
+        - alert: ChunkyardDamagedChunks
+          expr: |
+            increase(chunkyard_loaded_chunks_total{outcome="damaged"}[1h]) > 0
+            or
+            (chunkyard_loaded_chunks_total{outcome="damaged"} > 0 and ignoring (outcome) process_uptime_seconds < 3600)
+          labels:
+            severity: critical
+          annotations:
+            summary: A shard asked for a chunk that is damaged.
+            runbook: docs/operations.md#chunkyarddamagedchunks
+
+        - alert: ChunkyardSavesQuarantined
+          expr: chunkyard_saves_quarantined_total > 0 and process_uptime_seconds < 3600
+          labels:
+            severity: critical
+          annotations:
+            summary: Answered saves could not be replayed, because their world or chunk is missing or damaged.
+            runbook: docs/operations.md#chunkyardsavesquarantined
+
+        - alert: ChunkyardLoadsFailing
+          expr: increase(chunkyard_loaded_chunks_total{outcome="unavailable"}[2m]) > 0
+          for: 5m
+          labels:
+            severity: warning
+          annotations:
+            summary: Chunks cannot be read, and shards keep asking for them.
+            runbook: docs/operations.md#chunkyardloadsfailing
+
+        - alert: ChunkyardSnapshotOverdue
+          expr: |
+            time() - chunkyard_snapshot_last_success_timestamp_seconds > 2 * chunkyard_snapshot_interval_seconds
+            and chunkyard_snapshot_interval_seconds > 0
+          for: 15m
+          labels:
+            severity: warning
+          annotations:
+            summary: A scheduled world has had no snapshot for two intervals.
+            runbook: docs/operations.md#chunkyardsnapshotoverdue
+
+        - alert: ChunkyardSnapshotsFailing
+          expr: increase(chunkyard_snapshot_failures_total[5m]) > 0
+          for: 10m
+          labels:
+            severity: warning
+          annotations:
+            summary: Snapshots keep failing.
+            runbook: docs/operations.md#chunkyardsnapshotsfailing
+
+    - name: chunkyard-load
+      rules:
+        - alert: ChunkyardSavesSlow
+          expr: histogram_quantile(0.99, rate(chunkyard_save_seconds_bucket[5m])) > 1
+          for: 10m
+          labels:
+            severity: warning
+          annotations:
+            summary: More than one save in a hundred takes over a second.
+            runbook: docs/operations.md#chunkyardsavesslow
+
+        - alert: ChunkyardSavesShed
+          expr: increase(chunkyard_saves_shed_total[2m]) > 0
+          for: 10m
+          labels:
+            severity: warning
+          annotations:
+            summary: Saves keep being turned away because too many are waiting.
+            runbook: docs/operations.md#chunkyardsavesshed
+
+        - alert: ChunkyardLightBacklog
+          expr: |
+            chunkyard_relight_backlog_chunks > 2000
+            or
+            histogram_quantile(0.9, rate(chunkyard_relight_lag_seconds_bucket[5m])) > 5
+          for: 10m
+          labels:
+            severity: warning
+          annotations:
+            summary: Light is falling behind the edits.
+            runbook: docs/operations.md#chunkyardlightbacklog
+
+        - alert: ChunkyardLightFailing
+          expr: increase(chunkyard_relight_failures_total[15m]) > 0
+          labels:
+            severity: warning
+          annotations:
+            summary: An area could not be lit.
+            runbook: docs/operations.md#chunkyardlightfailing
+
+        - alert: ChunkyardClaimsExpired
+          expr: increase(chunkyard_claims_expired_total[15m]) > 0
+          labels:
+            severity: warning
+          annotations:
+            summary: A shard stopped renewing a claim. Its unsaved edits there are refused.
+            runbook: docs/operations.md#chunkyardclaimsexpired
+
+    - name: chunkyard-access
+      rules:
+        - alert: ChunkyardCallsRefused
+          expr: increase(chunkyard_calls_refused_total[5m]) > 0
+          for: 15m
+          labels:
+            severity: warning
+          annotations:
+            summary: Calls keep coming with a token that is missing, unknown or too narrow.
+            runbook: docs/operations.md#chunkyardcallsrefused
+
+        - alert: ChunkyardReloadFailing
+          expr: chunkyard_reload_failing == 1
+          for: 5m
+          labels:
+            severity: warning
+          annotations:
+            summary: A changed tokens file or certificate cannot be used, so the old one is still in force.
+            runbook: docs/operations.md#chunkyardreloadfailing
+
+        - alert: ChunkyardCertificateExpiring
+          expr: chunkyard_certificate_expiry_timestamp_seconds - time() < 7 * 86400
+          labels:
+            severity: warning
+          annotations:
+            summary: The server's certificate expires within a week.
+            runbook: docs/operations.md#chunkyardcertificateexpiring
