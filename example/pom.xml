@@ -10,6 +10,10 @@
   <artifactId>chunkyard-example</artifactId>
   <description>A playable shard, the demo, and whole-system tests</description>
 
+  <properties>
+    <fabric8.version>7.5.2</fabric8.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.chunkyard</groupId>
@@ -26,6 +30,30 @@
     <dependency>
       <groupId>dev.chunkyard</groupId>
       <artifactId>chunkyard-testkit</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.testcontainers</groupId>
+      <artifactId>testcontainers</artifactId>
+      <version>2.0.5</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.fabric8</groupId>
+      <artifactId>kubernetes-model-apps</artifactId>
+      <version>${fabric8.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.fabric8</groupId>
+      <artifactId>kubernetes-model-networking</artifactId>
+      <version>${fabric8.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.fabric8</groupId>
+      <artifactId>openshift-model-monitoring</artifactId>
+      <version>${fabric8.version}</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
