@@ -50,7 +50,9 @@ final class Network implements AutoCloseable {
         var _ = ticker.scheduleWithFixedDelay(this::tick, 5, 5, TimeUnit.MILLISECONDS);
     }
 
-    static void initMinestom() {}
+    List<Chunkyard> shards() {
+        return shards;
+    }
 
     ChunkyardServer server() {
         return server;

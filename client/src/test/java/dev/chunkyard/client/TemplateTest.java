@@ -1,0 +1,110 @@
+package dev.chunkyard.client;
+
+import static dev.chunkyard.client.Network.block;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.chunkyard.testkit.Terrain;
+import dev.chunkyard.world.Settings;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.Stream;
+import net.minestom.server.MinecraftServer;
+import net.minestom.server.instance.InstanceContainer;
+import net.minestom.server.instance.block.Block;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class TemplateTest {
+    @TempDir
+    Path data;
+
+    @BeforeEach
+    void writeTemplate() throws IOException {
+        Terrain.write(data.resolve("worlds/template"), 1, Terrain::flat);
+    }
+
+    @Test
+    void twoHundredArenasFetchTheirTemplateOnceAndWriteNothing() throws IOException {
+        try (Network network = new Network(data)) {
+            RemoteWorld template = network.shard("a").world("template");
+            Parallel.run(Collections.nCopies(200, () -> {
+                InstanceContainer arena = template.createThrowawayInstance();
+                assertThat(List.of(block(arena, 0, -1, 0), block(arena, 500, -1, 0)))
+                        .containsExactly(Block.STONE, Block.AIR);
+                assertThat(arena.getSkyLight(500, -1, 0)).isEqualTo(15);
+                arena.setBlock(0, -1, 0, Block.TNT);
+                arena.saveChunksToStorage().join();
+                MinecraftServer.getInstanceManager().unregisterInstance(arena);
+            }));
+            assertThat(network.count("chunkyard.loaded.chunks")).isEqualTo(9);
+            assertThat(network.count("chunkyard.save")).isZero();
+        }
+    }
+
+    @Test
+    void aRunningGameKeepsItsVersionWhenTheTemplateIsReplaced() throws IOException {
+        try (Network network = new Network(data)) {
+            Chunkyard yard = network.shard("a");
+            RemoteWorld template = yard.world("template");
+            InstanceContainer running = network.ticking(template.createThrowawayInstance());
+            InstanceContainer next =
+                    network.over(yard.createWorld("next", "template").loader());
+            next.setBlock(0, 0, 0, Block.GOLD_BLOCK);
+            Network.save(next);
+            yard.deleteWorld("template");
+            yard.renameWorld("next", "template");
+            assertThat(block(network.ticking(template.createThrowawayInstance()), 0, 0, 0))
+                    .isEqualTo(Block.GOLD_BLOCK);
+            assertThat(block(running, 0, 0, 0)).isEqualTo(Block.AIR);
+        }
+    }
+
+    @Test
+    void islandsThatComeAndGoLeaveNoWorldFileOrMetricSeriesBehind() throws IOException {
+        var settings = new Settings(2, 64 << 20, 16, Duration.ofMillis(200), 64 << 20, 0, 1, Duration.ZERO);
+        try (Network network = new Network(data, settings)) {
+            Chunkyard yard = network.shard("a");
+            int series = network.server().registry().getMeters().size();
+            for (int i = 0; i < 100; i++) {
+                RemoteWorld world = yard.createWorld("island-" + i, "template");
+                try (Claim _ = world.claim(Duration.ZERO)) {
+                    LiveInstance island = world.createInstance();
+                    island.setBlock(0, i, 0, Block.GOLD_BLOCK);
+                    MinecraftServer.getInstanceManager().unregisterInstance(island);
+                }
+            }
+            await().atMost(Duration.ofSeconds(60))
+                    .untilAsserted(() -> assertThat(
+                                    Stream.of("worlds.open", "regions.open", "cache.bytes", "feed.watches", "claims")
+                                            .map(name -> network.server()
+                                                    .registry()
+                                                    .get("chunkyard." + name)
+                                                    .gauge()
+                                                    .value()))
+                            .containsOnly(0.0));
+            assertThat(network.server().registry().getMeters()).hasSize(series);
+            assertThat(yard.worlds("island-")).hasSize(100);
+            InstanceContainer again =
+                    network.over(yard.createWorld("island-7", "template").loader());
+            assertThat(List.of(block(again, 0, 7, 0), block(again, 0, 8, 0), block(network.plain("template"), 0, 7, 0)))
+                    .containsExactly(Block.GOLD_BLOCK, Block.AIR, Block.AIR);
+        }
+    }
+
+    @Test
+    void worldsAreListedAcrossPages() throws IOException {
+        for (int i = 0; i < 2100; i++) Files.createDirectory(data.resolve("worlds/island-%04d".formatted(i)));
+        try (Network network = new Network(data)) {
+            assertThat(network.shard("a").worlds("island-").toList())
+                    .hasSize(2100)
+                    .isSorted()
+                    .doesNotHaveDuplicates();
+        }
+    }
+}
