@@ -124,6 +124,7 @@ final class Replica {
     @Nullable
     Fetched catchUp(Chunk chunk, boolean withLight, BiConsumer<Chunk, Shown> changes) {
         Tracked state = get(chunk);
+        long revision = state.revision();
         Fetched fetched = fetch(state.pos());
         if (!(fetched.decode(target) instanceof Decoded.Finished stored)) {
             state.confirmAbsent();
@@ -131,6 +132,7 @@ final class Replica {
         }
         chunk.lockWriteLock();
         try {
+            state.trustIfUnmoved(revision, fetched.version());
             if (!(state.adoptWhole(chunk, stored.chunk(), true) instanceof Shown shown) || state.isBehind())
                 return null;
             if (withLight && stored.light() != null) {

@@ -117,6 +117,10 @@ final class Tracked {
         return version;
     }
 
+    synchronized long revision() {
+        return revision;
+    }
+
     synchronized ChunkData stored() {
         return baseline.chunk();
     }
@@ -244,7 +248,15 @@ final class Tracked {
 
     /** Says that the stored chunk has no version. If ours has one, the game or an editor has rewritten it since. */
     synchronized void forgetVersions() {
-        if (version == 0 || flight != null) return;
+        if (version != 0) trustIfUnmoved(revision, 0);
+    }
+
+    /**
+     * A chunk that was fetched while the baseline stood still is the latest. If its version is lower than ours all the
+     * same, the server's files were put back to an earlier state.
+     */
+    synchronized void trustIfUnmoved(long revisionBefore, long fetchedVersion) {
+        if (revision != revisionBefore || flight != null || fetchedVersion >= Math.max(version, oldestUsable)) return;
         version = 0;
         oldestUsable = 0;
         ownSaves.clear();
@@ -300,6 +312,7 @@ final class Tracked {
         }
         ownSaves.removeIf(own -> own.version() <= newVersion);
         version = newVersion;
+        revision++;
         return edit.isEmpty() ? Shown.NOTHING : show(chunk, edit, sparing);
     }
 
@@ -307,7 +320,6 @@ final class Tracked {
     private Shown show(Chunk chunk, ChunkEdit edit, boolean sparing) {
         Adoption adoption = new Adoption(chunk, baseline.chunk(), seen, biomes, sparing);
         baseline.advance(adoption.apply(edit));
-        revision++;
         seen = adoption.seen();
         spared |= adoption.sparedAny();
         adoption.shown().send(chunk);
