@@ -282,8 +282,9 @@ public final class Lighting {
                     cause);
         }
         for (Mark mark : area.marks().values()) {
-            if (mark.chunk.visible instanceof ChunkState state && state.light() != null)
-                cache.show(mark.chunk, new ChunkState(state.data(), null, null));
+            if (mark.reason != Reason.RECOMPUTED
+                    && mark.chunk.visible instanceof ChunkState state
+                    && state.light() != null) cache.show(mark.chunk, new ChunkState(state.data(), null, null));
         }
         failures.incrementAndGet();
         finish(area);
