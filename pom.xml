@@ -116,6 +116,11 @@
         <version>2026.08.28-26.2</version>
       </dependency>
       <dependency>
+        <groupId>dev.hollowcube</groupId>
+        <artifactId>polar</artifactId>
+        <version>1.16.0</version>
+      </dependency>
+      <dependency>
         <groupId>net.minestom</groupId>
         <artifactId>data</artifactId>
         <version>26.2-rv3</version>

@@ -28,6 +28,11 @@
       <artifactId>minestom</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.hollowcube</groupId>
+      <artifactId>polar</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>dev.chunkyard</groupId>
       <artifactId>chunkyard-testkit</artifactId>
       <scope>test</scope>

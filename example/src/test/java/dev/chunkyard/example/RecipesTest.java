@@ -1,0 +1,100 @@
+package dev.chunkyard.example;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.chunkyard.client.Chunkyard;
+import dev.chunkyard.client.LiveInstance;
+import dev.chunkyard.disk.LocalDisk;
+import dev.chunkyard.server.ChunkyardServer;
+import dev.chunkyard.testkit.Terrain;
+import dev.chunkyard.world.Settings;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import net.hollowcube.polar.PolarLoader;
+import net.minestom.server.MinecraftServer;
+import net.minestom.server.coordinate.Pos;
+import net.minestom.server.instance.ChunkLoader;
+import net.minestom.server.instance.Instance;
+import net.minestom.server.instance.InstanceContainer;
+import net.minestom.server.instance.block.Block;
+import net.minestom.server.world.DimensionType;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class RecipesTest {
+    @TempDir
+    Path data;
+
+    @BeforeAll
+    static void initMinestom() {
+        MinecraftServer.init();
+    }
+
+    @Test
+    void aPolarWorldIsCopiedInAndLit() throws IOException {
+        Path file = data.resolve("lobby.polar");
+        InstanceContainer built = MinecraftServer.getInstanceManager().createInstanceContainer(new PolarLoader(file));
+        built.setBlock(-100, 70, 200, Block.GLOWSTONE);
+        built.saveChunksToStorage().join();
+        try (ChunkyardServer server = ChunkyardServer.local(new LocalDisk(), data, 0, Settings.defaults());
+                Chunkyard yard = Chunkyard.connect("127.0.0.1:" + server.port())) {
+            ChunkLoader polar = new PolarLoader(file);
+            yard.createWorld("lobby")
+                    .copyFrom(polar, DimensionType.OVERWORLD, new Pos(-512, 0, -512), new Pos(511, 0, 511));
+
+            Instance lobby = Recipes.lobby(yard);
+            lobby.loadChunk(-7, 12).join();
+            assertThat(lobby.getBlock(-100, 70, 200)).isEqualTo(Block.GLOWSTONE);
+            assertThat(lobby.getBlockLight(-100, 71, 200)).isEqualTo(14);
+        }
+    }
+
+    @Test
+    void everyRecipeRuns() throws IOException {
+        for (String name : List.of("survival", "lobby", "arena", "island-template"))
+            Terrain.write(data.resolve("worlds").resolve(name), 0, Terrain::flat);
+        try (ChunkyardServer server = ChunkyardServer.local(new LocalDisk(), data, 0, Settings.defaults());
+                Chunkyard yard = Chunkyard.connect("127.0.0.1:" + server.port())) {
+            LiveInstance survival = Recipes.survival(yard, new Hills());
+            survival.setBlock(16, 200, 0, Block.DIRT);
+            survival.save().join();
+            InstanceContainer plain = Recipes.fromAnvilLoader(yard);
+            plain.loadChunk(1, 0).join();
+            assertThat(plain.getBlock(16, 200, 0)).isEqualTo(Block.DIRT);
+            assertThat(Recipes.lobby(yard).loadChunk(0, 0).join().isReadOnly()).isTrue();
+
+            List<Block> found = new ArrayList<>();
+            Consumer<Instance> digging = instance -> {
+                instance.loadChunk(0, 0).join();
+                found.add(instance.getBlock(0, -1, 0));
+                instance.setBlock(0, -1, 0, Block.AIR);
+            };
+            UUID owner = UUID.randomUUID();
+            Recipes.arena(yard, digging);
+            Recipes.arena(yard, digging);
+            Recipes.island(yard, owner, digging);
+            Recipes.island(yard, owner, digging);
+            assertThat(found).containsExactly(Block.STONE, Block.STONE, Block.STONE, Block.AIR);
+        }
+    }
+
+    @Test
+    void theManualShowsTheRecipesAsTheyAreCompiled() throws IOException {
+        String manual = Files.readString(Path.of("../docs/client.md")).replaceAll("\\s+", " ");
+        String source = Files.readString(Path.of("src/main/java/dev/chunkyard/example/Recipes.java"));
+        List<String> bodies = Pattern.compile("(?ms)^    static [^\\n]*\\{\\n(.*?)^    }")
+                .matcher(source)
+                .results()
+                .map(body -> body.group(1).replaceAll("\\s+", " ").strip())
+                .toList();
+        assertThat(bodies).hasSize(5);
+        assertThat(manual).contains(bodies);
+    }
+}
