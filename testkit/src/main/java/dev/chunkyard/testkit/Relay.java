@@ -1,0 +1,103 @@
+package dev.chunkyard.testkit;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** A TCP link on loopback that a test can cut, or deafen so that requests arrive and their answers do not. */
+public final class Relay implements Closeable {
+    private enum State {
+        OPEN,
+        DEAF,
+        CUT
+    }
+
+    private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
+    private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
+    private volatile int target;
+    private volatile State state = State.OPEN;
+
+    public Relay(int targetPort) throws IOException {
+        target = targetPort;
+        Thread.startVirtualThread(this::acceptUntilClosed);
+    }
+
+    public int port() {
+        return listener.getLocalPort();
+    }
+
+    /** Drops whatever the server sends from now on. Only {@link #cut} can follow. */
+    public void deafen() {
+        state = State.DEAF;
+    }
+
+    /** Ends every connection, and each new one. */
+    public synchronized void cut() {
+        state = State.CUT;
+        sockets.forEach(this::end);
+    }
+
+    public void reconnect(int targetPort) {
+        target = targetPort;
+        state = State.OPEN;
+    }
+
+    private void acceptUntilClosed() {
+        while (!listener.isClosed()) {
+            try {
+                join(listener.accept());
+            } catch (IOException _) {
+                // Closed, or the server is away: the client sees its connection end.
+            }
+        }
+    }
+
+    private synchronized void join(Socket client) throws IOException {
+        try {
+            if (state == State.CUT) throw new IOException("the link is cut");
+            Socket server = new Socket(InetAddress.getLoopbackAddress(), target);
+            sockets.addAll(List.of(client, server));
+            Thread.startVirtualThread(() -> pass(client, server, false));
+            Thread.startVirtualThread(() -> pass(server, client, true));
+        } catch (IOException e) {
+            end(client);
+            throw e;
+        }
+    }
+
+    private void pass(Socket from, Socket to, boolean answers) {
+        byte[] buffer = new byte[16 << 10];
+        try {
+            to.setTcpNoDelay(true);
+            for (int read; (read = from.getInputStream().read(buffer)) >= 0; ) {
+                if (!answers || state == State.OPEN) to.getOutputStream().write(buffer, 0, read);
+            }
+        } catch (IOException _) {
+            // Either end has gone.
+        } finally {
+            end(from);
+            end(to);
+        }
+    }
+
+    private void end(Socket socket) {
+        sockets.remove(socket);
+        try {
+            socket.close();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        listener.close();
+        cut();
+    }
+}
