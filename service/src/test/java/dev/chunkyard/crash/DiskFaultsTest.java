@@ -5,9 +5,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.chunkyard.disk.SimulatedDisk;
+import dev.chunkyard.format.Box;
 import dev.chunkyard.journal.JournalDamagedException;
+import dev.chunkyard.world.Claim;
+import dev.chunkyard.world.Claims;
+import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Settings;
 import dev.chunkyard.world.Store;
+import dev.chunkyard.world.World;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -15,6 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -194,6 +200,36 @@ class DiskFaultsTest {
         int stride = Math.ceilDiv(moments.size(), 300);
         for (int i = 0; i < moments.size(); i += stride) crashes.losePower(moments.get(i), 0);
         assertThat(crashes.distinct()).isPositive();
+    }
+
+    @Test
+    void aClaimAndItsFencingTokenOutliveAPowerLossAtAnyCallOfACheckpoint() throws IOException {
+        long held = claim(life.store(), 0);
+        long released = claim(life.store(), 100);
+        life.store().claims().release(released);
+        int first = life.moments().size();
+        life.run(next(Workload.checkpoint()));
+        for (Life.Moment moment : life.moments().stream().skip(first).toList()) {
+            try (Store store =
+                    Life.open(moment.afterPowerLoss(moment.trail().hashCode()).disk(), Life.SETTINGS)) {
+                assertThat(store.claims().list())
+                        .as(moment.trail())
+                        .extracting(each -> each.claim().token())
+                        .containsExactly(held);
+                assertThat(claim(store, 100)).as(moment.trail()).isGreaterThan(released);
+            }
+        }
+    }
+
+    private static long claim(Store store, int x) throws IOException {
+        try (World world = store.catalogue().open("a")) {
+            var area = new Claim.Area(Names.OVERWORLD, new Box(x, 0, 0, x, 0, 0));
+            return store.claims()
+                    .acquire(world, area, "shard", UUID.randomUUID(), 1, Claims.MAX_LEASE_MILLIS)
+                    .held()
+                    .claim()
+                    .token();
+        }
     }
 
     private Void write(String world, Map<String, List<Model.Content>> allowed) throws IOException {
