@@ -47,6 +47,7 @@ public record Caller(Shards.Shard shard, Grants grants) {
     /** Borrows a world on which the caller has {@code scope}. If there is none, the error lists those that it may see. */
     public World open(Catalogue catalogue, WorldName name, Scope scope) throws IOException {
         require(scope, name.getName());
+        shard.noteUse(Names.world(name.getName()));
         if (!name.getId().isEmpty())
             return catalogue.open(new WorldRef(name.getName(), Wire.uuid(name.getId(), "a world's id")));
         try {

@@ -17,6 +17,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.Comparator;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -36,6 +37,7 @@ public final class Shards implements ServerInterceptor {
             Metadata.Key.of("chunkyard-shard-bin", Metadata.BINARY_BYTE_MARSHALLER);
     private static final long QUIET_NANOS = Duration.ofSeconds(30).toNanos();
     private static final int KEPT = 4096;
+    private static final int WORLDS_KEPT = 16;
 
     /** One client. All that send no connection header count as one. */
     public static final class Shard {
@@ -45,6 +47,10 @@ public final class Shards implements ServerInterceptor {
         private final Semaphore largeLoads = new Semaphore(Runtime.getRuntime().availableProcessors());
         private final AtomicInteger watches = new AtomicInteger();
         private volatile long lastSeenNanos = System.nanoTime();
+
+        @GuardedBy("worlds")
+        private final LinkedHashSet<String> worlds = new LinkedHashSet<>();
+
         private int saves;
         private long saveBytes;
 
@@ -67,6 +73,13 @@ public final class Shards implements ServerInterceptor {
             return watches.get();
         }
 
+        /** The last few worlds that it used, latest first. */
+        public List<String> worlds() {
+            synchronized (worlds) {
+                return List.copyOf(worlds);
+            }
+        }
+
         public Duration silence() {
             return Duration.ofNanos(System.nanoTime() - lastSeenNanos);
         }
@@ -84,6 +97,13 @@ public final class Shards implements ServerInterceptor {
 
         void endLargeLoad() {
             largeLoads.release();
+        }
+
+        void noteUse(String world) {
+            synchronized (worlds) {
+                worlds.addFirst(world);
+                if (worlds.size() > WORLDS_KEPT) worlds.removeLast();
+            }
         }
 
         void countWatch(int change) {

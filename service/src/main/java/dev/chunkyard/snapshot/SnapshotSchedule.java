@@ -138,7 +138,8 @@ public final class SnapshotSchedule implements AutoCloseable {
         for (String name : store.catalogue().names()) {
             if (!policy.covers(name)) continue;
             try {
-                if (store.catalogue().exists(name)) worlds.put(name, Optional.ofNullable(snapshots.idOf(name)));
+                if (store.catalogue().exists(name))
+                    worlds.put(name, Optional.ofNullable(store.catalogue().idOf(name)));
             } catch (IOException | Refusal _) {
                 // Opening it for its snapshot will fail too, and say why.
                 worlds.put(name, Optional.empty());

@@ -121,7 +121,7 @@ public final class Snapshots {
 
     /** The snapshots under a world's name, oldest first. */
     public List<Listed> list(String world) throws IOException {
-        UUID live = idOf(world);
+        UUID live = store.catalogue().idOf(world);
         if (live != null) noteName(new WorldRef(world, live));
         List<Listed> found = new ArrayList<>();
         shelves.forEach((id, shelf) -> {
@@ -205,17 +205,6 @@ public final class Snapshots {
                 .flatMap(shelf -> shelf.snapshots.stream())
                 .map(Snapshot::taken)
                 .max(Comparator.naturalOrder());
-    }
-
-    /** The id of the world that has the name now, without opening it. */
-    @Nullable
-    UUID idOf(String world) throws IOException {
-        return store.catalogue().exists(world)
-                        && WorldNotes.read(
-                                        volume, store.folder().resolve("worlds").resolve(world))
-                                instanceof WorldNotes notes
-                ? notes.id()
-                : null;
     }
 
     void countFailure() {

@@ -17,11 +17,13 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The worlds under one folder, and those of them that are open. Nothing is read until a world is asked for, and an idle
@@ -60,6 +62,11 @@ public final class Catalogue {
 
     public boolean exists(String name) throws IOException {
         return volume.isDirectory(folderOf(name));
+    }
+
+    /** The id of the world that has the name now, without opening it. Null if there is none, or it has no id yet. */
+    public @Nullable UUID idOf(String name) throws IOException {
+        return exists(name) && WorldNotes.read(volume, folderOf(name)) instanceof WorldNotes notes ? notes.id() : null;
     }
 
     /** Borrows the world that has the name now. */

@@ -18,6 +18,9 @@ public final class Feed {
     /** Hears of every chunk whose blocks or light change. It is called under locks, and must be quick. */
     public interface Observer {
         void changed(Dimension dimension, ChunkPos pos, boolean blocks);
+
+        /** The world was deleted or renamed. */
+        default void removed(WorldRef world) {}
     }
 
     private final List<Observer> observers = new CopyOnWriteArrayList<>();
@@ -60,6 +63,11 @@ public final class Feed {
         tell(chunk, true, watch -> watch.sendWhole(chunk.pos()));
     }
 
+    /** A damaged chunk is gone. No shard can have had it. */
+    void dropped(CachedChunk.Key chunk) {
+        tell(chunk, true, _ -> {});
+    }
+
     void edited(CachedChunk.Key chunk, long version, byte[] edit) {
         tell(chunk, true, watch -> watch.sendEdit(chunk.pos(), version, edit));
     }
@@ -77,6 +85,7 @@ public final class Feed {
 
     /** Wakes the watches of a world that is gone, which ends them. */
     void endWatches(World world) {
+        for (Observer observer : observers) observer.removed(world.ref());
         worldChanged(world.ref(), false);
     }
 

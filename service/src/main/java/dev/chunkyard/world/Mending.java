@@ -111,6 +111,7 @@ public final class Mending {
         catalogue.changed(dimension.world());
         for (ChunkPos chunk : changed) {
             if (chunks.containsKey(chunk)) feed.created(new CachedChunk.Key(dimension, chunk));
+            else feed.dropped(new CachedChunk.Key(dimension, chunk));
         }
     }
 
