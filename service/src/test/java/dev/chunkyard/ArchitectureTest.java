@@ -18,7 +18,7 @@ class ArchitectureTest {
             List.of("rpc", "http", "source"),
             List.of("access", "snapshot", "repair"),
             List.of("transfer"),
-            List.of("survey"),
+            List.of("survey", "map"),
             List.of("world"),
             List.of("light", "journal", "region", "schedule"),
             List.of("disk", "metrics", "config"));

@@ -1,0 +1,160 @@
+package dev.chunkyard.map;
+
+import static java.util.Objects.requireNonNull;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.Scheduler;
+import dev.chunkyard.format.Box;
+import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.metrics.Histograms;
+import dev.chunkyard.world.Dimension;
+import dev.chunkyard.world.Feed;
+import dev.chunkyard.world.Store;
+import dev.chunkyard.world.WorldRef;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.EnumMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+
+/**
+ * The maps of all worlds.
+ *
+ * <p>A tile is drawn when it is asked for. A change only marks the tiles that show it and gives them a new
+ * <em>stamp</em>, so a viewer polls stamps, which opens no world, and asks again for the tiles whose stamp has moved.
+ * Stamps are kept apart from the pixels, or a view larger than the cache would be drawn over and over.
+ *
+ * <p>A change marks the drawing and then drops the stamp, and a reader takes the stamp and then the drawing. So a
+ * picture is never older than its stamp.
+ */
+public final class Atlas implements Feed.Observer, AutoCloseable {
+    private static final int MAX_STAMPS = 16_384;
+    private static final Duration UNSEEN = Duration.ofMinutes(10);
+
+    /** {@code png} is empty if the tile has no chunks. */
+    @SuppressWarnings("ArrayRecordComponent")
+    public record Picture(String stamp, byte[] png) {}
+
+    private final Store store;
+    private final Scout scout;
+    private final RecentEdits edits;
+    private final Cache<Tile, Drawing> drawings;
+    private final Cache<Tile, String> stamps;
+    private final Cache<Place, Box> mainlands =
+            Caffeine.newBuilder().maximumSize(256).expireAfterWrite(UNSEEN).build();
+    private final Map<Drawing.Effort, Timer> timers = new EnumMap<>(Drawing.Effort.class);
+
+    /** Starts following the store, with up to a sixteenth of the heap or 64 MiB for tiles. */
+    public static Atlas of(Store store, InstantSource clock, MeterRegistry registry) {
+        return of(store, Math.min(Runtime.getRuntime().maxMemory() / 16, 64 << 20), clock, registry);
+    }
+
+    static Atlas of(Store store, long cacheBytes, InstantSource clock, MeterRegistry registry) {
+        Atlas atlas = new Atlas(store, cacheBytes, clock, registry);
+        store.feed().observe(atlas);
+        return atlas;
+    }
+
+    private Atlas(Store store, long cacheBytes, InstantSource clock, MeterRegistry registry) {
+        this.store = store;
+        scout = new Scout(store, registry);
+        edits = new RecentEdits(clock);
+        drawings = expiring()
+                .maximumWeight(cacheBytes)
+                .<Tile, Drawing>weigher((_, drawing) -> drawing.bytes())
+                .build();
+        stamps = expiring().maximumSize(MAX_STAMPS).build();
+        Gauge.builder("chunkyard.map.cache", drawings, Atlas::bytes)
+                .description("Heap that map tiles take")
+                .baseUnit("bytes")
+                .register(registry);
+        for (Drawing.Effort effort : Drawing.Effort.values()) {
+            String label = effort.name().toLowerCase(Locale.ROOT);
+            timers.put(
+                    effort,
+                    Histograms.timer(
+                            registry,
+                            "chunkyard.map.tile",
+                            "How long a map tile took, with its waits",
+                            "effort",
+                            label));
+        }
+    }
+
+    /** Differs from every earlier stamp of the tile once the tile has changed, even across a restart. */
+    public String stamp(Tile tile) {
+        return stamps.get(
+                tile, _ -> Long.toHexString(ThreadLocalRandom.current().nextLong()));
+    }
+
+    public Picture picture(Tile tile, Layer layer) throws IOException {
+        long start = System.nanoTime();
+        String stamp = stamp(tile);
+        Drawing drawing = drawings.get(tile, Drawing::new);
+        try {
+            Drawing.Result result = drawing.picture(layer, scout);
+            Histograms.lap(requireNonNull(timers.get(result.effort())), start);
+            // Has the cache weigh it again.
+            drawings.asMap().replace(tile, drawing, drawing);
+            return new Picture(stamp, result.png());
+        } catch (IOException | RuntimeException e) {
+            drawings.asMap().remove(tile, drawing);
+            throw e;
+        }
+    }
+
+    /** Where a map should open, or empty if there is nothing to see. */
+    public Optional<Box> mainland(Place place) throws IOException {
+        if (mainlands.getIfPresent(place) instanceof Box known) return Optional.of(known);
+        Optional<Box> found = scout.visit(place, dimension -> Mainland.of(dimension, scout, store.volume()));
+        found.ifPresent(box -> mainlands.put(place, box));
+        return found;
+    }
+
+    public RecentEdits edits() {
+        return edits;
+    }
+
+    @Override
+    public void changed(Dimension dimension, ChunkPos pos, boolean blocks) {
+        Place place = Place.of(dimension);
+        if (blocks) edits.add(place, pos);
+        if (stamps.asMap().isEmpty() && drawings.asMap().isEmpty()) return;
+        for (int level = 0; level <= Tile.MAX_LEVEL; level++) {
+            Tile tile = Tile.of(place, level, pos);
+            if (drawings.policy().getIfPresentQuietly(tile) instanceof Drawing drawing) drawing.markChanged(pos);
+            stamps.invalidate(tile);
+        }
+    }
+
+    @Override
+    public void removed(WorldRef world) {
+        edits.forget(world);
+        mainlands.asMap().keySet().removeIf(place -> place.world().equals(world));
+        drawings.asMap().keySet().removeIf(tile -> tile.place().world().equals(world));
+        stamps.asMap().keySet().removeIf(tile -> tile.place().world().equals(world));
+    }
+
+    /** Ends the drawing that is under way, after which the store may close. */
+    @Override
+    public void close() {
+        scout.close();
+    }
+
+    private static Caffeine<Object, Object> expiring() {
+        return Caffeine.newBuilder().expireAfterAccess(UNSEEN).scheduler(Scheduler.systemScheduler());
+    }
+
+    private static double bytes(Cache<Tile, Drawing> drawings) {
+        drawings.cleanUp();
+        return (double)
+                drawings.policy().eviction().orElseThrow().weightedSize().orElseThrow();
+    }
+}
