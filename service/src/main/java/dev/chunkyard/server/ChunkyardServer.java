@@ -6,6 +6,8 @@ import com.google.common.net.HostAndPort;
 import dev.chunkyard.config.Reloader;
 import dev.chunkyard.disk.Disk;
 import dev.chunkyard.http.HttpListener;
+import dev.chunkyard.http.StatusPage;
+import dev.chunkyard.map.Atlas;
 import dev.chunkyard.rpc.ChunkRpc;
 import dev.chunkyard.rpc.ClaimRpc;
 import dev.chunkyard.rpc.RepairRpc;
@@ -83,12 +85,18 @@ public final class ChunkyardServer implements Closeable {
         parts.register(reloader::close);
         credentials = new Credentials(config, reloader, registry);
         Shards shards = new Shards(registry);
-        http = withHttp ? listenForHttp() : null;
+        StatusPage page = new StatusPage();
+        http = withHttp ? listenForHttp(page) : null;
         store = parts.register(Store.open(disk, config.data(), settings, InstantSource.system(), registry));
         snapshots = new Snapshots(store, InstantSource.system(), registry);
         SnapshotSchedule schedule =
                 new SnapshotSchedule(store, snapshots, config.snapshots(), InstantSource.system(), registry);
         parts.register(schedule::close);
+        if (withHttp) {
+            Atlas atlas = Atlas.of(store, InstantSource.system(), registry);
+            parts.register(atlas::close);
+            parts.register(page.show(store, shards, snapshots, atlas));
+        }
         rpc = listenForCalls(
                 shards,
                 List.of(
@@ -144,7 +152,7 @@ public final class ChunkyardServer implements Closeable {
         parts.close();
     }
 
-    private HttpListener listenForHttp() throws IOException {
+    private HttpListener listenForHttp(StatusPage page) throws IOException {
         ProcessMetrics process = new ProcessMetrics(registry);
         parts.register(process::close);
         try {
@@ -154,7 +162,7 @@ public final class ChunkyardServer implements Closeable {
                     registry,
                     () -> ready,
                     credentials.httpGuard(),
-                    _ -> {});
+                    page::addRoutes);
             parts.register(listener::close);
             return listener;
         } catch (IOException e) {

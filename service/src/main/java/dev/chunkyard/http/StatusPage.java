@@ -1,0 +1,132 @@
+package dev.chunkyard.http;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.gson.Gson;
+import dev.chunkyard.map.Atlas;
+import dev.chunkyard.rpc.Shards;
+import dev.chunkyard.snapshot.Snapshots;
+import dev.chunkyard.world.Names;
+import dev.chunkyard.world.Refusal;
+import dev.chunkyard.world.Store;
+import io.helidon.http.HeaderNames;
+import io.helidon.http.Status;
+import io.helidon.webserver.http.Handler;
+import io.helidon.webserver.http.HttpRouting;
+import io.helidon.webserver.http.ServerResponse;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The routes of the status page. Its files are the same for everyone, and all that it shows comes from {@code /api/}. */
+public final class StatusPage {
+    private static final String LEAFLET = "/META-INF/resources/webjars/leaflet/1.9.4/dist/";
+    private static final List<String> OWN_FILES = List.of(
+            "page.css", "icon.svg", "page.js", "api.js", "dom.js", "lists.js", "map.js", "tiles.js", "select.js");
+    private static final Map<String, String> TYPES = Map.of(
+            "html", "text/html; charset=utf-8",
+            "css", "text/css; charset=utf-8",
+            "js", "text/javascript; charset=utf-8",
+            "svg", "image/svg+xml");
+    private static final Map<String, String> HEADERS = Map.of(
+            "Content-Security-Policy",
+            "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+                    + "base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+            "Cross-Origin-Resource-Policy",
+            "same-origin",
+            "X-Content-Type-Options",
+            "nosniff",
+            "Referrer-Policy",
+            "no-referrer",
+            "Cache-Control",
+            "no-store");
+    private static final Gson JSON = new Gson();
+    private static final Logger LOG = LoggerFactory.getLogger(StatusPage.class);
+
+    private record Apis(StatusApi status, MapApi map) {}
+
+    private interface Call {
+        Object answer(Apis apis, Query query) throws IOException;
+    }
+
+    /** Null while there is no store: the listener starts before it, and stops after it. */
+    private volatile @Nullable Apis apis;
+
+    public void addRoutes(HttpRouting.Builder routing) {
+        routing.get("/", file("page/index.html"));
+        for (String name : OWN_FILES) routing.get("/page/" + name, file("page/" + name));
+        for (String name : List.of("leaflet.js", "leaflet.css")) routing.get("/page/" + name, file(LEAFLET + name));
+        routing.get("/api/status", api((all, query) -> all.status().summary(query)))
+                .get("/api/map", api((all, query) -> all.map().open(query)))
+                .get("/api/view", api((all, query) -> all.map().view(query)))
+                .get("/api/tile", api((all, query) -> all.map().tile(query)));
+    }
+
+    /** Shows a store until the result is closed. */
+    public Closeable show(Store store, Shards shards, Snapshots snapshots, Atlas atlas) {
+        apis = new Apis(new StatusApi(store, shards, snapshots), new MapApi(store, atlas));
+        return () -> apis = null;
+    }
+
+    private static Handler file(String resource) {
+        String type = requireNonNull(TYPES.get(resource.substring(resource.lastIndexOf('.') + 1)));
+        return (_, response) -> {
+            try (InputStream in = requireNonNull(StatusPage.class.getResourceAsStream(resource), resource)) {
+                send(response, Status.OK_200, type, in.readAllBytes());
+            }
+        };
+    }
+
+    private Handler api(Call call) {
+        return (request, response) -> {
+            Object answer;
+            try {
+                if (!(apis instanceof Apis ready))
+                    throw new Refusal(Refusal.Kind.OVERLOADED, "the server is starting or stopping");
+                answer = call.answer(ready, new Query(request.query(), HttpGuard.grants(request)));
+            } catch (Refusal e) {
+                refuse(response, statusOf(e), e.getMessage());
+                return;
+            } catch (IOException e) {
+                LOG.warn("The status page could not read: {}", Names.printable(e.toString()));
+                refuse(response, Status.INTERNAL_SERVER_ERROR_500, "the server could not read its files; see its log");
+                return;
+            }
+            if (answer instanceof Atlas.Picture picture) sendTile(response, picture);
+            else send(response, Status.OK_200, "application/json", utf8(JSON.toJson(answer)));
+        };
+    }
+
+    private static void sendTile(ServerResponse response, Atlas.Picture picture) {
+        response.header("Chunkyard-Stamp", picture.stamp());
+        send(response, picture.png().length == 0 ? Status.NO_CONTENT_204 : Status.OK_200, "image/png", picture.png());
+    }
+
+    private static void refuse(ServerResponse response, Status status, @Nullable String why) {
+        send(response, status, "text/plain; charset=utf-8", utf8(why + "\n"));
+    }
+
+    private static void send(ServerResponse response, Status status, String type, byte[] body) {
+        HEADERS.forEach(response::header);
+        response.status(status).header(HeaderNames.CONTENT_TYPE, type).send(body);
+    }
+
+    private static Status statusOf(Refusal refusal) {
+        return switch (refusal.kind()) {
+            case INVALID, TOO_LARGE -> Status.BAD_REQUEST_400;
+            case NO_WORLD, NOT_FOUND -> Status.NOT_FOUND_404;
+            case OVERLOADED -> Status.SERVICE_UNAVAILABLE_503;
+            default -> Status.CONFLICT_409;
+        };
+    }
+
+    private static byte[] utf8(String text) {
+        return text.getBytes(StandardCharsets.UTF_8);
+    }
+}
