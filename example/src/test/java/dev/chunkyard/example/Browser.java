@@ -1,0 +1,105 @@
+package dev.chunkyard.example;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Assumptions;
+import org.openqa.selenium.By;
+import org.openqa.selenium.WebElement;
+import org.openqa.selenium.chrome.ChromeDriverService;
+import org.openqa.selenium.chrome.ChromeOptions;
+import org.openqa.selenium.logging.LogEntry;
+import org.openqa.selenium.logging.LogType;
+import org.openqa.selenium.remote.RemoteWebDriver;
+
+/** A headless Chromium that can reach nothing but loopback. */
+final class Browser implements AutoCloseable {
+    /** Held, since the level of a logger that nobody holds is forgotten. */
+    private static final Logger SELENIUM = Logger.getLogger("org.openqa.selenium");
+
+    final RemoteWebDriver driver;
+    private final ChromeDriverService service;
+
+    /** Skips the caller, and says so, where the programs are not installed. */
+    Browser(Path profile) throws IOException {
+        Optional<File> chromium = onPath("chromium", "chromium-browser", "google-chrome");
+        Optional<File> chromedriver = onPath("chromedriver");
+        if (chromium.isEmpty() || chromedriver.isEmpty()) {
+            String why =
+                    "Skipping the browser tests of the status page: chromium and chromedriver are not both on PATH";
+            System.err.println(why);
+            Assumptions.abort(why);
+        }
+        SELENIUM.setLevel(Level.WARNING);
+        ChromeOptions options = new ChromeOptions()
+                .setBinary(chromium.orElseThrow())
+                .addArguments(
+                        "--headless",
+                        "--window-size=1280,900",
+                        "--user-data-dir=" + profile,
+                        "--disable-gpu",
+                        "--disable-dev-shm-usage",
+                        "--disable-quic",
+                        "--no-first-run",
+                        "--disable-background-networking",
+                        "--disable-component-update",
+                        "--disable-sync",
+                        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1");
+        // Chromium does not start as root with its sandbox.
+        if (System.getProperty("user.name").equals("root")) options.addArguments("--no-sandbox");
+        service = new ChromeDriverService.Builder()
+                .usingDriverExecutable(chromedriver.orElseThrow())
+                .usingAnyFreePort()
+                .withTimeout(Duration.ofMinutes(1))
+                .build();
+        service.start();
+        try {
+            driver = new RemoteWebDriver(service.getUrl(), options, false);
+        } catch (RuntimeException e) {
+            service.stop();
+            throw e;
+        }
+    }
+
+    WebElement find(String selector) {
+        return driver.findElement(By.cssSelector(selector));
+    }
+
+    int count(String selector) {
+        return driver.findElements(By.cssSelector(selector)).size();
+    }
+
+    /** The text that can be seen. */
+    String text(String selector) {
+        return find(selector).getText();
+    }
+
+    /** What the console has got since the last call: uncaught errors, breaches of the page's policy, failed requests. */
+    List<String> console() {
+        return driver.manage().logs().get(LogType.BROWSER).getAll().stream()
+                .map(LogEntry::getMessage)
+                .toList();
+    }
+
+    @Override
+    public void close() {
+        try (service) {
+            driver.quit();
+        }
+    }
+
+    private static Optional<File> onPath(String... names) {
+        return Pattern.compile(File.pathSeparator)
+                .splitAsStream(System.getenv("PATH"))
+                .flatMap(folder -> Stream.of(names).map(name -> new File(folder, name)))
+                .filter(File::canExecute)
+                .findFirst();
+    }
+}
