@@ -8,11 +8,14 @@ import dev.chunkyard.region.RegionPos;
 import dev.chunkyard.region.RegionWriter;
 import dev.chunkyard.world.Dimension;
 import dev.chunkyard.world.Refusal;
+import dev.chunkyard.world.SetAside;
 import dev.chunkyard.world.Store;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -55,7 +58,10 @@ public final class Repairs {
         } catch (Refusal _) {
             // The checkpoint that would make room may be failing on this very damage.
         }
-        return store.mending().change(dimension, pos, region -> rebuild(dimension, region));
+        Set<ChunkPos> changed = new HashSet<>();
+        Report report = store.mending().change(dimension, pos, region -> rebuild(dimension, region, changed));
+        SetAside.apply(store, dimension, changed);
+        return report;
     }
 
     private RegionCheck check(Dimension dimension, RegionFile region) throws IOException {
@@ -63,7 +69,8 @@ public final class Repairs {
                 region, dimension.hasSky(), store.workers(), store.background().account());
     }
 
-    private Report rebuild(Dimension dimension, RegionFile region) throws IOException {
+    /** Adds to {@code changed} the chunks that were salvaged or lost. */
+    private Report rebuild(Dimension dimension, RegionFile region, Set<ChunkPos> changed) throws IOException {
         RegionCheck check = check(dimension, region);
         if (check.damage().isEmpty()) return new Report(check.sound().size(), List.of(), null);
         Path quarantine = Quarantine.keep(store.volume(), store.folder(), dimension, region, check.damage());
@@ -87,7 +94,8 @@ public final class Repairs {
                 remedies.put(pos, Damage.Remedy.LOST);
             }
         }
-        store.mending().replace(dimension, region.pos(), chunks, remedies.keySet());
+        changed.addAll(remedies.keySet());
+        store.mending().replace(dimension, region.pos(), chunks, changed);
 
         List<Damage> done = check.damage().stream()
                 .map(damage -> damage.after(

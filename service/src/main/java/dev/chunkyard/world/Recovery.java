@@ -6,7 +6,6 @@ import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.EditCodec;
 import dev.chunkyard.format.FormatException;
-import dev.chunkyard.format.Hashes;
 import dev.chunkyard.format.Nbt;
 import dev.chunkyard.journal.Journal;
 import dev.chunkyard.region.RegionPos;
@@ -153,12 +152,8 @@ final class Recovery {
         }
     }
 
-    /** Keeps a record whose world or chunk was removed or damaged behind the server's back. */
     private void setAside(JournalRecord.Save save, byte[] bytes) throws IOException {
-        Path folder = data.resolve("quarantine").resolve("journal");
-        Path file = folder.resolve("%016x.record".formatted(Hashes.of(bytes, 0, bytes.length)));
-        volume.createDirectories(data, folder);
-        volume.replace(file, bytes);
+        Path file = SetAside.keep(volume, data, bytes);
         setAside.increment();
         LOG.error(
                 "A save to chunks {} of world {} cannot be replayed in full, because its world or a chunk is missing or damaged. It is kept in {}",

@@ -7,6 +7,9 @@ import static org.awaitility.Awaitility.await;
 import dev.chunkyard.disk.SimulatedDisk;
 import dev.chunkyard.format.Box;
 import dev.chunkyard.journal.JournalDamagedException;
+import dev.chunkyard.region.RegionHeader;
+import dev.chunkyard.region.RegionPos;
+import dev.chunkyard.repair.Repairs;
 import dev.chunkyard.world.Claim;
 import dev.chunkyard.world.Claims;
 import dev.chunkyard.world.Names;
@@ -14,6 +17,7 @@ import dev.chunkyard.world.Settings;
 import dev.chunkyard.world.Store;
 import dev.chunkyard.world.World;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -218,6 +222,26 @@ class DiskFaultsTest {
                         .containsExactly(held);
                 assertThat(claim(store, 100)).as(moment.trail()).isGreaterThan(released);
             }
+        }
+    }
+
+    @Test
+    void savesThatAReplayFoundNoHeaderForComeBackWithTheRepair() throws IOException {
+        life.store().checkpoints().drain();
+        for (int i = 0; i < 3; i++) life.run(next(Workload.batch("a")));
+        SimulatedDisk disk = life.disk.afterPowerLoss(1);
+        Path file = Workload.DATA.resolve("worlds/a/region/r.0.0.mca");
+        disk.put(
+                file,
+                ByteBuffer.wrap(disk.get(file))
+                        .put(new byte[RegionHeader.BYTES])
+                        .array());
+        Life.open(disk, Life.SETTINGS).close();
+
+        try (Store store = Life.open(disk, Life.SETTINGS);
+                World world = store.catalogue().open("a")) {
+            new Repairs(store).repair(world.dimension(""), new RegionPos(0, 0));
+            Model.match(store, List.of(life.model()));
         }
     }
 
