@@ -36,6 +36,11 @@ public final class HttpListener implements AutoCloseable {
             Consumer<HttpRouting.Builder> routes)
             throws IOException {
         HttpRouting.Builder routing = HttpRouting.builder()
+                .head("/health/live", (_, response) -> response.send())
+                .head(
+                        "/health/ready",
+                        (_, response) ->
+                                response.status(status(ready.getAsBoolean())).send())
                 .get("/health/live", (_, response) -> health(response, true))
                 .get("/health/ready", (_, response) -> health(response, ready.getAsBoolean()))
                 .get(
@@ -70,8 +75,12 @@ public final class HttpListener implements AutoCloseable {
         server.stop();
     }
 
+    private static Status status(boolean up) {
+        return up ? Status.OK_200 : Status.SERVICE_UNAVAILABLE_503;
+    }
+
     private static void health(ServerResponse response, boolean up) {
-        response.status(up ? Status.OK_200 : Status.SERVICE_UNAVAILABLE_503)
+        response.status(status(up))
                 .header(HeaderNames.CONTENT_TYPE, "application/json")
                 .send("{\"status\":\"" + (up ? "UP" : "DOWN") + "\"}\n");
     }

@@ -58,6 +58,7 @@ class HttpTest {
         try (TestServer test = new TestServer(data, "disk-reserve", "1000TiB")) {
             assertThat(test.get("/metrics").body()).contains("chunkyard_writable 0.0");
             assertThat(test.get("/health/live").statusCode()).isEqualTo(200);
+            assertThat(statusLine(test, "HEAD /health/ready", "localhost")).endsWith("200");
             assertThat(test.get("/health/ready").statusCode()).isEqualTo(200);
         }
     }
@@ -93,8 +94,8 @@ class HttpTest {
     void withoutTokensTheApiAnswersOnlyUnderALoopbackName() throws IOException {
         try (TestServer test = new TestServer(data)) {
             for (String host : List.of("localhost:1", "127.0.0.1", "[::1]:1"))
-                assertThat(statusLine(test, host)).as(host).endsWith("404");
-            assertThat(statusLine(test, "site.invalid")).endsWith("403");
+                assertThat(statusLine(test, "GET /api/absent", host)).as(host).endsWith("404");
+            assertThat(statusLine(test, "GET /api/absent", "site.invalid")).endsWith("403");
         }
     }
 
@@ -110,10 +111,9 @@ class HttpTest {
         new TestServer(data).close();
     }
 
-    private static String statusLine(TestServer test, String host) throws IOException {
+    private static String statusLine(TestServer test, String request, String host) throws IOException {
         try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), test.server.httpPort())) {
-            socket.getOutputStream()
-                    .write(("GET /api/absent HTTP/1.1\r\nHost: " + host + "\r\n\r\n").getBytes(US_ASCII));
+            socket.getOutputStream().write((request + " HTTP/1.1\r\nHost: " + host + "\r\n\r\n").getBytes(US_ASCII));
             return new String(socket.getInputStream().readNBytes("HTTP/1.1 200".length()), US_ASCII);
         }
     }
