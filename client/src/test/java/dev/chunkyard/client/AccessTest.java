@@ -10,6 +10,7 @@ import dev.chunkyard.server.ServerConfig;
 import dev.chunkyard.testkit.Authority;
 import dev.chunkyard.testkit.Terrain;
 import java.io.IOException;
+import java.lang.invoke.MethodHandles;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -40,7 +41,8 @@ class AccessTest {
 
     @BeforeEach
     void start() throws Exception {
-        Network.initMinestom();
+        // It starts Minestom, once for all the tests.
+        MethodHandles.lookup().ensureInitialized(Network.class);
         Terrain.write(folder.resolve("data/worlds/survival"), 1, Terrain::flat);
         authority = new Authority(folder, "ours");
         member = authority.issue("shard");
