@@ -21,7 +21,7 @@ RUN --mount=type=cache,target=/root/.m2,sharing=locked \
 
 # A Java with only the modules in use, plus jcmd and Flight Recorder for looking into a running server.
 FROM eclipse-temurin:25-jdk AS java
-RUN jlink --output /java --no-header-files --no-man-pages --generate-cds-archive --add-modules \
+RUN jlink --output /java --no-header-files --no-man-pages --compress zip-6 --generate-cds-archive --add-modules \
     java.compiler,java.desktop,java.naming,java.net.http,java.sql,jdk.charsets,jdk.jcmd,jdk.jfr,jdk.management,jdk.net,jdk.unsupported,jdk.zipfs
 
 FROM debian:trixie-slim AS base
