@@ -19,6 +19,7 @@ import net.minestom.server.coordinate.Pos;
 import net.minestom.server.entity.GameMode;
 import net.minestom.server.event.player.AsyncPlayerConfigurationEvent;
 import net.minestom.server.instance.Instance;
+import org.slf4j.LoggerFactory;
 
 /** A creative-mode Minestom server on a shared world. docs/getting-started.md lists the variables that it reads. */
 public final class Shard {
@@ -26,6 +27,11 @@ public final class Shard {
 
     public static void main(String[] args) throws IOException {
         Logs.quiet();
+        // The metrics listener would keep a shard that failed to start alive, and nothing would start it again.
+        Thread.currentThread().setUncaughtExceptionHandler((_, failure) -> {
+            LoggerFactory.getLogger(Shard.class).error("The shard cannot run", failure);
+            System.exit(1);
+        });
         InetAddress host = InetAddress.getByName(env("SHARD_HOST", "127.0.0.1"));
         // Beyond this machine, only people with a Minecraft account may join.
         boolean online = Boolean.parseBoolean(env("SHARD_ONLINE_MODE", String.valueOf(!host.isLoopbackAddress())));

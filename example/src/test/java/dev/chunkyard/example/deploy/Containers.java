@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import org.testcontainers.DockerClientFactory;
 import org.testcontainers.containers.GenericContainer;
 import org.testcontainers.containers.Network;
@@ -146,13 +147,25 @@ final class Containers implements Driver {
         }
 
         @Override
+        boolean isAlive() {
+            return container.isRunning();
+        }
+
+        @Override
         void kill() {
             var _ = signal("KILL");
         }
 
         private int signal(String name) {
             engine.killContainerCmd(container.getContainerId()).withSignal(name).exec();
-            return engine.waitContainerCmd(container.getContainerId()).start().awaitStatusCode();
+            return awaitExit();
+        }
+
+        @Override
+        int awaitExit() {
+            return engine.waitContainerCmd(container.getContainerId())
+                    .start()
+                    .awaitStatusCode(PATIENCE.toSeconds(), TimeUnit.SECONDS);
         }
     }
 }

@@ -176,6 +176,17 @@ class KubernetesTest {
         }
     }
 
+    @Test
+    @DisabledOnOs(value = OS.WINDOWS, disabledReason = "the image's scripts need a POSIX shell")
+    void aShardWithoutItsSecretEndsSoThatItIsStartedAgain() throws Exception {
+        try (LocalProcesses node = new LocalProcesses(folder)) {
+            var _ = node.port("chunkyard", port(server(), "grpc"));
+            Running shard = node.start(Workload.fromPod(container(shard())));
+            assertThat(shard.awaitExit()).isOne();
+            assertThat(shard.log()).contains("shard.token");
+        }
+    }
+
     /** Makes the Secrets as docs/operations.md does, and puts them and the ConfigMap where the pods ask for them. */
     private void fillVolumes(LocalProcesses node, PodSpec... pods) throws Exception {
         Path tokens = folder.resolve("tokens.yaml");

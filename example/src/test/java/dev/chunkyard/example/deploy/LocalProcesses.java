@@ -191,6 +191,7 @@ final class LocalProcesses implements Driver {
             return builder;
         }
 
+        @Override
         int awaitExit() {
             return process.onExit()
                     .orTimeout(PATIENCE.toSeconds(), TimeUnit.SECONDS)
@@ -226,6 +227,11 @@ final class LocalProcesses implements Driver {
         int stop() {
             process.toHandle().destroy();
             return awaitExit();
+        }
+
+        @Override
+        boolean isAlive() {
+            return process.isAlive();
         }
 
         @Override

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionTimeoutException;
+import org.awaitility.core.TerminalFailureException;
 
 /** A workload that a {@link Driver} has started. */
 abstract class Running {
@@ -43,6 +44,10 @@ abstract class Running {
     abstract int stop();
 
     abstract void kill();
+
+    abstract boolean isAlive();
+
+    abstract int awaitExit();
 
     boolean isHealthy() throws IOException, InterruptedException {
         return exec(workload.image().healthCheck()).exit() == 0;
@@ -99,9 +104,10 @@ abstract class Running {
                     .pollDelay(Duration.ZERO)
                     .pollInterval(Duration.ofMillis(50))
                     .atMost(PATIENCE)
+                    .failFast(() -> !isAlive())
                     .ignoreExceptionsInstanceOf(IOException.class)
                     .until(condition);
-        } catch (ConditionTimeoutException e) {
+        } catch (ConditionTimeoutException | TerminalFailureException e) {
             throw new AssertionError(workload.name() + " did not " + what + ". Its log:\n" + log(), e);
         }
     }
