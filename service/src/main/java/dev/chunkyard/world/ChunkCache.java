@@ -58,8 +58,15 @@ final class ChunkCache {
         Gauge.builder("chunkyard.cache.limit.bytes", this, cache -> cache.budgetBytes)
                 .description("The cache's budget")
                 .register(registry);
-        hits = registry.counter("chunkyard.cache.requests", "result", "hit");
-        misses = registry.counter("chunkyard.cache.requests", "result", "miss");
+        hits = requests(registry, "hit");
+        misses = requests(registry, "miss");
+    }
+
+    private static Counter requests(MeterRegistry registry, String result) {
+        return Counter.builder("chunkyard.cache.requests")
+                .description("Chunks that were looked for in the cache")
+                .tag("result", result)
+                .register(registry);
     }
 
     /** The chunk, if it is in memory and loaded. */
