@@ -64,12 +64,12 @@ public final class Import implements Closeable {
         request.sky().forEach((dimension, sky) -> givenSky.put(Names.dimension(dimension), sky));
         if (store.catalogue().exists(request.name())) throw taken();
         store.room().checkDisk();
-        long free = volume.usableBytes(store.folder());
+        long free = store.room().spareBytes();
         if (request.bytes() < 0 || request.bytes() > free) {
             throw new Refusal(
                     Refusal.Kind.TOO_LARGE,
                     "the world takes " + (request.bytes() >>> 20) + " MiB, and the server's disk has " + (free >> 20)
-                            + " MiB free");
+                            + " MiB free above its reserve");
         }
         staged = store.staging().newFolder();
     }

@@ -78,6 +78,11 @@ public final class Room {
         }
     }
 
+    /** How much may be written before saves are refused. */
+    public long spareBytes() throws IOException {
+        return Math.max(0, volume.usableBytes(folder) - settings.reserveBytes());
+    }
+
     /** Waits a little for a checkpoint to catch up, if it has fallen far behind. */
     public void awaitMemory() {
         if (!wantsCheckpoint()) return;

@@ -24,6 +24,7 @@ import dev.chunkyard.v1.SnapshotServiceGrpc;
 import dev.chunkyard.v1.SurveyServiceGrpc;
 import dev.chunkyard.v1.TransferServiceGrpc;
 import dev.chunkyard.v1.WorldName;
+import dev.chunkyard.world.Settings;
 import dev.chunkyard.world.Store;
 import dev.chunkyard.world.TestStore;
 import io.grpc.Context;
@@ -123,6 +124,12 @@ class TransferRpcTest {
         assertRefused(Status.Code.INVALID_ARGUMENT, start(2), piece("a"), piece("a"));
         assertRefused(Status.Code.INVALID_ARGUMENT, start(2), piece("a"), piece("a/b"));
         assertRefused(Status.Code.OUT_OF_RANGE, start(Long.MAX_VALUE));
+    }
+
+    @Test
+    void anUploadThatWouldEatIntoTheReserveIsRefusedBeforeItBegins() throws IOException {
+        long reserve = Settings.defaults().reserveBytes();
+        assertRefused(Status.Code.OUT_OF_RANGE, start(test.store.volume().usableBytes(data) - reserve / 2));
     }
 
     @Test
