@@ -58,6 +58,14 @@ public final class BlockTable {
         return Collections.unmodifiableList(TABLE.optics);
     }
 
+    /** Whether the game has this block, and lets this property of it have this value. */
+    public static boolean allows(String name, String property, String value) {
+        return kind(name) instanceof Kind kind
+                && kind.properties().stream()
+                        .anyMatch(own ->
+                                own.name().equals(property) && own.values().contains(value));
+    }
+
     static @Nullable Kind kind(String name) {
         return TABLE.kinds.get(name);
     }

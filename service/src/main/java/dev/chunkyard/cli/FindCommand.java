@@ -8,6 +8,7 @@ import dev.chunkyard.survey.Survey;
 import dev.chunkyard.v1.FindBlocksRequest;
 import dev.chunkyard.v1.FindBlocksResponse;
 import dev.chunkyard.v1.SurveyServiceGrpc;
+import dev.chunkyard.world.Names;
 import java.io.IOException;
 import java.util.Iterator;
 import java.util.concurrent.Callable;
@@ -85,7 +86,7 @@ final class FindCommand implements Callable<Integer> {
         output.out().flush();
         output.err().println("Found " + count + (end.getMore() ? ", and there are more: raise --limit." : "."));
         if (count == 0 && !query.namesKnownBlock())
-            output.err().println("The game has no block " + query.name().text() + ". Is it misspelt?");
+            output.err().println("The game has no block " + Names.quote(block) + ". Is it misspelt?");
         if (end.getUnreadableChunks() > 0)
             output.err()
                     .println(Survey.chunks(end.getUnreadableChunks())

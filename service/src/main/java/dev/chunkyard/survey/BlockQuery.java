@@ -44,9 +44,12 @@ public record BlockQuery(Glob name, Map<String, String> properties) {
         return name.matches(state.name()) && state.properties().entrySet().containsAll(properties.entrySet());
     }
 
-    /** Whether the game has any block of this name. Storage may hold others. */
+    /** Whether the game has any block that matches. Storage may hold others. */
     public boolean namesKnownBlock() {
-        return BlockTable.names().stream().anyMatch(name::matches);
+        return BlockTable.names().stream()
+                .filter(name::matches)
+                .anyMatch(block -> properties.entrySet().stream()
+                        .allMatch(wanted -> BlockTable.allows(block, wanted.getKey(), wanted.getValue())));
     }
 
     private static Refusal malformed(String text) {

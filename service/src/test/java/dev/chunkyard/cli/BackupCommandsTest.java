@@ -149,6 +149,8 @@ class BackupCommandsTest {
                         .getAsBoolean())
                 .isFalse();
         assertThat(cli.run("find", "w", "stoen").err()).contains("misspelt");
+        assertThat(cli.run("find", "w", "chest[facing=nrth]").err()).contains("misspelt");
+        assertThat(cli.run("find", "w", "chest[facing=north]").err()).doesNotContain("misspelt");
         assertThat(cli.fail(Exit.USAGE, "find", "w", "chest[colour=red]")).contains("no property");
     }
 
