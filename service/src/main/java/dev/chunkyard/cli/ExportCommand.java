@@ -1,6 +1,8 @@
 package dev.chunkyard.cli;
 
 import dev.chunkyard.source.ExportTarget;
+import dev.chunkyard.survey.Survey;
+import dev.chunkyard.v1.DimensionReport;
 import dev.chunkyard.v1.ExportWorldRequest;
 import dev.chunkyard.v1.ExportWorldResponse;
 import dev.chunkyard.v1.TransferServiceGrpc;
@@ -82,6 +84,10 @@ final class ExportCommand implements Callable<Integer> {
             target.finish();
         }
         WorldReports.print(output, "Exported world " + Names.quote(world) + " to " + path + ".", report);
-        return Exit.OK.code();
+        long damaged = report.getDimensionsList().stream()
+                .mapToLong(DimensionReport::getDamaged)
+                .sum();
+        if (damaged == 0) return Exit.OK.code();
+        throw new Failure(Exit.DAMAGED, "the export is whole, but it has damage in " + Survey.chunks(damaged));
     }
 }

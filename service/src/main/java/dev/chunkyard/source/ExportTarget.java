@@ -48,7 +48,9 @@ public final class ExportTarget implements FileSink, Closeable {
         this.target = given.toAbsolutePath().normalize();
         this.world = Names.world(world);
         inPlace = Files.isDirectory(target);
-        if (inPlace ? !volume.list(target).isEmpty() : Files.exists(target, LinkOption.NOFOLLOW_LINKS)) {
+        if (inPlace
+                ? !volume.list(target).stream().allMatch(Trees::isLitter)
+                : Files.exists(target, LinkOption.NOFOLLOW_LINKS)) {
             throw new Refusal(
                     Refusal.Kind.EXISTS,
                     Names.quote(target.toString()) + " is in the way; export to a new name or an empty folder");

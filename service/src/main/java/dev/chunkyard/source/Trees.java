@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.FileSystemLoopException;
 import java.nio.file.FileVisitOption;
 import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
@@ -30,7 +31,8 @@ final class Trees {
 
     private static final int MAX_PATH_CHARACTERS = 2048;
     private static final long ALWAYS_ALLOWED_BYTES = 64 << 20;
-    private static final Set<String> LITTER = Set.of("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git");
+    private static final Set<String> LITTER =
+            Set.of("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git", "lost+found");
 
     private Trees() {}
 
@@ -40,6 +42,21 @@ final class Trees {
         Path real = folder.toRealPath();
         Files.walkFileTree(real, Set.of(FileVisitOption.FOLLOW_LINKS), Integer.MAX_VALUE, new SimpleFileVisitor<>() {
             private int outside;
+
+            @Override
+            public FileVisitResult preVisitDirectory(Path inner, BasicFileAttributes attributes) {
+                return isLitter(String.valueOf(inner.getFileName()))
+                        ? FileVisitResult.SKIP_SUBTREE
+                        : FileVisitResult.CONTINUE;
+            }
+
+            // What a link back to a folder above it leads to is being listed already.
+            @Override
+            public FileVisitResult visitFileFailed(Path file, IOException cause) throws IOException {
+                if (cause instanceof FileSystemLoopException || isLitter(String.valueOf(file.getFileName())))
+                    return FileVisitResult.CONTINUE;
+                throw cause;
+            }
 
             @Override
             public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) throws IOException {
@@ -57,6 +74,10 @@ final class Trees {
                 return FileVisitResult.CONTINUE;
             }
         });
+    }
+
+    static boolean isLitter(String name) {
+        return LITTER.contains(name) || name.startsWith("._");
     }
 
     static ZipFile openZip(Path file) throws IOException {
@@ -102,7 +123,7 @@ final class Trees {
                 .toList();
         if (names.contains(".."))
             throw WorldSource.refused("the file " + Names.quote(given) + " would lie outside the world's folder");
-        if (names.isEmpty() || names.stream().anyMatch(name -> LITTER.contains(name) || name.startsWith("._"))) return;
+        if (names.isEmpty() || names.stream().anyMatch(Trees::isLitter)) return;
         if (tree.put(String.join("/", names), file) != null)
             throw WorldSource.refused("the file " + Names.quote(given) + " occurs twice");
         if (tree.size() > WorldPaths.MAX_FILES)

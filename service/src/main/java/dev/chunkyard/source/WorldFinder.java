@@ -1,12 +1,16 @@
 package dev.chunkyard.source;
 
+import com.google.common.collect.Sets;
 import dev.chunkyard.region.RegionPos;
 import dev.chunkyard.survey.Survey;
 import dev.chunkyard.transfer.WorldPaths;
 import dev.chunkyard.world.Layout;
 import dev.chunkyard.world.Names;
+import dev.chunkyard.world.WorldNotes;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.SortedSet;
 import java.util.TreeMap;
@@ -57,6 +61,11 @@ final class WorldFinder {
             files = under(world);
             if (!options.alone()) BUKKIT.forEach((suffix, key) -> addBukkit(world, suffix, key, files));
         }
+        noteLeftOut(files);
+        if (files.containsKey(WorldNotes.FILE)) {
+            notes.add("This is a folder of a Chunkyard server. Unless that had stopped cleanly, it lacks the saves that"
+                    + " were still in the journal. `chunkyard export` gives a world with all of them.");
+        }
         files.keySet().removeIf(WorldPaths::isLocal);
         files.keySet().stream()
                 .filter(path -> path.endsWith(".mca") && !SERVED.matcher(path).matches())
@@ -65,6 +74,20 @@ final class WorldFinder {
                         "Some region files lie in no dimension's folder, so they are kept but not served: first "
                                 + Names.quote(path) + "."));
         return options.dimension() instanceof String dimension ? movedTo(Names.dimension(dimension), files) : files;
+    }
+
+    /** Names a region file if it can, since that would be the greater loss. */
+    private void noteLeftOut(SortedMap<String, SourceFile> files) {
+        Set<SourceFile> taken = Sets.newIdentityHashSet();
+        taken.addAll(files.values());
+        List<String> left = tree.entrySet().stream()
+                .filter(file -> !taken.contains(file.getValue()))
+                .map(Map.Entry::getKey)
+                .toList();
+        left.stream()
+                .min(Comparator.comparing(path -> !path.endsWith(".mca")))
+                .ifPresent(path -> notes.add("Files that lie beside the world were left out: " + left.size()
+                        + ", such as " + Names.quote(path) + "."));
     }
 
     private String choose(List<String> found) {

@@ -36,6 +36,8 @@ import net.kyori.adventure.nbt.StringBinaryTag;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -203,6 +205,62 @@ class ImportExportTest {
                     .containsExactly(
                             "DIM-1/region/r.0.0.mca", "DIM1/region/r.0.0.mca", "chunkyard.json", "region/r.0.0.mca");
         }
+    }
+
+    @Test
+    void whatLiesBesideTheWorldIsReportedAsLeftOut() throws IOException {
+        flat("server/world");
+        flat("server/world_nether/DIM-1");
+        write(temp.resolve("server/world_nether/level.dat"), "the nether's own");
+        assertThat(cli.succeed("import", temp.resolve("server/world"), "--name", "bukkit"))
+                .contains("left out", "'world_nether/level.dat'");
+
+        flat("mine/backup");
+        write(temp.resolve("mine/about.txt"), "");
+        Files.move(flat("in").resolve("region"), temp.resolve("mine/regions"));
+        assertThat(cli.succeed("import", temp.resolve("mine"), "--name", "loose"))
+                .contains("left out", "'mine/regions/r.0.0.mca'");
+
+        write(flat("clean").resolve("session.lock"), "");
+        assertThat(cli.succeed("import", temp.resolve("clean"), "--name", "clean"))
+                .doesNotContain("Note");
+    }
+
+    @Test
+    void aFolderThatAServerKeepsComesWithAWarning() throws IOException {
+        cli.succeed("import", flat("in"), "--name", "w");
+        assertThat(cli.succeed("import", temp.resolve("data/worlds/w"), "--name", "copy"))
+                .contains("journal", "chunkyard export");
+    }
+
+    @Test
+    @DisabledOnOs(OS.WINDOWS)
+    void linksThatGoRoundOrLieInLitterDoNotStopAnImport() throws IOException {
+        Path source = flat("in");
+        Files.createSymbolicLink(source.resolve("current"), source);
+        Files.createSymbolicLink(Files.createDirectory(source.resolve(".git")).resolve("hook"), Path.of("nowhere"));
+        write(source.resolve("lost+found/#12"), "x");
+
+        cli.succeed("import", source, "--name", "w");
+        assertThat(stored("w")).containsExactly("chunkyard.json", "region/r.0.0.mca");
+    }
+
+    @Test
+    void anExportMayFillTheTopOfAFreshDisk() throws IOException {
+        cli.succeed("import", flat("in"), "--name", "w");
+        Files.createDirectories(temp.resolve("disk/lost+found"));
+
+        cli.succeed("export", "w", temp.resolve("disk"));
+        assertThat(temp.resolve("disk").toFile().list()).containsExactlyInAnyOrder("lost+found", "region");
+    }
+
+    @Test
+    void anExportThatHoldsDamageIsKeptButDoesNotPassForGood() throws IOException {
+        PlainAnvil.write(flat("in").resolve("region"), new ChunkPos(9, 9), new Payload(Compression.ZLIB, new byte[40]));
+        cli.succeed("import", temp.resolve("in"), "--name", "w");
+
+        assertThat(cli.fail(Exit.DAMAGED, "export", "w", temp.resolve("out"))).contains("1 chunk");
+        assertThat(temp.resolve("out/region/r.0.0.mca")).isNotEmptyFile();
     }
 
     @Test
