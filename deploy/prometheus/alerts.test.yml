@@ -316,6 +316,21 @@ tests:
               summary: Snapshots keep failing.
               runbook: docs/operations.md#chunkyardsnapshotsfailing
 
+  - name: an interrupted rollback warns until it is dealt with
+    interval: 1m
+    input_series:
+      - series: chunkyard_rollbacks_interrupted{instance="yard"}
+        values: 0x4 1x4 0x4
+    alert_rule_test:
+      - eval_time: 7m
+        alertname: ChunkyardRollbackInterrupted
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: yard}
+            exp_annotations:
+              summary: A world may be partly rolled back.
+              runbook: docs/operations.md#chunkyardrollbackinterrupted
+      - {eval_time: 12m, alertname: ChunkyardRollbackInterrupted, exp_alerts: []}
+
   - name: a tenth of the saves turn slow
     interval: 1m
     input_series:

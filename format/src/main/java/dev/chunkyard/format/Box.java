@@ -41,6 +41,17 @@ public record Box(int minX, int minY, int minZ, int maxX, int maxY, int maxZ) {
         return contains(chunk.pos(), chunk.minSection() << 12) && contains(chunk.pos(), (chunk.endSection() << 12) - 1);
     }
 
+    /** The smallest box that holds both. */
+    public Box span(Box other) {
+        return new Box(
+                Math.min(minX, other.minX),
+                Math.min(minY, other.minY),
+                Math.min(minZ, other.minZ),
+                Math.max(maxX, other.maxX),
+                Math.max(maxY, other.maxY),
+                Math.max(maxZ, other.maxZ));
+    }
+
     @Override
     public String toString() {
         return minX + "," + minY + "," + minZ + ":" + maxX + "," + maxY + "," + maxZ;

@@ -7,6 +7,7 @@ import dev.chunkyard.v1.RollBackRequest;
 import dev.chunkyard.v1.RollbackReport;
 import dev.chunkyard.v1.SnapshotServiceGrpc;
 import dev.chunkyard.world.Names;
+import io.grpc.StatusRuntimeException;
 import java.io.PrintWriter;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -46,6 +47,8 @@ final class RollbackCommand implements Callable<Integer> {
     @Mixin
     private Connection connection = new Connection();
 
+    private boolean underWay;
+
     @Override
     public Integer call() {
         RollBackRequest.Builder request = RollBackRequest.newBuilder()
@@ -65,13 +68,29 @@ final class RollbackCommand implements Callable<Integer> {
             // With its id, so that the answer is about the world that was shown.
             request.getDimensionBuilder().setWorld(preview.getWorld());
         }
-        RollbackReport done = ask(request.setPreview(false));
+        RollbackReport done = rollBack(request.setPreview(false));
         output.print(Messages.plain(done), out -> {
             describe(out, "Rolled back", done);
             out.println("To undo it, run the same command with --to " + done.getUndoSnapshot());
+            for (String earlier : done.getSettledSnapshotsList())
+                out.println("This also ends an interrupted rollback. Snapshot " + Names.quote(earlier)
+                        + " is from before that one.");
         });
         if (done.getSkipped().getCount() == 0) return Exit.OK.code();
         throw new Failure(Exit.DAMAGED, Survey.chunks(done.getSkipped().getCount()) + " could not be rolled back");
+    }
+
+    private RollbackReport rollBack(RollBackRequest.Builder request) {
+        try {
+            return ask(request);
+        } catch (StatusRuntimeException e) {
+            Failure failure = Failure.of(e);
+            if (!underWay && failure.exit() != Exit.UNAVAILABLE) throw failure;
+            throw new Failure(
+                    failure.exit(),
+                    failure.getMessage() + "\nIf the rollback had begun, it may be going on or have stopped halfway."
+                            + " `chunkyard snapshot list` tells of one that has stopped, and how to finish or undo it.");
+        }
     }
 
     private RollbackReport ask(RollBackRequest.Builder request) {
@@ -80,6 +99,7 @@ final class RollbackCommand implements Callable<Integer> {
             SnapshotServiceGrpc.newBlockingStub(connection.channel())
                     .rollBack(request.build())
                     .forEachRemaining(news -> {
+                        underWay = !request.getPreview();
                         if (news.hasProgress()) stages.update(news.getProgress());
                         else report.mergeFrom(news.getReport());
                     });

@@ -93,6 +93,11 @@ final class SnapshotCommand {
                                             info.getTaken(),
                                             info.getCause()))
                                     .toList()));
+            output.out().flush();
+            all.stream()
+                    .map(SnapshotInfo::getInterruptedRollback)
+                    .filter(advice -> !advice.isEmpty())
+                    .forEach(output.err()::println);
         }
     }
 

@@ -3,6 +3,7 @@ package dev.chunkyard.rpc;
 import com.google.protobuf.Empty;
 import dev.chunkyard.access.Scope;
 import dev.chunkyard.format.Box;
+import dev.chunkyard.snapshot.RollbackIntent;
 import dev.chunkyard.snapshot.Rollbacks;
 import dev.chunkyard.snapshot.Snapshot;
 import dev.chunkyard.snapshot.Snapshots;
@@ -43,7 +44,7 @@ public final class SnapshotRpc extends SnapshotServiceGrpc.SnapshotServiceImplBa
             try (World world = caller.open(store.catalogue(), named(request.getWorld()), Scope.ADMIN)) {
                 Snapshot snapshot = snapshots.create(
                         world, request.getName().isEmpty() ? null : request.getName(), Snapshot.Cause.MANUAL);
-                return info(new Snapshots.Listed(world.name(), false, snapshot));
+                return info(new Snapshots.Listed(world.name(), false, snapshot, null));
             }
         });
     }
@@ -112,7 +113,9 @@ public final class SnapshotRpc extends SnapshotServiceGrpc.SnapshotServiceImplBa
                 } else {
                     Rollbacks.Done done = rollbacks.run(plan, heedless(progress));
                     report = Reports.rollback(world, done.difference())
-                            .setUndoSnapshot(done.undo().name());
+                            .setUndoSnapshot(done.undo().name())
+                            .addAllSettledSnapshots(
+                                    done.settled().stream().map(Snapshot::name).toList());
                 }
                 out.send(RollBackResponse.newBuilder().setReport(report).build());
             }
@@ -140,6 +143,11 @@ public final class SnapshotRpc extends SnapshotServiceGrpc.SnapshotServiceImplBa
                 .setTaken(listed.snapshot().taken().toString())
                 .setCause(listed.snapshot().cause().name().toLowerCase(Locale.ROOT))
                 .setWorldDeleted(listed.worldDeleted())
+                .setInterruptedRollback(
+                        listed.interrupted() instanceof RollbackIntent intent
+                                ? intent.advice(
+                                        listed.world(), listed.snapshot().name())
+                                : "")
                 .build();
     }
 }

@@ -21,6 +21,7 @@ import dev.chunkyard.world.World;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -33,14 +34,19 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Sets an area of a live world back to a snapshot. That is ordinary commits, of up to 64 chunks each, so it is journalled,
- * lit and fed to shards like any save. A crash leaves each chunk as it was or rolled back, and running it again ends it.
+ * lit and fed to shards like any save. A crash leaves each chunk as it was or rolled back, and a
+ * {@link RollbackIntent} that says how to finish or undo it.
  */
 public final class Rollbacks {
     /** What to roll back, and to when. The dimensions are of the world, which stays borrowed. */
     public record Plan(World world, List<Dimension> dimensions, Box area, Snapshot to) {}
 
-    /** What a rollback changed, and the snapshot that undoes it. */
-    public record Done(Difference difference, Snapshot undo) {}
+    /**
+     * What a rollback changed, and the snapshot that undoes it.
+     *
+     * @param settled the snapshots from before the interrupted rollbacks that it has finished or undone
+     */
+    public record Done(Difference difference, Snapshot undo, List<Snapshot> settled) {}
 
     /** Compares a chunk, which is null if it is absent, with the snapshot's. */
     private interface Comparison {
@@ -94,22 +100,46 @@ public final class Rollbacks {
         if (!underWay.add(world.ref().id()))
             throw new Refusal(
                     Refusal.Kind.PRECONDITION, world + " is being rolled back already; wait until that has ended");
+        RollbackIntent intent = new RollbackIntent(
+                plan.to().name(), plan.dimensions().stream().map(Dimension::key).toList(), plan.area());
         try (Snapshots.Reading reading = snapshots.read(plan.to())) {
-            Snapshot undo = snapshots.create(world, null, Snapshot.Cause.ROLLBACK);
-            LOG.info(
-                    "Rolling back {} to snapshot {} in {}",
-                    world,
-                    Names.quote(plan.to().name()),
-                    plan.area().equals(Box.EVERYWHERE) ? "full" : plan.area());
-            for (Dimension dimension : plan.dimensions()) store.commits().beginRollback(dimension, plan.area());
-            Difference difference =
-                    walk(plan, reading, new Sweep(store, plan.area(), "Rolling back", progress), this::commit);
+            Snapshot undo = snapshots.createUndo(world, intent);
+            Difference difference;
+            try (var _ = snapshots.read(undo)) {
+                try {
+                    difference = rollBack(plan, reading, progress);
+                    snapshots.settle(undo);
+                } catch (IOException | RuntimeException e) {
+                    snapshots.noteInterrupted(undo, intent);
+                    throw e;
+                }
+            }
             completed.increment();
             LOG.info("Rolled back {} blocks in {} chunks of {}", difference.blocks(), difference.chunks(), world);
-            return new Done(difference, undo);
+            return new Done(difference, undo, settleCovered(world, intent));
         } finally {
             underWay.remove(world.ref().id());
         }
+    }
+
+    private Difference rollBack(Plan plan, Snapshots.Reading reading, ProgressListener progress) throws IOException {
+        LOG.info(
+                "Rolling back {} to snapshot {} in {}",
+                plan.world(),
+                Names.quote(plan.to().name()),
+                plan.area().equals(Box.EVERYWHERE) ? "full" : plan.area());
+        for (Dimension dimension : plan.dimensions()) store.commits().beginRollback(dimension, plan.area());
+        return walk(plan, reading, new Sweep(store, plan.area(), "Rolling back", progress), this::commit);
+    }
+
+    private List<Snapshot> settleCovered(World world, RollbackIntent done) throws IOException {
+        List<Snapshot> settled = new ArrayList<>();
+        for (Snapshots.Listed listed : snapshots.list(world.name())) {
+            if (!(listed.interrupted() instanceof RollbackIntent earlier) || !done.covers(earlier)) continue;
+            snapshots.settle(listed.snapshot());
+            settled.add(listed.snapshot());
+        }
+        return settled;
     }
 
     private Difference walk(Plan plan, Snapshots.Reading reading, Sweep sweep, Step step) throws IOException {

@@ -23,6 +23,7 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -38,7 +39,12 @@ import org.slf4j.LoggerFactory;
 final class SnapshotFiles {
     private record Owner(int format, String name) {}
 
-    private record Manifest(int format, String taken, Snapshot.Cause cause, Map<String, Boolean> sky) {}
+    private record Manifest(
+            int format,
+            String taken,
+            Snapshot.Cause cause,
+            Map<String, Boolean> sky,
+            @Nullable RollbackIntent unfinished) {}
 
     private static final int FORMAT = 1;
     private static final String OWNER_FILE = ".world.json";
@@ -69,8 +75,8 @@ final class SnapshotFiles {
                 .toList();
     }
 
-    /** A world's snapshots. One that cannot be read is logged, and left alone. */
-    List<Snapshot> read(UUID world) throws IOException {
+    /** A world's snapshots. One that cannot be read is logged, and left alone. Adds to {@code unfinished}. */
+    List<Snapshot> read(UUID world, Map<Snapshot, RollbackIntent> unfinished) throws IOException {
         // A killed process may have left a rename unsynced, which is about to be listed, or emptied.
         volume.syncDirectory(folder(world));
         List<Snapshot> found = new ArrayList<>();
@@ -87,6 +93,7 @@ final class SnapshotFiles {
                         Instant.parse(manifest.taken()),
                         requireNonNull(manifest.cause(), "it has no cause"),
                         Map.copyOf(manifest.sky())));
+                if (manifest.unfinished() instanceof RollbackIntent intent) unfinished.put(found.getLast(), intent);
             } catch (IOException | RuntimeException e) {
                 LOG.error(
                         "Ignoring a snapshot, since {} cannot be read: {}. Its folder can still be imported.",
@@ -121,12 +128,16 @@ final class SnapshotFiles {
     }
 
     /** Puts a snapshot's own file into its staged folder. Not durable until that is synced. */
-    void describe(Snapshot snapshot, Staging.Folder staged) throws IOException {
+    void describe(Snapshot snapshot, @Nullable RollbackIntent unfinished, Staging.Folder staged) throws IOException {
         try (DiskFile file = volume.open(staged.path().resolve(WorldNotes.SNAPSHOT_FILE), Disk.Mode.CREATE)) {
-            file.writeFully(
-                    bytes(new Manifest(FORMAT, snapshot.taken().toString(), snapshot.cause(), snapshot.sky())), 0);
+            file.writeFully(manifest(snapshot, unfinished), 0);
             file.sync();
         }
+    }
+
+    /** Durably notes that the rollback which a snapshot undoes is no longer unfinished. */
+    void settle(Snapshot undo) throws IOException {
+        volume.replace(folder(undo).resolve(WorldNotes.SNAPSHOT_FILE), manifest(undo, null));
     }
 
     /** Durably takes a snapshot out of sight, and returns where its files are now. */
@@ -152,6 +163,10 @@ final class SnapshotFiles {
 
     private static void checkFormat(int format) {
         if (format != FORMAT) throw new JsonParseException("its format " + format + " is unknown to this release");
+    }
+
+    private static byte[] manifest(Snapshot snapshot, @Nullable RollbackIntent unfinished) {
+        return bytes(new Manifest(FORMAT, snapshot.taken().toString(), snapshot.cause(), snapshot.sky(), unfinished));
     }
 
     private static byte[] bytes(Object value) {

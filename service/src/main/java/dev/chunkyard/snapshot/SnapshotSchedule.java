@@ -111,6 +111,7 @@ public final class SnapshotSchedule implements AutoCloseable {
 
     private void prune(String name, @Nullable UUID id) {
         for (Snapshot expired : policy.expired(scheduled(id))) {
+            if (snapshots.isAwaited(expired)) continue;
             try {
                 snapshots.delete(expired);
             } catch (IOException | Refusal e) {

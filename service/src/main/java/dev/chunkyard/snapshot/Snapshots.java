@@ -32,6 +32,7 @@ import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -42,8 +43,12 @@ import org.slf4j.LoggerFactory;
  * stay, and are found under the name that it last had, beside those of any later world of that name.
  */
 public final class Snapshots {
-    /** A snapshot under the name of its world. */
-    public record Listed(String world, boolean worldDeleted, Snapshot snapshot) {}
+    /** A snapshot under the name of its world, with the rollback that it undoes if that was interrupted. */
+    public record Listed(
+            String world,
+            boolean worldDeleted,
+            Snapshot snapshot,
+            @Nullable RollbackIntent interrupted) {}
 
     /** The snapshots of one world id. */
     private static final class Shelf {
@@ -66,6 +71,9 @@ public final class Snapshots {
     private final Counter failures;
     private final Map<UUID, Shelf> shelves = new ConcurrentHashMap<>();
 
+    /** Rollbacks that have stopped before their end, by the snapshot that undoes each. */
+    private final Map<Snapshot, RollbackIntent> interrupted = new ConcurrentHashMap<>();
+
     /** Held while shelves change, and while {@link #readers} or {@link #underWay} is used. */
     private final ReentrantLock changing = new ReentrantLock();
 
@@ -78,7 +86,7 @@ public final class Snapshots {
         this.files = new SnapshotFiles(volume, store.folder());
         this.clock = clock;
         for (UUID id : files.worlds()) {
-            List<Snapshot> found = files.read(id);
+            List<Snapshot> found = files.read(id, interrupted);
             if (found.isEmpty()) continue;
             Shelf shelf = new Shelf(files.readName(id));
             shelf.snapshots.addAll(found);
@@ -95,17 +103,58 @@ public final class Snapshots {
                                 .sum())
                 .description("Snapshots that are kept")
                 .register(registry);
+        Gauge.builder("chunkyard.rollbacks.interrupted", interrupted, Map::size)
+                .description("Rollbacks that stopped halfway, and are neither finished nor undone")
+                .register(registry);
+        interrupted.forEach(this::warnOf);
         store.lifecycle().onRename(this::noteName);
     }
 
     /** Takes a snapshot while saves go on. Without a name it is named after the time. */
     @CanIgnoreReturnValue
     public Snapshot create(World world, @Nullable String name, Snapshot.Cause cause) throws IOException {
+        return create(world, name, cause, null);
+    }
+
+    /** Takes the snapshot that undoes a rollback. Until {@link #settle}, a restart finds that rollback interrupted. */
+    Snapshot createUndo(World world, RollbackIntent intent) throws IOException {
+        return create(world, null, Snapshot.Cause.ROLLBACK, intent);
+    }
+
+    /** Notes that the rollback which {@code undo} undoes has ended, or has been replaced by one that has. */
+    void settle(Snapshot undo) throws IOException {
+        changing.lock();
+        try {
+            if (of(undo.worldId()).contains(undo)) files.settle(undo);
+            interrupted.remove(undo);
+        } finally {
+            changing.unlock();
+        }
+    }
+
+    /** The caller keeps {@code undo} from being deleted. */
+    void noteInterrupted(Snapshot undo, RollbackIntent intent) {
+        interrupted.put(undo, intent);
+        warnOf(undo, intent);
+    }
+
+    /** Whether an interrupted rollback may need this snapshot to be finished. */
+    boolean isAwaited(Snapshot snapshot) {
+        return interrupted.values().stream().anyMatch(intent -> intent.to().equals(snapshot.name()));
+    }
+
+    private void warnOf(Snapshot undo, RollbackIntent intent) {
+        LOG.warn("{}", intent.advice(shelfOf(undo).world, undo.name()));
+    }
+
+    private Snapshot create(
+            World world, @Nullable String name, Snapshot.Cause cause, @Nullable RollbackIntent unfinished)
+            throws IOException {
         Snapshot snapshot = reserve(world, name, cause);
         try {
             store.room().checkDisk();
             try (Staging.Folder staged = store.staging().newFolder()) {
-                files.describe(snapshot, staged);
+                files.describe(snapshot, unfinished, staged);
                 store.lifecycle().link(world, staged);
                 publish(world, snapshot, staged);
             }
@@ -121,12 +170,24 @@ public final class Snapshots {
 
     /** The snapshots under a world's name, oldest first. */
     public List<Listed> list(String world) throws IOException {
-        UUID live = store.catalogue().idOf(world);
+        UUID live;
+        try {
+            live = store.catalogue().idOf(world);
+        } catch (Refusal e) {
+            if (e.kind() != Refusal.Kind.PRECONDITION) throw e;
+            // The world's notes are damaged, which is when its snapshots are needed most.
+            return list(world, null, _ -> false);
+        }
         if (live != null) noteName(new WorldRef(world, live));
+        return list(world, live, id -> !id.equals(live));
+    }
+
+    private List<Listed> list(String world, @Nullable UUID live, Predicate<UUID> deleted) {
         List<Listed> found = new ArrayList<>();
         shelves.forEach((id, shelf) -> {
             if (!id.equals(live) && !shelf.world.equals(world)) return;
-            shelf.snapshots.forEach(snapshot -> found.add(new Listed(world, !id.equals(live), snapshot)));
+            shelf.snapshots.forEach(
+                    snapshot -> found.add(new Listed(world, deleted.test(id), snapshot, interrupted.get(snapshot))));
         });
         found.sort(Comparator.comparing(Listed::snapshot, Snapshot.OLDEST_FIRST));
         return found;
@@ -262,10 +323,11 @@ public final class Snapshots {
                 throw new Refusal(
                         Refusal.Kind.PRECONDITION,
                         "snapshot " + Names.quote(snapshot.name())
-                                + " is being exported, restored or rolled back to; try again when that has ended");
+                                + " is being exported or restored, or a rollback needs it; try again when that has ended");
             }
             Path trash = files.discard(snapshot);
             shelf.snapshots.remove(snapshot);
+            interrupted.remove(snapshot);
             if (shelf.snapshots.isEmpty()) shelves.remove(snapshot.worldId());
             LOG.info("Deleted snapshot {} of world {}", Names.quote(snapshot.name()), Names.quote(shelf.world));
             return trash;

@@ -165,7 +165,7 @@ public final class Census {
         int x = chunk.pos().x() * 16;
         int z = chunk.pos().z() * 16;
         Box own = new Box(x, chunk.minSection() * 16, z, x + 15, chunk.endSection() * 16 - 1, z + 15);
-        bounds = bounds == null ? own : around(bounds, own);
+        bounds = bounds == null ? own : bounds.span(own);
     }
 
     private void addLight(Decoded.Finished finished) {
@@ -183,15 +183,5 @@ public final class Census {
 
     private void note(Count what) {
         counts.merge(what, 1L, Long::sum);
-    }
-
-    private static Box around(Box a, Box b) {
-        return new Box(
-                Math.min(a.minX(), b.minX()),
-                Math.min(a.minY(), b.minY()),
-                Math.min(a.minZ(), b.minZ()),
-                Math.max(a.maxX(), b.maxX()),
-                Math.max(a.maxY(), b.maxY()),
-                Math.max(a.maxZ(), b.maxZ()));
     }
 }

@@ -7,6 +7,7 @@ import com.google.gson.JsonObject;
 import dev.chunkyard.disk.LocalDisk;
 import dev.chunkyard.format.BlockEntity;
 import dev.chunkyard.format.BlockState;
+import dev.chunkyard.format.Box;
 import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkEdit;
 import dev.chunkyard.format.ChunkPos;
@@ -24,6 +25,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class BackupCommandsTest {
     @TempDir
@@ -94,6 +97,47 @@ class BackupCommandsTest {
                 .containsExactly("minecraft:overworld 6 2 3 minecraft:tnt[unstable=false]");
         cli.succeed("rollback", "w", "--to", done.get("undoSnapshot").getAsString(), "--area", area, "--yes");
         assertThat(cli.succeed("find", "w", "tnt").lines()).hasSize(2);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aRollbackThatStoppedHalfwayIsKnownAfterARestartUntilItIsFinishedOrUndone(boolean finish) throws IOException {
+        cli.succeed("snapshot", "create", "w", "Ann's");
+        cli.set("w", -5, 2, -3, "tnt");
+        cli.set("w", 6, 2, 3, "tnt");
+        cli.stopARollbackHalfway("w", "Ann's", new Box(-9, 0, -9, 9, 9, 9));
+        assertThat(cli.run("snapshot", "list").err()).contains("partly rolled back");
+        cli.close();
+        cli = new WorldCommands(temp.resolve("data"));
+
+        String undo = cli.server.snapshots().list("w").getLast().snapshot().name();
+        String where = " --dimension minecraft:overworld --area -9,0,-9:9,9,9`";
+        assertThat(cli.succeed("find", "w", "tnt").lines()).hasSize(1);
+        assertThat(cli.run("snapshot", "list").err())
+                .contains(
+                        "`chunkyard rollback w --to 'Ann'\\''s'" + where, "`chunkyard rollback w --to " + undo + where);
+        cli.succeed("rollback", "w", "--to", "Ann's", "--area", "0,0,0:1,1,1", "--yes");
+        assertThat(cli.server.registry().scrape()).contains("chunkyard_rollbacks_interrupted 1.0");
+
+        assertThat(cli.succeed("rollback", "w", "--to", finish ? "Ann's" : undo, "--area", "-9,0,-9:9,9,9", "--yes"))
+                .contains("interrupted", "'" + undo + "'");
+        assertThat(cli.succeed("find", "w", "tnt").lines()).hasSize(finish ? 0 : 2);
+        assertThat(cli.server.registry().scrape()).contains("chunkyard_rollbacks_interrupted 0.0");
+        cli.close();
+        cli = new WorldCommands(temp.resolve("data"));
+        assertThat(cli.run("snapshot", "list").err()).isEmpty();
+    }
+
+    @Test
+    void theSnapshotsOfAWorldWhoseNotesAreDamagedCanStillBeUsed() throws IOException {
+        cli.succeed("snapshot", "create", "w", "s");
+        cli.close();
+        Files.writeString(temp.resolve("data/worlds/w/chunkyard.json"), "{");
+        cli = new WorldCommands(temp.resolve("data"));
+
+        assertThat(cli.succeed("snapshot", "list")).containsPattern("w +s ");
+        cli.succeed("snapshot", "restore", "w", "s", "--name", "saved");
+        assertThat(cli.succeed("inspect", "saved")).contains("9 finished");
     }
 
     @Test

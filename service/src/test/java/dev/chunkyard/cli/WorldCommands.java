@@ -1,20 +1,24 @@
 package dev.chunkyard.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import dev.chunkyard.disk.LocalDisk;
 import dev.chunkyard.format.BlockState;
+import dev.chunkyard.format.Box;
 import dev.chunkyard.format.Cells;
 import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkEdit;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.server.ChunkyardServer;
+import dev.chunkyard.snapshot.Rollbacks;
 import dev.chunkyard.world.Settings;
 import dev.chunkyard.world.Store;
 import dev.chunkyard.world.World;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.BufferedOutputStream;
 import java.io.Closeable;
 import java.io.IOException;
@@ -109,6 +113,19 @@ final class WorldCommands implements Closeable {
                 chunk -> chunk.with(ChunkEdit.builder()
                         .block(cell, chunk.block(cell), BlockState.parse(block))
                         .build()));
+    }
+
+    /** Rolls back the first region of an area in the overworld, and no more. */
+    void stopARollbackHalfway(String world, String snapshot, Box area) throws IOException {
+        try (World open = server.store().catalogue().open(world)) {
+            Rollbacks.Plan plan = new Rollbacks.Plan(
+                    open, List.of(open.dimension("")), area, server.snapshots().find(world, snapshot));
+            assertThatThrownBy(() -> new Rollbacks(server.store(), server.snapshots(), new SimpleMeterRegistry())
+                            .run(plan, (_, _, _) -> {
+                                throw new IllegalStateException("halfway");
+                            }))
+                    .hasMessage("halfway");
+        }
     }
 
     /** Every file under a folder, by its path. */

@@ -1,6 +1,7 @@
 package dev.chunkyard.snapshot;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.chunkyard.format.BlockEntity;
@@ -24,6 +25,7 @@ import dev.chunkyard.world.TestStore;
 import dev.chunkyard.world.World;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.InstantSource;
 import java.util.Arrays;
 import java.util.List;
@@ -175,6 +177,34 @@ class RollbacksTest {
                 .satisfiesExactly(
                         lost -> assertThat(lost).contains("0,1", "only part"),
                         damaged -> assertThat(damaged).contains("1,1", "damaged"));
+    }
+
+    @Test
+    void neitherSnapshotOfAnInterruptedRollbackIsLostToRetentionOrADeletionMeanwhile() throws IOException {
+        Snapshot target = snapshots.create(world, "old", Snapshot.Cause.SCHEDULED);
+        assertThatThrownBy(() -> rollbacks.run(plan(target, Box.EVERYWHERE), (_, _, _) -> {
+                    assertThatThrownBy(() ->
+                                    snapshots.delete(snapshots.of(world.ref().id()).stream()
+                                            .filter(snapshot -> !snapshot.equals(target))
+                                            .findAny()
+                                            .orElseThrow()))
+                            .hasMessageContaining("try again");
+                    throw new IllegalStateException("halfway");
+                }))
+                .hasMessage("halfway");
+        InstantSource later = InstantSource.offset(InstantSource.system(), Duration.ofDays(1));
+        SnapshotSchedule schedule = new SnapshotSchedule(
+                test.store,
+                snapshots,
+                new SnapshotPolicy(Duration.ofHours(1), SnapshotPolicy.DEFAULT.worlds(), 1, 0, 0),
+                later,
+                test.registry);
+
+        schedule.runDue();
+        assertThat(snapshots.of(world.ref().id())).contains(target);
+        rollbacks.run(plan(target, Box.EVERYWHERE), ProgressListener.NONE);
+        schedule.runDue();
+        assertThat(snapshots.of(world.ref().id())).doesNotContain(target);
     }
 
     @Test
