@@ -122,8 +122,8 @@ class ConvergenceTest {
         Set<Edit> stored = ConcurrentHashMap.newKeySet();
         Map<ChunkPos, ChunkData> last = new HashMap<>();
         Store store = network.server().store();
-        store.feed().observe((dimension, pos, blocks) -> {
-            if (!blocks) return;
+        store.feed().observe((dimension, pos, edited) -> {
+            if (!edited) return;
             try {
                 ChunkData now = ((Decoded.Finished) store.loads().peek(dimension, pos)).chunk();
                 ChunkEdit.between(last.getOrDefault(pos, Terrain.flat(pos)), now)

@@ -123,9 +123,9 @@ public final class Atlas implements Feed.Observer, AutoCloseable {
     }
 
     @Override
-    public void changed(Dimension dimension, ChunkPos pos, boolean blocks) {
+    public void changed(Dimension dimension, ChunkPos pos, boolean edited) {
         Place place = Place.of(dimension);
-        if (blocks) edits.add(place, pos);
+        if (edited) edits.add(place, pos);
         if (stamps.asMap().isEmpty() && drawings.asMap().isEmpty()) return;
         for (int level = 0; level <= Tile.MAX_LEVEL; level++) {
             Tile tile = Tile.of(place, level, pos);

@@ -10,7 +10,7 @@ import java.time.InstantSource;
 import java.util.LinkedHashMap;
 import java.util.List;
 
-/** When chunks were last saved to, for the newest few thousand of them in all worlds together. */
+/** When chunks were last edited, for the newest few thousand of them in all worlds together. */
 public final class RecentEdits {
     static final Duration WINDOW = Duration.ofHours(1);
     static final int KEPT = 16_384;

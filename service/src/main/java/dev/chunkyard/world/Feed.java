@@ -17,7 +17,8 @@ import org.jspecify.annotations.Nullable;
 public final class Feed {
     /** Hears of every chunk whose blocks or light change. It is called under locks, and must be quick. */
     public interface Observer {
-        void changed(Dimension dimension, ChunkPos pos, boolean blocks);
+        /** {@code edited} is false for a change of light alone, and for a chunk that is just as it was generated. */
+        void changed(Dimension dimension, ChunkPos pos, boolean edited);
 
         /** The world was deleted or renamed. */
         default void removed(WorldRef world) {}
@@ -59,8 +60,8 @@ public final class Feed {
         watches.computeIfPresent(watch.dimension(), (_, all) -> all.remove(watch) && all.isEmpty() ? null : all);
     }
 
-    void created(CachedChunk.Key chunk) {
-        tell(chunk, true, watch -> watch.sendWhole(chunk.pos()));
+    void created(CachedChunk.Key chunk, boolean edited) {
+        tell(chunk, edited, watch -> watch.sendWhole(chunk.pos()));
     }
 
     /** A damaged chunk is gone. No shard can have had it. */
@@ -97,8 +98,8 @@ public final class Feed {
         overflows.increment();
     }
 
-    private void tell(CachedChunk.Key chunk, boolean blocks, Consumer<Watch> news) {
-        for (Observer observer : observers) observer.changed(chunk.dimension(), chunk.pos(), blocks);
+    private void tell(CachedChunk.Key chunk, boolean edited, Consumer<Watch> news) {
+        for (Observer observer : observers) observer.changed(chunk.dimension(), chunk.pos(), edited);
         watches.getOrDefault(chunk.dimension(), Set.of()).forEach(news);
     }
 }

@@ -112,7 +112,7 @@ public final class Lighting {
             cache.show(chunk, new ChunkState(data, old == null ? null : old.light(), null));
             if (old == null) {
                 mark(chunk, Reason.ARRIVED);
-                feed.created(chunk.key);
+                feed.created(chunk.key, merged.holdsWork());
                 continue;
             }
             if (old.light() == null || merged.changesLight()) {

@@ -110,7 +110,7 @@ public final class Mending {
                 .toList());
         catalogue.changed(dimension.world());
         for (ChunkPos chunk : changed) {
-            if (chunks.containsKey(chunk)) feed.created(new CachedChunk.Key(dimension, chunk));
+            if (chunks.containsKey(chunk)) feed.created(new CachedChunk.Key(dimension, chunk), true);
             else feed.dropped(new CachedChunk.Key(dimension, chunk));
         }
     }

@@ -1,7 +1,10 @@
 package dev.chunkyard.world;
 
 import dev.chunkyard.format.ChunkData;
+import dev.chunkyard.format.ChunkEdit;
+import dev.chunkyard.format.EditCodec;
 import dev.chunkyard.format.Payload;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +23,14 @@ record Merged(
         byte[] accepted,
         boolean changesLight,
         Answer.Part answer) {
+    private static final byte[] NO_EDIT = EditCodec.encode(ChunkEdit.NONE);
+
     static Merged unchanged(CachedChunk chunk, Answer.Part answer) {
         return new Merged(chunk, null, null, false, new byte[0], false, answer);
+    }
+
+    /** Whether it stores more than a generator's output. */
+    boolean holdsWork() {
+        return !generated || !Arrays.equals(accepted, NO_EDIT);
     }
 }

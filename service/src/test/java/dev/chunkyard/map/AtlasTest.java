@@ -9,13 +9,16 @@ import dev.chunkyard.disk.LocalDisk;
 import dev.chunkyard.format.BlockState;
 import dev.chunkyard.format.Box;
 import dev.chunkyard.format.ChunkData;
+import dev.chunkyard.format.ChunkEdit;
 import dev.chunkyard.format.ChunkEncoder;
 import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.format.EditCodec;
 import dev.chunkyard.format.Paletted;
 import dev.chunkyard.format.SectionData;
 import dev.chunkyard.testkit.PlainAnvil;
 import dev.chunkyard.testkit.Terrain;
 import dev.chunkyard.testkit.TestWorlds;
+import dev.chunkyard.world.Batch;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Settings;
 import dev.chunkyard.world.TestStore;
@@ -211,6 +214,27 @@ class AtlasTest {
         assertThat(atlas.edits().in(place, new Box(0, 0, 0, 9, 0, 9), 10)).containsExactly(older);
         now.set(Instant.EPOCH.plus(RecentEdits.WINDOW));
         assertThat(atlas.edits().in(place, Box.EVERYWHERE, 10)).hasSize(1);
+    }
+
+    @Test
+    void generatedChunksAppearButCountAsEditsOnlyIfBuiltOn() throws IOException {
+        Tile tile = new Tile(place("flat"), 0, 1, 1);
+        assertThat(atlas.picture(tile, Layer.TERRAIN).png()).isEmpty();
+        ChunkPos builtOn = new ChunkPos(20, 20);
+        ChunkEdit stone = ChunkEdit.builder()
+                .block(0, BlockState.AIR, BlockState.parse("stone"))
+                .build();
+
+        test.save(
+                "flat",
+                TestStore.creating(Terrain.flat(new ChunkPos(16, 16))),
+                new Batch.Item(
+                        builtOn, EditCodec.encode(stone), ChunkEncoder.encodeBare(Terrain.flat(builtOn)), true, 0, 0));
+
+        assertThat(image(tile, Layer.TERRAIN).getRGB(0, 0)).isNotZero();
+        assertThat(atlas.edits().in(tile.place(), Box.EVERYWHERE, 10))
+                .extracting(RecentEdits.Edit::chunk)
+                .containsExactly(builtOn);
     }
 
     @Test

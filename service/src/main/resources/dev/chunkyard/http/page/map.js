@@ -76,14 +76,14 @@ export class WorldMap {
     if (view.error?.status === 404) this.#clear();
     if (view.error) return;
     if (view.id !== shown.id) return this.open(shown.place.world, shown.place.dimension);
-    shown.empty &&= view.edits.length === 0;
+    shown.empty &&= !shown.terrain.hasChunks;
     shown.terrain.refresh(tiles.level, view.stamps);
     shown.light.refresh(tiles.level, view.stamps);
     reconcile(this.#edits, view.edits, ({ x, z }) => `${x},${z}`, editShape, fade);
     reconcile(this.#claims, view.claims.filter(({ area }) => area), ({ token }) => token, claimShape);
     const holder = view.claims.find(({ area }) => !area)?.holder;
     if (holder !== undefined) byId("note").replaceChildren("The whole world is claimed by ", named(holder));
-    else byId("note").textContent = shown.empty ? "Nothing to see has been saved here yet." : "";
+    else byId("note").textContent = shown.empty ? "Nothing has been saved here yet." : "";
   }
 
   #show({ world, target }, { id, dimensions, dimension, mainland }) {

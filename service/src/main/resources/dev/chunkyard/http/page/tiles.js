@@ -29,6 +29,7 @@ export const Tiles = L.GridLayer.extend({
     L.setOptions(this, options);
     this.query = { ...place, layer };
     this.tiles = new Map();
+    this.hasChunks = false;
     this.on("tileunload", ({ tile }) => this.tiles.delete(tile));
     this.on("loading load remove", ({ type }) => (byId("drawing").hidden = type !== "loading"));
   },
@@ -70,6 +71,7 @@ export const Tiles = L.GridLayer.extend({
     const context = tile.canvas.getContext("2d");
     context.clearRect(0, 0, TILE_PIXELS, TILE_PIXELS);
     if (image) context.drawImage(image, 0, 0);
+    this.hasChunks ||= image !== null;
     tile.stamp = response.headers.get("Chunkyard-Stamp");
   },
 });
