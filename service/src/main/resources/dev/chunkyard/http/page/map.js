@@ -98,6 +98,7 @@ export class WorldMap {
     this.#moveTo(target ?? mainland ?? ORIGIN);
     terrain.addTo(this.#map);
     this.#toggleLayers();
+    this.refresh();
   }
 
   #clear() {
@@ -108,8 +109,7 @@ export class WorldMap {
     this.#edits.clearLayers();
     this.#selection.reset();
     this.#report("tiles");
-    byId("dimension").replaceChildren();
-    byId("note").replaceChildren();
+    for (const id of ["dimension", "note", "pointer"]) byId(id).replaceChildren();
   }
 
   #moveTo(target) {
