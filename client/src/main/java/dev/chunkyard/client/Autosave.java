@@ -103,7 +103,7 @@ final class Autosave implements Save.Listener {
     }
 
     void saveTags() {
-        if (!readOnly) refused(tags.save(tagHandler));
+        if (!readOnly) tags.save(tagHandler, this);
     }
 
     void saveUnloadedAt(ChunkPos pos) {
@@ -139,7 +139,7 @@ final class Autosave implements Save.Listener {
 
     @Override
     public void refused(List<Conflict> conflicts) {
-        if (!conflicts.isEmpty()) events.refused(conflicts);
+        events.refused(conflicts);
     }
 
     @Override

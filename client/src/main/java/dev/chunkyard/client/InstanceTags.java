@@ -57,27 +57,25 @@ final class InstanceTags {
         }
     }
 
-    /** Saves what changed, and returns what was refused. */
-    List<Conflict> save(TagHandler handler) {
+    /** Saves what changed. What was refused is reported before the next save can begin. */
+    void save(TagHandler handler, Save.Listener listener) {
         lock.lock();
         try {
-            List<Conflict> conflicts = new ArrayList<>();
-            if (flight != null) settle(handler, flight, conflicts);
+            if (flight != null) settle(handler, flight, listener);
             CompoundBinaryTag live = handler.asCompound();
             ChunkEdit.Builder changes = ChunkEdit.builder();
             Tags.diff(Tags.changedKeys(seen, live), stored, live, changes);
             ChunkEdit edit = changes.build();
             if (edit.isEmpty()) {
                 seen = live;
-                return conflicts;
+                return;
             }
             flight = new Flight(shard.saves().newRequest(target), edit, live);
             flight.request()
                     .fill(BatchSaveRequest.newBuilder()
                             .setWorldTags(ByteString.copyFrom(EditCodec.encode(edit)))
                             .setWorldFence(shard.claims().worldFence(target)));
-            settle(handler, flight, conflicts);
-            return conflicts;
+            settle(handler, flight, listener);
         } catch (FormatException e) {
             throw new RefusedException("The tags of " + target + " cannot be saved: " + e.getMessage(), e);
         } finally {
@@ -85,7 +83,7 @@ final class InstanceTags {
         }
     }
 
-    private void settle(TagHandler handler, Flight sent, List<Conflict> conflicts) {
+    private void settle(TagHandler handler, Flight sent, Save.Listener listener) {
         SavedChunk answer;
         try {
             answer = sent.request().resolve().getWorldTags();
@@ -99,9 +97,11 @@ final class InstanceTags {
         if (answer.getRefused().isEmpty()) return;
         Map<String, Change<Nbt>> refused =
                 EditCodec.decode(answer.getRefused().toByteArray()).tags();
+        List<Conflict> conflicts = new ArrayList<>();
         refused.forEach((key, change) -> conflicts.add(new Conflict.OfInstanceTag(
                 Conflicts.reason(answer.getOutcome()), key, Tags.parse(change.before()), Tags.parse(change.after()))));
         adopt(handler, refused);
+        listener.refused(conflicts);
     }
 
     @CanIgnoreReturnValue

@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNull;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import net.minestom.server.event.Event;
 import net.minestom.server.event.EventDispatcher;
@@ -29,6 +31,10 @@ final class LiveEvents {
 
     @GuardedBy("this")
     private final List<Conflict> unreported = new ArrayList<>();
+
+    /** What each explicit save that is under way will throw. Any of them may be waiting for the refused edit. */
+    @GuardedBy("this")
+    private final Set<List<Conflict>> reports = Collections.newSetFromMap(new IdentityHashMap<>());
 
     LiveEvents(Target target, ClientMetrics metrics) {
         this.target = target;
@@ -55,7 +61,8 @@ final class LiveEvents {
         metrics.conflicts(conflicts.size());
         if (LOG.isDebugEnabled()) LOG.debug("{}", ConflictException.describe(target, conflicts));
         synchronized (this) {
-            unreported.addAll(conflicts.subList(0, Math.min(conflicts.size(), UNREPORTED - unreported.size())));
+            keep(conflicts, unreported);
+            reports.forEach(report -> keep(conflicts, report));
         }
         raise(new ConflictEvent(requireNonNull(instance), List.copyOf(conflicts)));
     }
@@ -68,16 +75,34 @@ final class LiveEvents {
         for (Event event; (event = waiting.poll()) != null; ) EventDispatcher.call(event);
     }
 
-    /** Throws the conflicts that no explicit save has thrown yet. */
-    synchronized void throwUnreported() {
-        if (unreported.isEmpty()) return;
-        ConflictException conflict = new ConflictException(target, unreported);
-        unreported.clear();
-        throw conflict;
+    /** Makes a save, to be run once, throw the conflicts that none has thrown by now, and all that come until it ends. */
+    synchronized Runnable reporting(Runnable save) {
+        List<Conflict> report = new ArrayList<>(unreported);
+        reports.add(report);
+        return () -> {
+            boolean saved = false;
+            try {
+                save.run();
+                saved = true;
+            } finally {
+                end(report, saved);
+            }
+            if (!report.isEmpty()) throw new ConflictException(target, report);
+        };
+    }
+
+    private synchronized void end(List<Conflict> report, boolean thrown) {
+        reports.remove(report);
+        if (thrown) unreported.clear();
+    }
+
+    private static void keep(List<Conflict> conflicts, List<Conflict> kept) {
+        kept.addAll(conflicts.subList(0, Math.min(conflicts.size(), UNREPORTED - kept.size())));
     }
 
     private void raise(Event event) {
         waiting.add(event);
-        if (!requireNonNull(instance).isRegistered()) dispatch();
+        // No tick will come, and the caller may hold a chunk's lock.
+        if (!requireNonNull(instance).isRegistered()) Thread.startVirtualThread(this::dispatch);
     }
 }

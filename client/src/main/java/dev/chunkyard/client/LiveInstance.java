@@ -28,7 +28,7 @@ public final class LiveInstance extends InstanceContainer {
      * ConflictException} if any edit was refused since the last call, in which case all others are stored.
      */
     public CompletableFuture<Void> save() {
-        return CompletableFuture.runAsync(loader::saveAndReport, Thread::startVirtualThread);
+        return loader.saveAndReport();
     }
 
     @Override

@@ -9,6 +9,7 @@ import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import net.minestom.server.event.instance.InstanceBlockUpdateEvent;
 import net.minestom.server.instance.Chunk;
@@ -106,8 +107,7 @@ final class LiveLoader implements ChunkLoader {
 
     @Override
     public void saveInstance(Instance saved) {
-        autosave.saveTags();
-        events.throwUnreported();
+        events.reporting(autosave::saveTags).run();
     }
 
     @Override
@@ -117,8 +117,7 @@ final class LiveLoader implements ChunkLoader {
 
     @Override
     public void saveChunks(Collection<Chunk> chunks) {
-        autosave.save(List.copyOf(chunks));
-        events.throwUnreported();
+        events.reporting(() -> autosave.save(List.copyOf(chunks))).run();
     }
 
     @Override
@@ -135,9 +134,17 @@ final class LiveLoader implements ChunkLoader {
         autosave.saveEverything();
     }
 
-    void saveAndReport() {
-        saveEverything();
-        events.throwUnreported();
+    CompletableFuture<Void> saveAndReport() {
+        return CompletableFuture.runAsync(events.reporting(this::saveEverything), Thread::startVirtualThread);
+    }
+
+    /** Saves for the last time, and raises what came of it, since no tick may follow. */
+    void saveBeforeStopping() {
+        try {
+            saveEverything();
+        } finally {
+            events.dispatch();
+        }
     }
 
     void tick() {
@@ -177,6 +184,7 @@ final class LiveLoader implements ChunkLoader {
     void finish() {
         follower.stop();
         Thread.startVirtualThread(() -> {
+            events.dispatch();
             autosave.saveUntilDone();
             shard.remove(this);
         });

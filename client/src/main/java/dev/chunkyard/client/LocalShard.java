@@ -104,7 +104,7 @@ final class LocalShard {
 
     private void saveAll() {
         List<Runnable> saves = new ArrayList<>();
-        live.forEach(loader -> saves.add(loader::saveEverything));
+        live.forEach(loader -> saves.add(loader::saveBeforeStopping));
         plainLoaders().forEach(loader -> saves.add(loader::resolveUnanswered));
         Parallel.run(saves);
     }

@@ -65,7 +65,10 @@ final class PlainLoader implements ChunkLoader {
 
     @Override
     public void saveInstance(Instance instance) {
-        if (!readOnly) throwIfAny(tagsOf(instance).save(instance.tagHandler()));
+        if (readOnly) return;
+        Report report = new Report();
+        tagsOf(instance).save(instance.tagHandler(), report);
+        throwIfAny(report.conflicts);
     }
 
     @Override

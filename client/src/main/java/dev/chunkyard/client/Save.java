@@ -28,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 final class Save {
     /** Hears, from any thread, what a save does to the live chunks. */
     interface Listener {
+        /** Called under the chunk's lock. */
         void refused(List<Conflict> conflicts);
 
         /** The chunk's baseline has fallen behind the stored chunk. */
@@ -81,8 +82,7 @@ final class Save {
         if (!(tracked.flight() instanceof Tracked.Flight flight)) return;
         try {
             SaveResponse response = flight.request.resolve();
-            tracked.settle(flight, response.getChunks(flight.index), response.getRollbacks());
-            if (flight.abandoned) report(flight, listener);
+            tracked.settle(flight, response.getChunks(flight.index), response.getRollbacks(), listener);
         } catch (RefusedException e) {
             if (!flight.request.isRefused()) throw e;
             tracked.recall(flight);
@@ -141,7 +141,7 @@ final class Save {
         SaveChannel.Request request = replica.shard().saves().newRequest(replica.target());
         BatchSaveRequest.Builder content = BatchSaveRequest.newBuilder();
         for (Tracked.Draft draft : drafts) {
-            if (draft.tracked().launch(draft, request, flights.size()) instanceof Tracked.Flight flight) {
+            if (draft.tracked().launch(draft, request, flights.size(), listener) instanceof Tracked.Flight flight) {
                 flights.add(flight);
                 content.addChunks(draft.change());
             } else {
@@ -152,8 +152,7 @@ final class Save {
         request.fill(content);
         SaveResponse response = resolve(request, flights);
         for (Tracked.Flight flight : flights) {
-            flight.draft.tracked().settle(flight, response.getChunks(flight.index), response.getRollbacks());
-            report(flight, listener);
+            flight.draft.tracked().settle(flight, response.getChunks(flight.index), response.getRollbacks(), listener);
         }
         for (Tracked.Flight flight : flights) {
             if (!conclude(flight.draft, response.getChunks(flight.index))) again.add(flight.draft.chunk());
@@ -205,10 +204,5 @@ final class Save {
 
     private void fail(Chunk chunk, String problem) {
         failures.add(new RefusedException("The " + replica.target().describe(Chunks.pos(chunk)) + " " + problem, null));
-    }
-
-    private static void report(Tracked.Flight flight, Listener listener) {
-        List<Conflict> conflicts = flight.conflicts.getAndSet(List.of());
-        if (!conflicts.isEmpty()) listener.refused(conflicts);
     }
 }

@@ -13,7 +13,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.concurrent.atomic.AtomicReference;
 import net.minestom.server.instance.Chunk;
 import org.jspecify.annotations.Nullable;
 
@@ -56,15 +55,15 @@ final class Tracked {
         final Draft draft;
         final SaveChannel.Request request;
         final int index;
-        /** Set once its sender has given up, so that whoever settles it reports its conflicts. */
+        final Save.Listener sender;
+        /** Set once its sender has given up, so that whoever settles it hears of its conflicts. */
         volatile boolean abandoned;
-        /** What was refused, until somebody takes it to report. */
-        final AtomicReference<List<Conflict>> conflicts = new AtomicReference<>(List.of());
 
-        Flight(Draft draft, SaveChannel.Request request, int index) {
+        Flight(Draft draft, SaveChannel.Request request, int index, Save.Listener sender) {
             this.draft = draft;
             this.request = request;
             this.index = index;
+            this.sender = sender;
         }
     }
 
@@ -186,9 +185,9 @@ final class Tracked {
     }
 
     /** Makes a draft the save in flight. Null if it is out of date. */
-    synchronized @Nullable Flight launch(Draft draft, SaveChannel.Request request, int index) {
+    synchronized @Nullable Flight launch(Draft draft, SaveChannel.Request request, int index, Save.Listener sender) {
         if (flight != null || draft.revision() != revision) return null;
-        flight = new Flight(draft, request, index);
+        flight = new Flight(draft, request, index, sender);
         return flight;
     }
 
@@ -197,8 +196,8 @@ final class Tracked {
         if (refused.equals(flight)) flight = null;
     }
 
-    /** Takes in a flight's answer, unless that is done. */
-    void settle(Flight answered, SavedChunk answer, int serverRollbacks) {
+    /** Takes in a flight's answer, unless that is done. Its conflicts are reported before anyone can see it ended. */
+    void settle(Flight answered, SavedChunk answer, int serverRollbacks, Save.Listener settler) {
         Chunk chunk = answered.draft.chunk();
         boolean adopting = !answer.getRefused().isEmpty();
         if (adopting) chunk.lockWriteLock();
@@ -208,7 +207,8 @@ final class Tracked {
                 flight = null;
                 revision++;
                 if (answer.getOutcome() == SavedChunk.Outcome.MISSING) origin = Origin.GENERATED;
-                else if (answer.getOutcome() != SavedChunk.Outcome.FAILED) advance(answered, answer, serverRollbacks);
+                else if (answer.getOutcome() != SavedChunk.Outcome.FAILED)
+                    advance(answered.draft, answer, serverRollbacks, answered.abandoned ? settler : answered.sender);
             }
         } finally {
             if (adopting) chunk.unlockWriteLock();
@@ -279,15 +279,14 @@ final class Tracked {
         return change.build();
     }
 
-    private void advance(Flight answered, SavedChunk answer, int serverRollbacks) {
-        Draft draft = answered.draft;
+    private void advance(Draft draft, SavedChunk answer, int serverRollbacks, Save.Listener listener) {
         boolean merged = answer.getOutcome() == SavedChunk.Outcome.MERGED;
         baseline.advance(draft.edit());
         seen = draft.print();
         if (!answer.getRefused().isEmpty()) {
             ChunkEdit refused = EditCodec.decode(answer.getRefused().toByteArray());
-            answered.conflicts.set(Conflicts.of(pos, refused, answer.getOutcome()));
             show(draft.chunk(), refused, true);
+            listener.refused(Conflicts.of(pos, refused, answer.getOutcome()));
         }
         if (origin == Origin.FOREIGN && (answer.getExisted() || !merged)) return;
         if (merged || answer.getExisted()) origin = Origin.STORED;

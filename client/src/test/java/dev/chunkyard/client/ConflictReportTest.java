@@ -1,0 +1,97 @@
+package dev.chunkyard.client;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.chunkyard.testkit.Terrain;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import net.minestom.server.instance.DynamicChunk;
+import net.minestom.server.instance.InstanceContainer;
+import net.minestom.server.instance.block.Block;
+import net.minestom.server.network.packet.server.SendablePacket;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Whoever waits for an edit hears that it was refused. */
+class ConflictReportTest {
+    @TempDir
+    Path data;
+
+    private Network network;
+
+    @BeforeEach
+    void start() throws IOException {
+        Terrain.write(data.resolve("worlds/w"), 1, Terrain::flat);
+        network = new Network(data);
+    }
+
+    @AfterEach
+    void stop() throws IOException {
+        network.close();
+    }
+
+    @Test
+    void everySaveThatWasCalledBeforeTheRefusalFails() throws IOException {
+        LiveInstance b = network.live("w");
+        network.pause(b, true);
+        loseAt(b, 0);
+        network.stopServer();
+        List<CompletableFuture<Void>> saves = List.of(b.save(), b.save());
+        network.startServer();
+        assertThat(saves)
+                .allSatisfy(save -> assertThatThrownBy(save::join).hasCauseInstanceOf(ConflictException.class));
+        b.save().join();
+    }
+
+    @Test
+    void aSaveFailsAlsoIfTheAutosaveSentTheEdit() {
+        LiveInstance b = network.live("w");
+        network.pause(b, true);
+        CompletableFuture<Void> answered = new CompletableFuture<>(), resume = new CompletableFuture<>();
+        b.setChunkSupplier((instance, x, z) -> new DynamicChunk(instance, x, z) {
+            @Override
+            public void sendPacketToViewers(SendablePacket packet) {
+                if (x == 0 || !Thread.currentThread().isVirtual()) return;
+                answered.complete(null);
+                resume.join();
+            }
+        });
+        loseAt(b, -1);
+        loseAt(b, 0);
+        b.tick(0);
+        answered.join();
+        try {
+            assertThatThrownBy(() -> b.getChunkLoader().saveChunk(b.getChunk(0, 0)))
+                    .isInstanceOf(ConflictException.class);
+        } finally {
+            resume.complete(null);
+        }
+    }
+
+    @Test
+    void aConflictOfTheLastSaveIsRaisedThoughNoTickFollows() {
+        Chunkyard yard = network.shard("b");
+        LiveInstance b = network.ticking(yard.world("w").createInstance());
+        network.pause(b, true);
+        Queue<ConflictEvent> events = new ConcurrentLinkedQueue<>();
+        b.eventNode().addListener(ConflictEvent.class, events::add);
+        loseAt(b, 0);
+        yard.close();
+        assertThat(events).hasSize(1);
+    }
+
+    /** Makes an edit that another shard has beaten. */
+    private void loseAt(LiveInstance loser, int x) {
+        loser.setBlock(x, 5, 0, Block.DIRT);
+        InstanceContainer winner = network.plain("w");
+        winner.setBlock(x, 5, 0, Block.SAND);
+        Network.save(winner);
+    }
+}
