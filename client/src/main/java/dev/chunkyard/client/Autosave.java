@@ -106,8 +106,15 @@ final class Autosave implements Save.Listener {
         if (!readOnly) tags.save(tagHandler, this);
     }
 
+    /** Throws only if edits are still pending there, which a load must not overtake. */
     void saveUnloadedAt(ChunkPos pos) {
-        if (unloaded.get(pos) instanceof Chunk chunk) saveWithUnloaded(List.of(), List.of(chunk));
+        if (!(unloaded.get(pos) instanceof Chunk chunk)) return;
+        try {
+            saveWithUnloaded(List.of(), List.of(chunk));
+        } catch (RefusedException e) {
+            if (unloaded.containsKey(pos)) throw e;
+            LOG.error("{}", e.getMessage());
+        }
     }
 
     void saveEverything() {

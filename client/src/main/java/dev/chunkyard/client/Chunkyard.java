@@ -62,6 +62,7 @@ public final class Chunkyard implements AutoCloseable {
 
     /** Opens a world, having cloned it from {@code template} if it was not there. No chunk is copied until it changes. */
     public RemoteWorld createWorld(String name, String template) {
+        shard.awaitUnregistered(template);
         return create(CreateWorldRequest.newBuilder()
                 .setName(name)
                 .setTemplate(template)
@@ -92,6 +93,7 @@ public final class Chunkyard implements AutoCloseable {
      * @throws RefusedException if it is claimed, or the new name is taken
      */
     public void renameWorld(String name, String newName) {
+        shard.awaitUnregistered(name);
         WorldName world = world(name).target().name().getWorld();
         link.callUntilGone(
                 "rename world '" + name + "'",

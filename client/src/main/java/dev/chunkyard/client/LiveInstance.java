@@ -39,6 +39,8 @@ public final class LiveInstance extends InstanceContainer {
 
     @Override
     protected void setRegistered(boolean registered) {
+        if (registered && loader.isFinished())
+            throw new IllegalStateException("An unregistered live instance has ended; call createInstance() again");
         boolean leaving = isRegistered() && !registered;
         super.setRegistered(registered);
         if (leaving) loader.finish();

@@ -36,6 +36,7 @@ final class LiveLoader implements ChunkLoader {
     private final AtomicBoolean claimsChanged = new AtomicBoolean();
     private volatile List<ClaimInfo> othersClaims = List.of();
     private volatile @Nullable LiveInstance instance;
+    private volatile boolean finished;
     private long ticks;
 
     LiveLoader(LocalShard shard, Target target, boolean readOnly) {
@@ -69,11 +70,13 @@ final class LiveLoader implements ChunkLoader {
 
     @Override
     public void loadInstance(Instance loading) {
+        requireOwn(loading);
         autosave.loadTags(loading.tagHandler());
     }
 
     @Override
     public Chunk loadChunk(Instance loading, int chunkX, int chunkZ) {
+        requireOwn(loading);
         ChunkPos pos = new ChunkPos(chunkX, chunkZ);
         // The chunk leaves the instance before the loader hears of it.
         if (follower.at(pos) instanceof LiveChunk predecessor) unloadChunk(predecessor.chunk);
@@ -182,6 +185,7 @@ final class LiveLoader implements ChunkLoader {
 
     /** Saves what is left of an instance that was unregistered, and then lets go of it. */
     void finish() {
+        finished = true;
         follower.stop();
         Thread.startVirtualThread(() -> {
             events.dispatch();
@@ -190,9 +194,19 @@ final class LiveLoader implements ChunkLoader {
         });
     }
 
+    boolean isFinished() {
+        return finished;
+    }
+
     void stop() {
         follower.stop();
         shard.remove(this);
+    }
+
+    private void requireOwn(Instance loading) {
+        if (instance != null && !loading.equals(instance))
+            throw new IllegalArgumentException(
+                    "A live instance's loader serves no other instance; use RemoteWorld.loader()");
     }
 
     private void hear(WatchedWorld world) {

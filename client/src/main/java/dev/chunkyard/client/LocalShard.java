@@ -70,6 +70,19 @@ final class LocalShard {
         live.remove(loader);
     }
 
+    /** Lets nothing overtake the last save of a world's unregistered instances, which runs in the background. */
+    void awaitUnregistered(String world) {
+        for (LiveLoader loader : live) {
+            if (!loader.isFinished()
+                    || !loader.target().name().getWorld().getName().equals(world)) continue;
+            try {
+                loader.saveEverything();
+            } catch (RefusedException _) {
+                // Waiting would not help, and that save logs it.
+            }
+        }
+    }
+
     /** The live instances that a claim covers any of. */
     List<LiveLoader> liveUnder(Claim claim) {
         return live.stream().filter(loader -> claim.concerns(loader.target())).toList();

@@ -54,6 +54,7 @@ public final class RemoteWorld {
 
     /** As {@link #createInstance()}, of another dimension type. */
     public LiveInstance createInstance(RegistryKey<DimensionType> type) {
+        shard.awaitUnregistered(name());
         LiveInstance instance = new LiveInstance(type, new LiveLoader(shard, target, readOnly));
         MinecraftServer.getInstanceManager().registerInstance(instance);
         return instance;
@@ -69,6 +70,7 @@ public final class RemoteWorld {
 
     /** As {@link #createThrowawayInstance()}, of another dimension type. */
     public InstanceContainer createThrowawayInstance(RegistryKey<DimensionType> type) {
+        shard.awaitUnregistered(name());
         return MinecraftServer.getInstanceManager()
                 .createInstanceContainer(type, shard.templates().current(target));
     }

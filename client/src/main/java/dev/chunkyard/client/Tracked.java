@@ -86,6 +86,9 @@ final class Tracked {
     private long oldestUsable;
 
     private int rollbacks;
+    /** Whether a draft may still be launched. Should the game take its edit back, the next save must void it. */
+    private boolean drafted;
+
     private boolean followed;
     private boolean spared;
     private boolean behind;
@@ -140,6 +143,7 @@ final class Tracked {
         try {
             synchronized (this) {
                 return flight != null
+                        || drafted
                         || spared
                         || behind
                         || origin == Origin.GENERATED
@@ -170,13 +174,15 @@ final class Tracked {
                 Set<String> reserved = new TreeSet<>(Tags.changedKeys(seen.tags(), live.tags()));
                 reserved.retainAll(ChunkData.RESERVED_KEYS);
                 if (edit.isEmpty() && reserved.isEmpty() && (origin == Origin.STORED || origin == Origin.VOID)) {
-                    if (!seen.matches(live)) revision++;
+                    if (drafted || !seen.matches(live)) revision++;
+                    drafted = false;
                     seen = live;
                     // An edit that spared a cell was taken back, so no conflict will bring the stored value.
                     behind |= spared;
                     spared = false;
                     return null;
                 }
+                drafted = true;
                 return new Draft(this, chunk, revision, edit, live, change(edit, fence), reserved);
             }
         } finally {
@@ -205,6 +211,7 @@ final class Tracked {
             synchronized (this) {
                 if (!answered.equals(flight)) return;
                 flight = null;
+                drafted = false;
                 revision++;
                 if (answer.getOutcome() == SavedChunk.Outcome.MISSING) origin = Origin.GENERATED;
                 else if (answer.getOutcome() != SavedChunk.Outcome.FAILED)
