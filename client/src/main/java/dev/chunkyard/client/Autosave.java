@@ -80,10 +80,6 @@ final class Autosave implements Save.Listener {
         return running;
     }
 
-    boolean isFailing() {
-        return failing;
-    }
-
     /** Starts a round in the background, if there is anything to do. */
     void start() {
         if (replica.shard().link().isClosed()

@@ -8,6 +8,7 @@ import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkLight;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Decoded;
+import dev.chunkyard.format.FormatException;
 import dev.chunkyard.format.Heightmaps;
 import dev.chunkyard.format.Nbt;
 import dev.chunkyard.format.Paletted;
@@ -108,7 +109,14 @@ final class Chunks {
     /** A cell's block entity. One that a direct write to the palette has left behind does not count. */
     static @Nullable BlockEntity entity(Chunk chunk, Fingerprint print, int cell) {
         Block entry = print.entries().get(cell);
-        return entry != null && entry.stateId() == stateId(chunk, cell) ? Blocks.entity(entry) : null;
+        try {
+            return entry != null && entry.stateId() == stateId(chunk, cell) ? Blocks.entity(entry) : null;
+        } catch (FormatException e) {
+            throw new FormatException(
+                    "in the block at " + Cells.worldX(pos(chunk), cell) + "," + Cells.worldY(cell) + ","
+                            + Cells.worldZ(pos(chunk), cell) + ", " + e.getMessage(),
+                    e);
+        }
     }
 
     static void setReadOnly(Chunk chunk) {

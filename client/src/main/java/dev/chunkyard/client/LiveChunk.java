@@ -32,13 +32,22 @@ final class LiveChunk {
     private volatile long lightHash;
     private boolean frozen;
 
-    /** When the chunk was last seen to be in use. */
-    volatile long usedNanos = System.nanoTime();
+    private volatile long usedNanos = System.nanoTime();
 
     LiveChunk(Chunk chunk, Tracked tracked, long lightHash) {
         this.chunk = chunk;
         this.tracked = tracked;
         this.lightHash = lightHash;
+    }
+
+    void markUsed() {
+        usedNanos = System.nanoTime();
+    }
+
+    /** For how long the chunk has been neither used nor saved. */
+    long unusedNanos() {
+        long now = System.nanoTime();
+        return Math.min(now - usedNanos, now - tracked.savedNanos());
     }
 
     /** What to tell the server in order to follow the chunk from here. Drops what is waiting, which that makes moot. */

@@ -1,10 +1,15 @@
 package dev.chunkyard.client;
 
+import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import net.minestom.server.instance.Chunk;
 import net.minestom.server.instance.InstanceContainer;
+import net.minestom.server.instance.SharedInstance;
+import net.minestom.server.instance.block.Block;
 import net.minestom.server.registry.RegistryKey;
 import net.minestom.server.world.DimensionType;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An instance that saves by itself and follows other shards' edits. It sends an edit within a tick or two, finds those
@@ -16,6 +21,7 @@ import net.minestom.server.world.DimensionType;
  */
 public final class LiveInstance extends InstanceContainer {
     private final LiveLoader loader;
+    private final List<SharedInstance> shared = super.getSharedInstances();
 
     LiveInstance(RegistryKey<DimensionType> type, LiveLoader loader) {
         super(UUID.randomUUID(), type, loader);
@@ -29,6 +35,40 @@ public final class LiveInstance extends InstanceContainer {
      */
     public CompletableFuture<Void> save() {
         return loader.saveAndReport();
+    }
+
+    @Override
+    public CompletableFuture<Chunk> loadChunk(int chunkX, int chunkZ) {
+        loader.markUsed(chunkX, chunkZ);
+        return super.loadChunk(chunkX, chunkZ);
+    }
+
+    @Override
+    public CompletableFuture<@Nullable Chunk> loadOptionalChunk(int chunkX, int chunkZ) {
+        loader.markUsed(chunkX, chunkZ);
+        return super.loadOptionalChunk(chunkX, chunkZ);
+    }
+
+    @Override
+    public void setBlock(int x, int y, int z, Block block, boolean doBlockUpdates) {
+        // Idle chunks go under this monitor, so the chunk is either gone already or stays for the edit.
+        synchronized (this) {
+            loader.markUsed(x >> 4, z >> 4);
+        }
+        super.setBlock(x, y, z, block, doBlockUpdates);
+    }
+
+    /** Always the same view. Minestom keeps an entry for each view and place for good, so reloads would add up. */
+    @Override
+    public List<SharedInstance> getSharedInstances() {
+        return shared;
+    }
+
+    boolean isOccupied(Chunk chunk) {
+        return !chunk.getViewers().isEmpty()
+                || !getChunkEntities(chunk).isEmpty()
+                || shared.stream()
+                        .anyMatch(other -> !other.getChunkEntities(chunk).isEmpty());
     }
 
     @Override

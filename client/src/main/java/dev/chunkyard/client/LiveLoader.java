@@ -60,7 +60,7 @@ final class LiveLoader implements ChunkLoader {
                             event.getBlockPosition().chunkX(),
                             event.getBlockPosition().chunkZ()))
                     instanceof LiveChunk chunk) {
-                chunk.usedNanos = System.nanoTime();
+                chunk.markUsed();
                 autosave.check(chunk.chunk);
             }
         });
@@ -131,6 +131,10 @@ final class LiveLoader implements ChunkLoader {
     @Override
     public boolean supportsParallelSaving() {
         return true;
+    }
+
+    void markUsed(int chunkX, int chunkZ) {
+        if (follower.at(new ChunkPos(chunkX, chunkZ)) instanceof LiveChunk chunk) chunk.markUsed();
     }
 
     void saveEverything() {
@@ -248,21 +252,23 @@ final class LiveLoader implements ChunkLoader {
         int ticksLeft = SWEEP_TICKS - (int) ((ticks - 1) % SWEEP_TICKS);
         for (int left = Math.ceilDiv(sweep.size(), ticksLeft); left > 0; left--) {
             LiveChunk chunk = sweep.remove();
-            if (!chunk.chunk.isLoaded()) continue;
-            if (isIdle(chunk)) requireNonNull(instance).unloadChunk(chunk.chunk);
-            else autosave.check(chunk.chunk);
+            if (chunk.chunk.isLoaded() && !unloadIfIdle(chunk)) autosave.check(chunk.chunk);
         }
     }
 
-    private boolean isIdle(LiveChunk chunk) {
+    /** A chunk with unsaved edits stays: if they cannot be saved, the game can still mend them. */
+    private boolean unloadIfIdle(LiveChunk chunk) {
         long limit = shard.idleChunk().toNanos();
-        long unused = System.nanoTime() - chunk.usedNanos;
         // Finding a chunk's viewers is dear, so a chunk in use is not asked on every sweep.
-        if (limit == 0 || unused < limit / 4) return false;
-        if (chunk.chunk.getViewers().isEmpty()
-                && requireNonNull(instance).getChunkEntities(chunk.chunk).isEmpty())
-            return unused >= limit && !autosave.isFailing();
-        chunk.usedNanos = System.nanoTime();
-        return false;
+        if (limit == 0 || chunk.unusedNanos() < limit / 4) return false;
+        LiveInstance owner = requireNonNull(instance);
+        if (owner.isOccupied(chunk.chunk)) chunk.markUsed();
+        if (chunk.unusedNanos() < limit || (!readOnly && chunk.tracked.mayHaveChanged(chunk.chunk))) return false;
+        synchronized (owner) {
+            // A setBlock may have begun meanwhile.
+            if (chunk.unusedNanos() < limit) return false;
+            owner.unloadChunk(chunk.chunk);
+            return true;
+        }
     }
 }

@@ -89,6 +89,7 @@ final class Tracked {
     /** Whether a draft may still be launched. Should the game take its edit back, the next save must void it. */
     private boolean drafted;
 
+    private volatile long savedNanos = System.nanoTime();
     private boolean followed;
     private boolean spared;
     private boolean behind;
@@ -117,6 +118,11 @@ final class Tracked {
 
     synchronized long version() {
         return version;
+    }
+
+    /** When a save of the chunk was last answered, or else when it was loaded. */
+    long savedNanos() {
+        return savedNanos;
     }
 
     synchronized long revision() {
@@ -212,6 +218,7 @@ final class Tracked {
                 if (!answered.equals(flight)) return;
                 flight = null;
                 drafted = false;
+                savedNanos = System.nanoTime();
                 revision++;
                 if (answer.getOutcome() == SavedChunk.Outcome.MISSING) origin = Origin.GENERATED;
                 else if (answer.getOutcome() != SavedChunk.Outcome.FAILED)
