@@ -7,6 +7,7 @@ import net.minestom.server.instance.Chunk;
 import net.minestom.server.instance.InstanceContainer;
 import net.minestom.server.instance.SharedInstance;
 import net.minestom.server.instance.block.Block;
+import net.minestom.server.instance.generator.Generator;
 import net.minestom.server.registry.RegistryKey;
 import net.minestom.server.world.DimensionType;
 import org.jspecify.annotations.Nullable;
@@ -51,6 +52,12 @@ public final class LiveInstance extends InstanceContainer {
 
     @Override
     public void setBlock(int x, int y, int z, Block block, boolean doBlockUpdates) {
+        if (loader.isLoading() && getChunk(x >> 4, z >> 4) == null) {
+            // Minestom would wait here for the chunk, whose load may be this very one.
+            var _ = loadChunk(x >> 4, z >> 4)
+                    .thenRunAsync(() -> setBlock(x, y, z, block, doBlockUpdates), Thread::startVirtualThread);
+            return;
+        }
         // Idle chunks go under this monitor, so the chunk is either gone already or stays for the edit.
         synchronized (this) {
             loader.markUsed(x >> 4, z >> 4);
@@ -75,6 +82,19 @@ public final class LiveInstance extends InstanceContainer {
     public void tick(long time) {
         super.tick(time);
         loader.tick();
+    }
+
+    /** Minestom logs a generator's failure and goes on with what it left, which must not be stored for good. */
+    @Override
+    protected void generateChunk(Chunk chunk, Generator generator) {
+        super.generateChunk(chunk, unit -> {
+            try {
+                generator.generate(unit);
+            } catch (Throwable e) {
+                loader.generatorFailed(chunk);
+                throw e;
+            }
+        });
     }
 
     @Override

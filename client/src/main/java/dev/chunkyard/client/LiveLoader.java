@@ -2,13 +2,16 @@ package dev.chunkyard.client;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.MapMaker;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.v1.ClaimInfo;
 import dev.chunkyard.v1.WatchedWorld;
 import java.util.ArrayDeque;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import net.minestom.server.event.instance.InstanceBlockUpdateEvent;
@@ -24,6 +27,7 @@ final class LiveLoader implements ChunkLoader {
     /** Every chunk is checked for edits that raise no event once in this many ticks. */
     private static final int SWEEP_TICKS = 30;
 
+    private static final ScopedValue<Instance> LOADING = ScopedValue.newInstance();
     private static final Logger LOG = LoggerFactory.getLogger(LiveLoader.class);
 
     private final LocalShard shard;
@@ -33,6 +37,8 @@ final class LiveLoader implements ChunkLoader {
     private final LiveEvents events;
     private final Autosave autosave;
     private final Deque<LiveChunk> sweep = new ArrayDeque<>();
+    private final Set<Chunk> halfGenerated =
+            Collections.newSetFromMap(new MapMaker().weakKeys().makeMap());
     private final AtomicBoolean claimsChanged = new AtomicBoolean();
     private volatile List<ClaimInfo> othersClaims = List.of();
     private volatile @Nullable LiveInstance instance;
@@ -77,22 +83,27 @@ final class LiveLoader implements ChunkLoader {
     @Override
     public Chunk loadChunk(Instance loading, int chunkX, int chunkZ) {
         requireOwn(loading);
-        ChunkPos pos = new ChunkPos(chunkX, chunkZ);
+        return ScopedValue.where(LOADING, loading).call(() -> load(loading, new ChunkPos(chunkX, chunkZ)));
+    }
+
+    private Chunk load(Instance loading, ChunkPos pos) {
         // The chunk leaves the instance before the loader hears of it.
         if (follower.at(pos) instanceof LiveChunk predecessor) unloadChunk(predecessor.chunk);
         autosave.saveUnloadedAt(pos);
         Fetched fetched = replica.fetch(pos);
         Chunk chunk = replica.create(loading, fetched);
         if (chunk == null) {
-            chunk = loading.getChunkSupplier().createChunk(loading, chunkX, chunkZ);
+            chunk = loading.getChunkSupplier().createChunk(loading, pos.x(), pos.z());
             replica.trackAsVoid(chunk, fetched.rollbacks());
         }
         Tracked tracked = replica.get(chunk);
         if (fetched.payload() == null) Chunks.lightAsVoid(chunk, target().hasSky());
+        if (halfGenerated.remove(chunk)) tracked.storeOnlyIfEdited();
         if (tracked.origin() == Tracked.Origin.GENERATED && !readOnly) {
             // Players see the stored chunk, with its light: ours, or that of a shard that was quicker.
             autosave.save(List.of(chunk));
             fetched = requireNonNull(replica.catchUp(chunk, true, (_, _) -> {}));
+            MinestomInternals.applyLateForks(chunk);
         }
         tracked.follow();
         LiveChunk live = new LiveChunk(chunk, tracked, fetched.lightHash());
@@ -131,6 +142,15 @@ final class LiveLoader implements ChunkLoader {
     @Override
     public boolean supportsParallelSaving() {
         return true;
+    }
+
+    /** Whether this thread is inside a load, as a generator or the handler of a stored block is. */
+    boolean isLoading() {
+        return LOADING.isBound() && LOADING.get().equals(instance);
+    }
+
+    void generatorFailed(Chunk chunk) {
+        halfGenerated.add(chunk);
     }
 
     void markUsed(int chunkX, int chunkZ) {

@@ -24,7 +24,8 @@ final class MinestomInternals {
     private static final Field ENTRIES = field(DynamicChunk.class, "entries");
     private static final Field TICKING = field(DynamicChunk.class, "tickableMap");
     private static final Field PALETTE_VALUES = field(Palette.blocks().getClass(), "paletteToValueList");
-    private static final Method CREATE_CHUNK = createChunkMethod();
+    private static final Method CREATE_CHUNK = method("createChunk", int.class, int.class);
+    private static final Method PROCESS_FORK = method("processFork", Chunk.class);
 
     private MinestomInternals() {}
 
@@ -75,6 +76,16 @@ final class MinestomInternals {
         }
     }
 
+    /** Applies what generators have forked into a chunk since it was generated. Minestom does not look again. */
+    static void applyLateForks(Chunk chunk) {
+        try {
+            PROCESS_FORK.invoke(chunk.getInstance(), chunk);
+            chunk.invalidate();
+        } catch (ReflectiveOperationException e) {
+            throw new IllegalStateException("Could not generate chunk " + Chunks.pos(chunk), e);
+        }
+    }
+
     static BlockHandler handler(String key) {
         return MinecraftServer.getBlockManager().getHandlerOrDummy(key);
     }
@@ -116,9 +127,9 @@ final class MinestomInternals {
         }
     }
 
-    private static Method createChunkMethod() {
+    private static Method method(String name, Class<?>... parameters) {
         try {
-            Method method = InstanceContainer.class.getDeclaredMethod("createChunk", int.class, int.class);
+            Method method = InstanceContainer.class.getDeclaredMethod(name, parameters);
             method.setAccessible(true);
             return method;
         } catch (NoSuchMethodException e) {

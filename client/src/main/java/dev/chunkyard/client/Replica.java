@@ -79,6 +79,7 @@ final class Replica {
         Chunk chunk = MinestomInternals.generate(container, pos);
         if (chunk.shouldGenerate()) trackAsItIs(chunk, Tracked.Origin.GENERATED, fetched.rollbacks());
         else trackAsVoid(chunk, fetched.rollbacks());
+        MinestomInternals.applyLateForks(chunk);
         return chunk;
     }
 

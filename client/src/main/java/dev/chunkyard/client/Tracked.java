@@ -34,7 +34,7 @@ final class Tracked {
         STORED,
         /** A generator. It is stored even if nobody edits it. */
         GENERATED,
-        /** Nowhere: the chunk was absent and began empty. */
+        /** Nowhere: the chunk was absent and began empty, or as a failed generator left it. */
         VOID,
         /** The chunk itself, which this loader did not load. It may be stored only where nothing is. */
         FOREIGN
@@ -227,6 +227,11 @@ final class Tracked {
         } finally {
             if (adopting) chunk.unlockWriteLock();
         }
+    }
+
+    /** Says that a generated chunk is worth storing only once somebody edits it. */
+    synchronized void storeOnlyIfEdited() {
+        if (origin == Origin.GENERATED) origin = Origin.VOID;
     }
 
     /** Says that a foreign chunk was found to equal the stored one. */
