@@ -32,7 +32,8 @@ public final class LiveInstance extends InstanceContainer {
 
     /**
      * Completes once every edit made so far, tags included, is on the server's disk. It fails with a {@link
-     * ConflictException} if any edit was refused since the last call, in which case all others are stored.
+     * ConflictException} if an edit is refused meanwhile, or was before and no save has thrown it yet. All others are
+     * then stored.
      */
     public CompletableFuture<Void> save() {
         return loader.saveAndReport();
