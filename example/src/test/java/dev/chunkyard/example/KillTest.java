@@ -60,6 +60,8 @@ class KillTest {
                 killAndRestart(link);
             } finally {
                 ticker.shutdown();
+                // Closing waits for unsaved edits, which would hide a failure for minutes.
+                link.reconnect(server.port());
                 shards.forEach(LedgerShard::close);
             }
         } finally {
