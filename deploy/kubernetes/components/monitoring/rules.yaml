@@ -148,6 +148,14 @@ spec:
             summary: Snapshots keep failing.
             runbook: docs/operations.md#chunkyardsnapshotsfailing
 
+        - alert: ChunkyardRollbackInterrupted
+          expr: chunkyard_rollbacks_interrupted > 0
+          labels:
+            severity: warning
+          annotations:
+            summary: A world may be partly rolled back.
+            runbook: docs/operations.md#chunkyardrollbackinterrupted
+
     - name: chunkyard-load
       rules:
         - alert: ChunkyardSavesSlow
