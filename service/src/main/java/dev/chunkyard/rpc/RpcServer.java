@@ -17,6 +17,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 
 /** The gRPC listener, with health and reflection. */
@@ -58,9 +59,17 @@ public final class RpcServer implements AutoCloseable {
                 .addService(ProtoReflectionServiceV1.newInstance());
         others.forEach(service -> builder.addService(FieldLimit.on(service.bindService())));
         guards.forEach(builder::intercept);
-        Intake.install(builder, requests);
+        Intake.install(builder, this::dispatch);
         server = builder.build().start();
         port = server.getPort();
+    }
+
+    private void dispatch(Runnable callback) {
+        try {
+            requests.execute(callback);
+        } catch (RejectedExecutionException _) {
+            // Every call has ended, but Netty may still report a last write, and would log the refusal.
+        }
     }
 
     public int port() {
