@@ -49,6 +49,9 @@ public final class Logs {
         root.addAppender(console);
         root.setLevel(libraries);
         context.getLogger("dev.chunkyard").setLevel(ours);
+        // It warns with a stack trace for each call that is open when a client's connection drops.
+        context.getLogger("io.grpc.netty.shaded.io.grpc.netty.NettyServerHandler")
+                .setLevel(Level.ERROR);
         SLF4JBridgeHandler.removeHandlersForRootLogger();
         SLF4JBridgeHandler.install();
         Thread.setDefaultUncaughtExceptionHandler(
