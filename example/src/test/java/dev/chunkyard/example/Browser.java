@@ -2,8 +2,8 @@ package dev.chunkyard.example;
 
 import java.io.File;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.logging.Level;
@@ -13,7 +13,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Assumptions;
 import org.openqa.selenium.By;
 import org.openqa.selenium.WebElement;
-import org.openqa.selenium.chrome.ChromeDriverService;
 import org.openqa.selenium.chrome.ChromeOptions;
 import org.openqa.selenium.logging.LogEntry;
 import org.openqa.selenium.logging.LogType;
@@ -24,8 +23,10 @@ final class Browser implements AutoCloseable {
     /** Held, since the level of a logger that nobody holds is forgotten. */
     private static final Logger SELENIUM = Logger.getLogger("org.openqa.selenium");
 
+    private static final Pattern STARTED = Pattern.compile("started successfully on port (\\d+)");
+
     final RemoteWebDriver driver;
-    private final ChromeDriverService service;
+    private final Process process;
 
     /** Skips the caller, and says so, where the programs are not installed. */
     Browser(Path profile) throws IOException {
@@ -54,16 +55,19 @@ final class Browser implements AutoCloseable {
                         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1");
         // Chromium does not start as root with its sandbox.
         if (System.getProperty("user.name").equals("root")) options.addArguments("--no-sandbox");
-        service = new ChromeDriverService.Builder()
-                .usingDriverExecutable(chromedriver.orElseThrow())
-                .usingAnyFreePort()
-                .withTimeout(Duration.ofMinutes(1))
-                .build();
-        service.start();
+        process = new ProcessBuilder(chromedriver.orElseThrow().getPath(), "--port=0")
+                .redirectError(ProcessBuilder.Redirect.DISCARD)
+                .start();
         try {
-            driver = new RemoteWebDriver(service.getUrl(), options, false);
-        } catch (RuntimeException e) {
-            service.stop();
+            String port = process.inputReader()
+                    .lines()
+                    .flatMap(line -> STARTED.matcher(line).results().findFirst().stream())
+                    .findFirst()
+                    .orElseThrow(() -> new IOException("chromedriver did not start"))
+                    .group(1);
+            driver = new RemoteWebDriver(URI.create("http://127.0.0.1:" + port).toURL(), options, false);
+        } catch (IOException | RuntimeException e) {
+            stopDriver();
             throw e;
         }
     }
@@ -93,8 +97,14 @@ final class Browser implements AutoCloseable {
         try {
             driver.quit();
         } finally {
-            service.stop();
+            stopDriver();
         }
+    }
+
+    /** Ends the browser too, in case it did not quit. */
+    private void stopDriver() {
+        process.descendants().forEach(ProcessHandle::destroy);
+        process.destroy();
     }
 
     private static Optional<File> onPath(String... names) {
