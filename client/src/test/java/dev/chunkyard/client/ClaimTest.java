@@ -6,9 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.awaitility.Awaitility.await;
 
-import dev.chunkyard.testkit.Terrain;
+import dev.chunkyard.testkit.Relay;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Queue;
@@ -19,32 +18,13 @@ import net.minestom.server.instance.Chunk;
 import net.minestom.server.instance.InstanceContainer;
 import net.minestom.server.instance.block.Block;
 import net.minestom.server.tag.Tag;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class ClaimTest {
+class ClaimTest extends OnAFlatWorld {
     private static final BlockVec CORNER = new BlockVec(0, 0, 0);
     private static final BlockVec OPPOSITE = new BlockVec(15, 0, 15);
-
-    @TempDir
-    Path data;
-
-    private Network network;
-
-    @BeforeEach
-    void start() throws IOException {
-        Terrain.write(data.resolve("worlds/w"), 1, Terrain::flat);
-        network = new Network(data);
-    }
-
-    @AfterEach
-    void stop() throws IOException {
-        network.close();
-    }
 
     @Test
     void othersSeeClaimedChunksReadOnlyAndLiveAndAreToldWhoHoldsThem() {
@@ -96,8 +76,8 @@ class ClaimTest {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aHolderThatWasCutOffPastItsLeaseIsFencedAndTold(boolean restart) throws IOException {
-        try (Cable cable = new Cable(network.server().port())) {
-            Chunkyard yard = network.shardAt(cable.port(), "alpha", settings -> settings.lease(Duration.ofSeconds(2)));
+        try (Relay link = new Relay(network.server().port())) {
+            Chunkyard yard = network.shardAt(link.port(), "alpha", settings -> settings.lease(Duration.ofSeconds(2)));
             RemoteWorld mine = yard.world("w");
             LiveInstance a = network.ticking(mine.createInstance());
             Queue<Object> told = new ConcurrentLinkedQueue<>();
@@ -105,13 +85,13 @@ class ClaimTest {
             a.eventNode().addListener(ConflictEvent.class, event -> told.addAll(event.conflicts()));
             a.loadChunk(0, 0).join();
             Claim old = mine.claim(Duration.ZERO);
-            cable.unplug(true);
+            link.cut();
             a.setBlock(1, 0, 1, Block.DIRT);
             if (restart) restartServer();
             Claim next = network.shard("beta").world("w").claim(Duration.ofSeconds(30));
             if (restart) restartServer();
             next.close();
-            cable.unplug(false);
+            link.reconnect();
             await().atMost(Duration.ofSeconds(30))
                     .until(() -> told.size() == 2 && a.getChunk(0, 0).isReadOnly());
             assertThat(told)

@@ -28,45 +28,35 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.locks.Condition;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import net.kyori.adventure.key.Key;
-import net.kyori.adventure.nbt.CompoundBinaryTag;
 import net.minestom.server.MinecraftServer;
 import net.minestom.server.coordinate.BlockVec;
 import net.minestom.server.instance.Chunk;
-import net.minestom.server.instance.DynamicChunk;
-import net.minestom.server.instance.Instance;
 import net.minestom.server.instance.InstanceContainer;
 import net.minestom.server.instance.LightingChunk;
-import net.minestom.server.instance.Section;
 import net.minestom.server.instance.anvil.AnvilLoader;
 import net.minestom.server.instance.block.Block;
 import net.minestom.server.instance.block.BlockHandler;
-import net.minestom.server.instance.heightmap.Heightmap;
 import net.minestom.server.instance.palette.Palette;
 import net.minestom.server.network.ConnectionState;
 import net.minestom.server.network.packet.server.SendablePacket;
 import net.minestom.server.network.packet.server.play.ChunkDataPacket;
 import net.minestom.server.network.packet.server.play.data.LightData;
 import net.minestom.server.registry.RegistryKey;
-import net.minestom.server.snapshot.ChunkSnapshot;
-import net.minestom.server.snapshot.SnapshotUpdater;
 import net.minestom.server.tag.Tag;
 import net.minestom.server.world.DimensionType;
 import net.minestom.server.world.biome.Biome;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a chunk holds comes back as it was, whoever wrote it. */
-class ContentTest {
+class ContentTest extends OnAFlatWorld {
     private record Handler(Key key) implements BlockHandler {
         @Override
         public Key getKey() {
@@ -76,21 +66,9 @@ class ContentTest {
 
     private static final Handler SAFE = new Handler(Key.key("test:safe"));
 
-    @TempDir
-    Path data;
-
-    private Network network;
-
     @BeforeEach
-    void start() throws IOException {
-        Terrain.write(data.resolve("worlds/w"), 0, Terrain::flat);
-        network = new Network(data);
+    void registerHandler() {
         MinecraftServer.getBlockManager().registerHandler(SAFE.key(), () -> SAFE);
-    }
-
-    @AfterEach
-    void stop() throws IOException {
-        network.close();
     }
 
     @ParameterizedTest
@@ -332,90 +310,5 @@ class ContentTest {
                         assertThat(actual.getBiome(x, y, z)).isEqualTo(expected.getBiome(x, y, z));
                     }
                 }));
-    }
-
-    /** A chunk class that does not descend from DynamicChunk. */
-    private static final class OwnChunk extends Chunk {
-        private final DynamicChunk inner;
-
-        OwnChunk(Instance instance, int x, int z) {
-            super(instance, x, z, true);
-            inner = new DynamicChunk(instance, x, z);
-        }
-
-        @Override
-        protected void setBlock(
-                int x, int y, int z, Block block, BlockHandler.Placement placement, BlockHandler.Destroy destroy) {
-            edit(inner, _ -> inner.setBlock(x, y, z, block));
-        }
-
-        @Override
-        public Block getBlock(int x, int y, int z, Condition condition) {
-            inner.lockReadLock();
-            try {
-                return inner.getBlock(x, y, z, condition);
-            } finally {
-                inner.unlockReadLock();
-            }
-        }
-
-        @Override
-        public List<Section> getSections() {
-            return inner.getSections();
-        }
-
-        @Override
-        public Section getSection(int section) {
-            return inner.getSection(section);
-        }
-
-        @Override
-        public Heightmap motionBlockingHeightmap() {
-            return inner.motionBlockingHeightmap();
-        }
-
-        @Override
-        public Heightmap worldSurfaceHeightmap() {
-            return inner.worldSurfaceHeightmap();
-        }
-
-        @Override
-        public void loadHeightmapsFromNBT(CompoundBinaryTag heightmaps) {}
-
-        @Override
-        public void tick(long time) {}
-
-        @Override
-        public void invalidate() {}
-
-        @Override
-        public SendablePacket getFullDataPacket() {
-            return inner.getFullDataPacket();
-        }
-
-        @Override
-        public Chunk copy(Instance instance, int x, int z) {
-            throw new UnsupportedOperationException();
-        }
-
-        @Override
-        public void reset() {
-            throw new UnsupportedOperationException();
-        }
-
-        @Override
-        public RegistryKey<Biome> getBiome(int x, int y, int z) {
-            throw new UnsupportedOperationException();
-        }
-
-        @Override
-        public void setBiome(int x, int y, int z, RegistryKey<Biome> biome) {
-            throw new UnsupportedOperationException();
-        }
-
-        @Override
-        public ChunkSnapshot updateSnapshot(SnapshotUpdater updater) {
-            throw new UnsupportedOperationException();
-        }
     }
 }

@@ -8,6 +8,7 @@ import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkEdit;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Decoded;
+import dev.chunkyard.testkit.Relay;
 import dev.chunkyard.testkit.Terrain;
 import dev.chunkyard.world.Store;
 import java.io.IOException;
@@ -53,14 +54,14 @@ class ConvergenceTest {
     void allEndIdenticalAndEveryEditIsStoredOrReported() throws Exception {
         Terrain.write(data.resolve("worlds/w"), 1, Terrain::flat);
         try (Network network = new Network(data);
-                Cable cable = new Cable(network.server().port());
-                Cable other = new Cable(network.server().port())) {
+                Relay link = new Relay(network.server().port());
+                Relay other = new Relay(network.server().port())) {
             Set<Edit> stored = observeCommits(network);
             Set<Edit> refused = ConcurrentHashMap.newKeySet();
             List<LiveInstance> shards = new ArrayList<>();
             for (int i = 0; i < SHARDS; i++) {
                 LiveInstance shard = network.ticking(
-                        network.shardAt((i % 2 == 0 ? cable : other).port(), "shard" + i, UnaryOperator.identity())
+                        network.shardAt((i % 2 == 0 ? link : other).port(), "shard" + i, UnaryOperator.identity())
                                 .world("w")
                                 .createInstance());
                 shard.eventNode()
@@ -76,7 +77,7 @@ class ConvergenceTest {
             }
             Set<Edit> made = ConcurrentHashMap.newKeySet();
             Parallel.run(IntStream.range(0, SHARDS)
-                    .<Runnable>mapToObj(i -> () -> play(shards.get(i), new Random(i), i % 2 == 0 ? cable : other, made))
+                    .<Runnable>mapToObj(i -> () -> play(shards.get(i), new Random(i), i % 2 == 0 ? link : other, made))
                     .toList());
 
             InstanceContainer server = network.plain("w");
@@ -94,7 +95,7 @@ class ConvergenceTest {
     }
 
     /** Each round edits different cells and then waits for its save, so that no edit hides an unsent one. */
-    private static void play(LiveInstance shard, Random random, Cable cable, Set<Edit> made) {
+    private static void play(LiveInstance shard, Random random, Relay link, Set<Edit> made) {
         for (int round = 0; round < ROUNDS; round++) {
             Set<BlockVec> cells = new HashSet<>();
             while (cells.size() < EDITS / SHARDS / ROUNDS) {
@@ -109,8 +110,8 @@ class ConvergenceTest {
             CompletableFuture<Void> saved = shard.save();
             if (random.nextInt(25) == 0) {
                 LockSupport.parkNanos(random.nextInt(3_000_000));
-                cable.unplug(true);
-                cable.unplug(false);
+                link.cut();
+                link.reconnect();
             }
             if (saved.handle((_, failure) -> failure).join() instanceof Throwable failure)
                 assertThat(failure).hasCauseInstanceOf(ConflictException.class);

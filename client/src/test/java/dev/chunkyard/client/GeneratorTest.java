@@ -4,9 +4,6 @@ import static dev.chunkyard.client.Network.block;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.chunkyard.testkit.Terrain;
-import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import net.kyori.adventure.key.Key;
@@ -15,29 +12,10 @@ import net.minestom.server.instance.DynamicChunk;
 import net.minestom.server.instance.InstanceContainer;
 import net.minestom.server.instance.block.Block;
 import net.minestom.server.instance.block.BlockHandler;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** Game code that runs inside a load: generators that fork or fail, and handlers that edit. */
-class GeneratorTest {
-    @TempDir
-    Path data;
-
-    private Network network;
-
-    @BeforeEach
-    void start() throws IOException {
-        Terrain.write(data.resolve("worlds/w"), 1, Terrain::flat);
-        network = new Network(data);
-    }
-
-    @AfterEach
-    void stop() throws IOException {
-        network.close();
-    }
-
+class GeneratorTest extends OnAFlatWorld {
     @Test
     void aForkIntoAChunkThatIsGeneratedButNotYetPublishedIsKept() {
         int z = 10;

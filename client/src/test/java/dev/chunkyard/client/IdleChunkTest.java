@@ -5,9 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import dev.chunkyard.testkit.Terrain;
-import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import net.minestom.server.MinecraftServer;
 import net.minestom.server.coordinate.Pos;
@@ -17,29 +14,10 @@ import net.minestom.server.instance.Chunk;
 import net.minestom.server.instance.SharedInstance;
 import net.minestom.server.instance.block.Block;
 import net.minestom.server.tag.Tag;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** Which chunks a live instance unloads by itself. */
-class IdleChunkTest {
-    @TempDir
-    Path data;
-
-    private Network network;
-
-    @BeforeEach
-    void start() throws IOException {
-        Terrain.write(data.resolve("worlds/w"), 1, Terrain::flat);
-        network = new Network(data);
-    }
-
-    @AfterEach
-    void stop() throws IOException {
-        network.close();
-    }
-
+class IdleChunkTest extends OnAFlatWorld {
     @Test
     void askingForAChunkCountsAsUse() {
         LiveInstance a = impatient();

@@ -7,9 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import dev.chunkyard.testkit.Terrain;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -36,28 +34,9 @@ import net.minestom.server.network.packet.server.play.BlockEntityDataPacket;
 import net.minestom.server.network.packet.server.play.UpdateLightPacket;
 import net.minestom.server.tag.Tag;
 import net.minestom.server.world.biome.Biome;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
-class LiveTest {
-    @TempDir
-    Path data;
-
-    private Network network;
-
-    @BeforeEach
-    void start() throws IOException {
-        Terrain.write(data.resolve("worlds/w"), 1, Terrain::flat);
-        network = new Network(data);
-    }
-
-    @AfterEach
-    void stop() throws IOException {
-        network.close();
-    }
-
+class LiveTest extends OnAFlatWorld {
     @Test
     void anEditAndItsLightReachViewersAsSmallPacketsAndAreNotEchoed() {
         LiveInstance a = network.live("w"), b = network.live("w");

@@ -11,9 +11,7 @@ import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Compression;
 import dev.chunkyard.format.Payload;
 import dev.chunkyard.testkit.PlainAnvil;
-import dev.chunkyard.testkit.Terrain;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -24,29 +22,10 @@ import net.minestom.server.instance.InstanceContainer;
 import net.minestom.server.instance.block.Block;
 import net.minestom.server.tag.Tag;
 import net.minestom.server.tag.TagHandler;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
-class MergingTest {
+class MergingTest extends OnAFlatWorld {
     private static final Tag<String> OWNER = Tag.String("owner");
-
-    @TempDir
-    Path data;
-
-    private Network network;
-
-    @BeforeEach
-    void start() throws IOException {
-        Terrain.write(data.resolve("worlds/w"), 1, Terrain::flat);
-        network = new Network(data);
-    }
-
-    @AfterEach
-    void stop() throws IOException {
-        network.close();
-    }
 
     @Test
     void twoShardsEditOneChunkAndAThirdSeesBoth() {

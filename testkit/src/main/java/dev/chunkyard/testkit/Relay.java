@@ -43,9 +43,13 @@ public final class Relay implements Closeable {
         sockets.forEach(this::end);
     }
 
+    public void reconnect() {
+        state = State.OPEN;
+    }
+
     public void reconnect(int targetPort) {
         target = targetPort;
-        state = State.OPEN;
+        reconnect();
     }
 
     private void acceptUntilClosed() {
