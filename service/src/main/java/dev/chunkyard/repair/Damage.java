@@ -33,4 +33,13 @@ public record Damage(
     Damage after(Remedy done) {
         return new Damage(chunk, kind, detail, done);
     }
+
+    /** For a header, which cannot say how many chunks there were. */
+    Damage afterFinding(int chunks) {
+        return new Damage(
+                chunk,
+                kind,
+                detail + "; chunks found without it: " + chunks,
+                chunks == 0 ? Remedy.LOST : Remedy.SALVAGED);
+    }
 }

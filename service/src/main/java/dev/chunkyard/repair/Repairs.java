@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -98,20 +99,20 @@ public final class Repairs {
         store.mending().replace(dimension, region.pos(), chunks, changed);
 
         List<Damage> done = check.damage().stream()
-                .map(damage -> damage.after(
-                        damage.chunk() == null
-                                ? Damage.Remedy.SALVAGED
-                                : remedies.getOrDefault(damage.chunk(), Damage.Remedy.REWRITTEN)))
+                .map(damage -> damage.chunk() == null
+                        ? damage.afterFinding(chunks.size())
+                        : damage.after(remedies.getOrDefault(damage.chunk(), Damage.Remedy.REWRITTEN)))
+                .toList();
+        List<ChunkPos> lost = done.stream()
+                .filter(damage -> damage.remedy() == Damage.Remedy.LOST)
+                .flatMap(damage -> Stream.ofNullable(damage.chunk()))
                 .toList();
         LOG.warn(
-                "Rebuilt {} of {} with {} chunks, and lost {}. The damaged file is kept in {}",
+                "Rebuilt {} of {} with {} chunks{}. The damaged file is kept in {}",
                 region.pos().fileName(),
                 dimension,
                 chunks.size(),
-                done.stream()
-                        .filter(damage -> damage.remedy() == Damage.Remedy.LOST)
-                        .map(Damage::chunk)
-                        .toList(),
+                lost.isEmpty() ? "" : ", and lost " + lost,
                 quarantine);
         return new Report(chunks.size(), done, quarantine);
     }

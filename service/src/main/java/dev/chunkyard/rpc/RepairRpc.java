@@ -1,6 +1,7 @@
 package dev.chunkyard.rpc;
 
 import dev.chunkyard.access.Scope;
+import dev.chunkyard.config.Reasons;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.region.RegionPos;
 import dev.chunkyard.repair.Damage;
@@ -27,7 +28,16 @@ public final class RepairRpc extends RepairServiceGrpc.RepairServiceImplBase {
         Repairs.Report run(Dimension dimension, RegionPos region) throws IOException;
     }
 
-    private record Target(Dimension dimension, RegionPos region) {}
+    private record Target(Dimension dimension, RegionPos region) {
+        DamageFound.Builder found(DamageFound.Kind kind, String detail) {
+            return DamageFound.newBuilder()
+                    .setWorld(dimension.world().name())
+                    .setDimension(dimension.key())
+                    .setFile(region.fileName())
+                    .setKind(kind)
+                    .setDetail(Names.printable(detail));
+        }
+    }
 
     private final Store store;
     private final Repairs repairs;
@@ -61,7 +71,7 @@ public final class RepairRpc extends RepairServiceGrpc.RepairServiceImplBase {
         Calls.streaming(response, (caller, out) -> run(caller, request, Scope.ADMIN, repairs::repair, out));
     }
 
-    private void run(Caller caller, WorldName name, Scope scope, Job job, Outbox<DamageReport> out) throws IOException {
+    private void run(Caller caller, WorldName name, Scope scope, Job job, Outbox<DamageReport> out) {
         try (World world = caller.open(store.catalogue(), name, scope)) {
             List<Target> targets = new ArrayList<>();
             for (String key : world.dimensionKeys()) {
@@ -72,7 +82,7 @@ public final class RepairRpc extends RepairServiceGrpc.RepairServiceImplBase {
             Pacer pacer = store.background().pacer();
             JobProgress.Builder progress = JobProgress.newBuilder().setTotal(targets.size());
             for (Target target : targets) {
-                out.send(report(target, job.run(target.dimension(), target.region()))
+                out.send(attempt(job, target)
                         .setProgress(progress.setDone(progress.getDone() + 1))
                         .build());
                 pacer.pace();
@@ -80,13 +90,28 @@ public final class RepairRpc extends RepairServiceGrpc.RepairServiceImplBase {
             var _ = world.tags();
         } catch (Refusal e) {
             if (e.kind() != Refusal.Kind.PRECONDITION) throw e;
-            out.send(DamageReport.newBuilder()
-                    .addDamage(DamageFound.newBuilder()
-                            .setWorld(name.getName())
-                            .setKind(DamageFound.Kind.WORLD)
-                            .setDetail(String.valueOf(e.getMessage())))
-                    .build());
+            out.send(ofWorld(name, DamageFound.Kind.WORLD, String.valueOf(e.getMessage())));
+        } catch (IOException e) {
+            out.send(ofWorld(name, DamageFound.Kind.IO, Reasons.of(e)));
         }
+    }
+
+    /** A bad sector or a file of another user must not keep the other regions from being read. */
+    private static DamageReport.Builder attempt(Job job, Target target) {
+        try {
+            return report(target, job.run(target.dimension(), target.region()));
+        } catch (IOException e) {
+            return DamageReport.newBuilder().addDamage(target.found(DamageFound.Kind.IO, Reasons.of(e)));
+        }
+    }
+
+    private static DamageReport ofWorld(WorldName name, DamageFound.Kind kind, String detail) {
+        return DamageReport.newBuilder()
+                .addDamage(DamageFound.newBuilder()
+                        .setWorld(name.getName())
+                        .setKind(kind)
+                        .setDetail(detail))
+                .build();
     }
 
     private static DamageReport.Builder report(Target target, Repairs.Report report) {
@@ -94,16 +119,13 @@ public final class RepairRpc extends RepairServiceGrpc.RepairServiceImplBase {
         if (report.quarantine() != null)
             message.setQuarantine(report.quarantine().toString());
         for (Damage damage : report.damage()) {
-            DamageFound.Builder found = message.addDamageBuilder()
-                    .setWorld(target.dimension().world().name())
-                    .setDimension(target.dimension().key())
-                    .setFile(target.region().fileName())
-                    .setKind(DamageFound.Kind.valueOf(damage.kind().name()))
-                    .setDetail(Names.printable(damage.detail()));
+            DamageFound.Builder found =
+                    target.found(DamageFound.Kind.valueOf(damage.kind().name()), damage.detail());
             if (damage.chunk() instanceof ChunkPos(int x, int z))
                 found.getChunkBuilder().setX(x).setZ(z);
             if (damage.remedy() != null)
                 found.setRemedy(DamageFound.Remedy.valueOf(damage.remedy().name()));
+            message.addDamage(found);
         }
         return message;
     }

@@ -150,6 +150,37 @@ class RepairTest {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(ints = {4096, 65536})
+    void aRegionOfWhichNoChunkIsLeftIsCalledLost(int zeros) throws IOException {
+        Terrain.write(data.resolve("worlds/w"), 0, Terrain::flat);
+        Files.write(file, new byte[zeros]);
+        start();
+
+        Result repair = run("repair", "w", "--yes");
+
+        assertThat(repair.faults()).containsExactly("header lost");
+        assertThat(repair.exit()).isEqualTo(DAMAGED);
+        assertThat(run("verify").exit()).isZero();
+    }
+
+    @Test
+    void aFileThatCannotBeReadHidesNoOtherDamage() throws IOException {
+        Terrain.write(data.resolve("worlds/w"), 0, Terrain::flat);
+        overwrite(file, 0, new byte[8192]);
+        start();
+        assertThat(load(ORIGIN)).isInstanceOf(Loaded.Unusable.class);
+        Files.createDirectory(folder.resolve("r.-9.-9.mca"));
+        Files.createDirectories(data.resolve("worlds/a/chunkyard.json"));
+
+        Result verify = run("verify");
+        assertThat(verify.exit()).isEqualTo(DAMAGED);
+        assertThat(verify.faults()).containsExactly("io null", "io null", "header null");
+        Result repair = run("repair", "w", "--yes");
+        assertThat(repair.exit()).isEqualTo(DAMAGED);
+        assertThat(repair.faults()).containsExactly("io null", "header salvaged");
+    }
+
     @Test
     void aFlippedBitFailsThatChunkAlone() throws IOException {
         Terrain.write(data.resolve("worlds/w"), 2, Terrain::hills);
