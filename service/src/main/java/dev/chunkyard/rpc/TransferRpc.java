@@ -94,6 +94,7 @@ public final class TransferRpc extends TransferServiceGrpc.TransferServiceImplBa
         private final StreamObserver<ImportWorldResponse> response;
         private final Outbox<ImportWorldResponse> outbox;
         private @Nullable Import job;
+        private String world = "";
         private boolean failed;
 
         Upload(Caller caller, StreamObserver<ImportWorldResponse> response) {
@@ -108,12 +109,15 @@ public final class TransferRpc extends TransferServiceGrpc.TransferServiceImplBa
             try {
                 if (job == null && request.hasStart()) {
                     ImportWorldRequest.Start start = request.getStart();
-                    caller.require(Scope.ADMIN, start.getName());
+                    world = start.getName();
+                    caller.require(Scope.ADMIN, world);
                     job = new Import(
                             store,
                             new Import.Request(
                                     start.getName(), start.getBytes(), start.getDryRun(), start.getSkyMap()));
                 } else if (job != null && request.hasPiece()) {
+                    // A token can lose its rights while its stream is open.
+                    caller.require(Scope.ADMIN, world);
                     if (!request.getPiece().getPath().isEmpty())
                         job.begin(request.getPiece().getPath());
                     job.append(request.getPiece().getData().toByteArray());

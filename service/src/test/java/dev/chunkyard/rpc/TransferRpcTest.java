@@ -47,6 +47,7 @@ import java.time.Duration;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -141,6 +142,25 @@ class TransferRpcTest {
 
         call.cancel("Ctrl-C", null);
 
+        assertNothingIsLeft();
+    }
+
+    @Test
+    void anUploadEndsWhenItsTokenLosesTheWorld() throws Exception {
+        AtomicBoolean allowed = new AtomicBoolean(true);
+        grants = (_, _) -> allowed.get();
+        var call = TransferServiceGrpc.newBlockingV2Stub(channel).importWorld();
+        call.write(start(2));
+        call.write(piece("a"));
+        await().untilAsserted(() -> assertThat(data.resolve("staging")).isNotEmptyDirectory());
+
+        allowed.set(false);
+
+        assertDenied(() -> {
+            call.write(piece(""));
+            call.halfClose();
+            return call.read();
+        });
         assertNothingIsLeft();
     }
 
