@@ -50,9 +50,9 @@ final class TokenCommand implements Callable<Integer> {
     @Option(
             names = "--tokens-file",
             paramLabel = "FILE",
-            defaultValue = "${env:CHUNKYARD_TOKENS_FILE:-tokens.yaml}",
+            defaultValue = "${env:CHUNKYARD_TOKENS_FILE}",
             description = "The server's file, made if need be (default: CHUNKYARD_TOKENS_FILE, or tokens.yaml).")
-    private Path tokensFile;
+    private @Nullable String named;
 
     @Option(
             names = "--out",
@@ -62,6 +62,7 @@ final class TokenCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
+        Path tokensFile = Path.of(named == null || named.isBlank() ? "tokens.yaml" : named);
         boolean fresh = !Files.exists(tokensFile) || Files.size(tokensFile) == 0;
         byte[] content = fresh ? TokensFile.EMPTY.getBytes(UTF_8) : SmallFile.read(tokensFile);
         List<Token> present = TokensFile.parse(tokensFile, content);
@@ -76,7 +77,7 @@ final class TokenCommand implements Callable<Integer> {
                 throw new Failure(Exit.REFUSED, out + " holds " + other + ": choose another file");
         }
         byte[] addition = TokensFile.addition(content, token).getBytes(UTF_8);
-        checkFits(Bytes.concat(content, addition));
+        checkFits(tokensFile, Bytes.concat(content, addition));
         // The secret goes first: a run that was cut short then finds it, and adds the entry.
         if (out != null && !Files.exists(out)) writePrivately(out, secret);
         Files.createDirectories(folder(tokensFile));
@@ -103,7 +104,7 @@ final class TokenCommand implements Callable<Integer> {
         }
     }
 
-    private void checkFits(byte[] extended) {
+    private static void checkFits(Path tokensFile, byte[] extended) {
         try {
             var _ = TokensFile.parse(tokensFile, extended);
         } catch (ConfigException _) {

@@ -101,20 +101,30 @@ class ServeProcessTest {
         assertThat(folder.resolve("data")).doesNotExist();
     }
 
+    @Test
+    void theTokenCommandTakesAnEmptyVariableAsUnsetAsTheServerDoes() throws Exception {
+        launch(Map.of("CHUNKYARD_TOKENS_FILE", ""), List.of("token", "ops", "--admin", "*"));
+
+        assertThat(server.waitFor()).isZero();
+        assertThat(folder.resolve("tokens.yaml")).content().contains("ops");
+    }
+
     private void start(Map<String, String> environment, String... flags) throws IOException {
+        List<String> arguments = new ArrayList<>(
+                List.of("serve", "--port=0", "--http-port=0", "--disk-reserve=0", "--checkpoint-interval=1h"));
+        arguments.addAll(List.of(flags));
+        launch(environment, arguments);
+    }
+
+    private void launch(Map<String, String> environment, List<String> arguments) throws IOException {
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "@" + Path.of("src/dist/libexec/jvm.options").toAbsolutePath(),
                 "-XX:TieredStopAtLevel=1",
                 "-cp",
                 System.getProperty("java.class.path"),
-                Main.class.getName(),
-                "serve",
-                "--port=0",
-                "--http-port=0",
-                "--disk-reserve=0",
-                "--checkpoint-interval=1h"));
-        command.addAll(List.of(flags));
+                Main.class.getName()));
+        command.addAll(arguments);
         ProcessBuilder builder = new ProcessBuilder(command)
                 .directory(folder.toFile())
                 .redirectError(folder.resolve("log").toFile());
