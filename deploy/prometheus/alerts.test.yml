@@ -60,6 +60,21 @@ tests:
               summary: A shard has waited two minutes for a save. Its edits exist only in its memory.
               runbook: docs/operations.md#chunkyardshardsaveunanswered
 
+  - name: it stays up when the shard runs out of patience and begins again, and ends once a save is answered
+    interval: 1m
+    input_series:
+      - series: chunkyard_client_oldest_unanswered_save_age_seconds{instance="yard"}
+        values: 0+60x4 0+60x4 0x5
+    alert_rule_test:
+      - eval_time: 7m
+        alertname: ChunkyardShardSaveUnanswered
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: yard}
+            exp_annotations:
+              summary: A shard has waited two minutes for a save. Its edits exist only in its memory.
+              runbook: docs/operations.md#chunkyardshardsaveunanswered
+      - {eval_time: 14m, alertname: ChunkyardShardSaveUnanswered, exp_alerts: []}
+
   - name: free space falls below the reserve
     interval: 1m
     input_series:

@@ -21,8 +21,9 @@ groups:
           summary: The server has been starting or stopping for five minutes, and takes no calls.
           runbook: docs/operations.md#chunkyardnotready
 
+      # The age starts again whenever a call runs out of patience, with the edits still unsaved.
       - alert: ChunkyardShardSaveUnanswered
-        expr: chunkyard_client_oldest_unanswered_save_age_seconds > 120
+        expr: max_over_time(chunkyard_client_oldest_unanswered_save_age_seconds[4m]) > 120
         labels:
           severity: critical
         annotations:

@@ -28,7 +28,7 @@ spec:
             runbook: docs/operations.md#chunkyardnotready
 
         - alert: ChunkyardShardSaveUnanswered
-          expr: chunkyard_client_oldest_unanswered_save_age_seconds > 120
+          expr: max_over_time(chunkyard_client_oldest_unanswered_save_age_seconds[4m]) > 120
           labels:
             severity: critical
           annotations:
