@@ -30,7 +30,11 @@ jobs:
           distribution: temurin
           java-version: "25"
           cache: maven
-      - run: .ci/run
+      - if: runner.arch == 'X64'
+        run: .ci/run
+      # Ubuntu has Chromium for Arm only as a snap, so the tests that need other programs are left to x86.
+      - if: runner.arch != 'X64'
+        run: ./dev test
       - run: ./dev install
       - if: failure()
         uses: actions/upload-artifact@v4
@@ -52,6 +56,7 @@ jobs:
           kubectl kustomize deploy/kubernetes >/dev/null
       - run: docker compose up --build --detach
       - name: Prometheus reaches all three targets, and Grafana has the three dashboards
+        shell: bash
         run: |
           eventually() {
             for _ in $(seq 60); do "$@" && return; sleep 2; done
