@@ -53,6 +53,10 @@ public final class Background {
             MemoryUsage usage = pool.getCollectionUsage();
             if (pool.getType() == MemoryType.HEAP && usage != null) live += usage.getUsed();
         }
-        if (live > Runtime.getRuntime().maxMemory() * TIGHT_HEAP) yieldUntil = clock.nanos() + YIELD_NANOS;
+        observeHeap((double) live / Runtime.getRuntime().maxMemory());
+    }
+
+    void observeHeap(double shareInUse) {
+        if (shareInUse > TIGHT_HEAP) yieldUntil = clock.nanos() + YIELD_NANOS;
     }
 }

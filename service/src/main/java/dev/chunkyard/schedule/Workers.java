@@ -13,6 +13,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.LongSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -39,11 +40,17 @@ public final class Workers implements AutoCloseable {
     private final ReentrantLock lock = new ReentrantLock();
     private final Condition arrived = lock.newCondition();
     private final List<Account> waiting = new ArrayList<>();
+    private final LongSupplier clock;
     private final Timer queued;
     private long leastUsedNanos;
     private boolean closed;
 
     public Workers(int size, MeterRegistry registry) {
+        this(size, System::nanoTime, registry);
+    }
+
+    Workers(int size, LongSupplier clock, MeterRegistry registry) {
+        this.clock = clock;
         queued = Histograms.timer(
                 registry, "chunkyard.worker.queue", "How long a slice of heavy work waited for a core");
         for (int i = 0; i < size; i++)
@@ -119,13 +126,13 @@ public final class Workers implements AutoCloseable {
     }
 
     private void runCharged(Account account, Runnable task) {
-        long start = System.nanoTime();
+        long start = clock.getAsLong();
         try {
             task.run();
         } catch (Throwable e) {
             LOG.error("A task failed", e);
         }
-        long used = System.nanoTime() - start;
+        long used = clock.getAsLong() - start;
         lock.lock();
         try {
             account.usedNanos += used;
