@@ -38,6 +38,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             InspectCommand.class,
             VerifyCommand.class,
             RepairCommand.class,
+            BenchCommand.class,
         })
 public final class Main {
     private Main() {}
