@@ -10,6 +10,10 @@
   <artifactId>chunkyard-bench</artifactId>
   <description>Benchmarks against the peers</description>
 
+  <properties>
+    <jmh.version>1.37</jmh.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.chunkyard</groupId>
@@ -27,5 +31,36 @@
       <groupId>net.minestom</groupId>
       <artifactId>minestom</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.hollowcube</groupId>
+      <artifactId>polar</artifactId>
+    </dependency>
+    <!-- Polar's classes name it, and do not bring it. -->
+    <dependency>
+      <groupId>it.unimi.dsi</groupId>
+      <artifactId>fastutil</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.openjdk.jmh</groupId>
+      <artifactId>jmh-core</artifactId>
+      <version>${jmh.version}</version>
+    </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <configuration>
+          <annotationProcessorPaths combine.children="append">
+            <path>
+              <groupId>org.openjdk.jmh</groupId>
+              <artifactId>jmh-generator-annprocess</artifactId>
+              <version>${jmh.version}</version>
+            </path>
+          </annotationProcessorPaths>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -1,0 +1,72 @@
+package dev.chunkyard.bench;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** A Java process on this class path, with the launcher's options, that is spoken to in lines. */
+final class Child implements AutoCloseable {
+    private static final List<String> OPTIONS = List.of(
+            "-XX:MaxRAMPercentage=60",
+            "-XX:+ExitOnOutOfMemoryError",
+            "--enable-native-access=ALL-UNNAMED",
+            "--sun-misc-unsafe-memory-access=allow");
+
+    private final String name;
+    private final Process process;
+
+    Child(List<String> options, Class<?> main, List<String> arguments) throws IOException {
+        name = main.getName();
+        process = command(options, main, arguments)
+                .redirectError(ProcessBuilder.Redirect.INHERIT)
+                .start();
+    }
+
+    /** Without the variables that would configure a server, so that it runs with its defaults. */
+    static ProcessBuilder command(List<String> options, Class<?> main, List<String> arguments) {
+        List<String> command = new ArrayList<>(List.of(tool("java"), "-cp", System.getProperty("java.class.path")));
+        command.addAll(OPTIONS);
+        command.addAll(options);
+        command.add(main.getName());
+        command.addAll(arguments);
+        ProcessBuilder builder = new ProcessBuilder(command);
+        builder.environment()
+                .keySet()
+                .removeIf(key -> key.startsWith("CHUNKYARD_") && !key.equals("CHUNKYARD_TEST_WORLDS"));
+        return builder;
+    }
+
+    static String tool(String name) {
+        return Path.of(System.getProperty("java.home"), "bin", name).toString();
+    }
+
+    ProcessHandle handle() {
+        return process.toHandle();
+    }
+
+    /** Skips lines until one matches. */
+    @CanIgnoreReturnValue
+    Matcher expect(String regex) throws IOException {
+        Pattern pattern = Pattern.compile(regex);
+        for (String line; (line = process.inputReader(StandardCharsets.UTF_8).readLine()) != null; ) {
+            Matcher match = pattern.matcher(line);
+            if (match.matches()) return match;
+        }
+        throw new IOException(name + " ended before it said: " + regex);
+    }
+
+    void tell(String line) throws IOException {
+        process.outputWriter(StandardCharsets.UTF_8).append(line).append('\n').flush();
+    }
+
+    @Override
+    public void close() {
+        handle().destroy();
+        process.onExit().join();
+    }
+}

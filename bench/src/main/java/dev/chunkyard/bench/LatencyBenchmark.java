@@ -1,0 +1,119 @@
+package dev.chunkyard.bench;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.chunkyard.client.Chunkyard;
+import dev.chunkyard.format.ChunkPos;
+import io.grpc.health.v1.HealthCheckRequest;
+import io.grpc.health.v1.HealthGrpc;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+import net.minestom.server.instance.Chunk;
+import net.minestom.server.instance.ChunkLoader;
+import net.minestom.server.instance.InstanceContainer;
+import net.minestom.server.instance.anvil.AnvilLoader;
+
+/** A one-block save beside the least that it could cost, and the hold of a region semaphore beside a local save. */
+final class LatencyBenchmark {
+    private static final int ROUNDS = 20, CALLS = 100, LOCAL_SAVES = 5;
+    private static final String HOLDS = "chunkyard_region_lock_hold_seconds_bucket";
+
+    private record Times(Samples save, Samples call, Samples sync, Samples localSave) {
+        Times() {
+            this(new Samples(), new Samples(), new Samples(), new Samples());
+        }
+    }
+
+    private final Server server;
+    private final InstanceContainer instance;
+    private final List<ChunkPos> chunks;
+    private final FileChannel file;
+    private final ChunkLoader local;
+    private final Random random = new Random(1);
+
+    private LatencyBenchmark(
+            Server server, InstanceContainer instance, List<ChunkPos> chunks, FileChannel file, ChunkLoader local) {
+        this.server = server;
+        this.instance = instance;
+        this.chunks = chunks;
+        this.file = file;
+        this.local = local;
+    }
+
+    static void run(Path scratch, String[] args) throws IOException {
+        Game.start();
+        Landscape landscape = Landscape.find(scratch);
+        landscape.copyTo(scratch.resolve("data/worlds/world"));
+        List<ChunkPos> chunks = List.copyOf(landscape.chunks().keySet());
+        try (Server server = new Server(scratch.resolve("data"));
+                Chunkyard yard = Chunkyard.connect(server.address());
+                FileChannel file = FileChannel.open(
+                        scratch.resolve("synced"), StandardOpenOption.CREATE, StandardOpenOption.APPEND)) {
+            var benchmark = new LatencyBenchmark(
+                    server,
+                    Game.load(Game.instance(yard.world("world").loader()), chunks),
+                    chunks,
+                    file,
+                    new AnvilLoader(scratch.resolve("anvil"), Contender.OVERWORLD));
+            Game.repeatFor(Duration.ofSeconds(30), () -> benchmark.round(new Times()));
+            Metrics before = server.metrics();
+            Times times = new Times();
+            for (int round = 0; round < ROUNDS; round++) benchmark.round(times);
+            Game.load(Game.instance(yard.world("world").loader()), chunks);
+            server.flush("world");
+            print(landscape, times, server.metrics().since(before));
+        }
+    }
+
+    private static void print(Landscape landscape, Times times, Metrics metrics) {
+        System.out.printf("%s. Microseconds%n", landscape.name());
+        System.out.println("  one-block save            " + times.save().percentiles());
+        System.out.println("  empty call                " + times.call().percentiles());
+        System.out.println("  append of 4 KiB and sync  " + times.sync().percentiles());
+        System.out.println("  AnvilLoader, one chunk    " + times.localSave().percentiles());
+        System.out.printf(
+                "A save takes %.2f times an empty call and a sync%n",
+                times.save().median() / (times.call().median() + times.sync().median()));
+        double hold = metrics.quantileBound(HOLDS, 0.99) * 1e6;
+        System.out.printf(
+                "The p99 hold of a region semaphore is at most %.0f, or %.1f%% of AnvilLoader's save%n",
+                hold, 100 * hold / times.localSave().median());
+    }
+
+    private void round(Times times) {
+        for (int i = 0; i < CALLS; i++) {
+            Chunk chunk = anyChunk();
+            Game.toggleLamp(instance, new ChunkPos(chunk.getChunkX(), chunk.getChunkZ()));
+            times.save().time(() -> instance.getChunkLoader().saveChunk(chunk));
+        }
+        var health = HealthGrpc.newBlockingStub(server.channel());
+        for (int i = 0; i < CALLS; i++) {
+            times.call().time(() -> {
+                var _ = health.check(HealthCheckRequest.getDefaultInstance());
+            });
+        }
+        for (int i = 0; i < LOCAL_SAVES; i++) times.localSave().time(() -> local.saveChunk(anyChunk()));
+        for (int i = 0; i < CALLS; i++) times.sync().time(this::sync);
+    }
+
+    private Chunk anyChunk() {
+        ChunkPos pos = chunks.get(random.nextInt(chunks.size()));
+        return requireNonNull(instance.getChunk(pos.x(), pos.z()));
+    }
+
+    private void sync() {
+        try {
+            file.write(ByteBuffer.allocate(4096));
+            file.force(false);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

@@ -1,0 +1,96 @@
+package dev.chunkyard.bench;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Runs the benchmark that the first argument names, and by default the comparison with the peers. */
+public final class Main {
+    private interface Body {
+        void run(Path scratch, String[] arguments) throws Exception;
+    }
+
+    private record Entry(String name, String help, Body body) {}
+
+    private static final List<Entry> ALL = List.of(
+            new Entry("compare", "load, save and autosave beside AnvilLoader and Polar (the default)", Comparison::all),
+            new Entry("load", "one part of that; arguments name the loaders", Comparison::load),
+            new Entry("save", "likewise", Comparison::save),
+            new Entry("autosave", "likewise", Comparison::autosave),
+            new Entry("latency", "a one-block save, and the hold of a region semaphore", LatencyBenchmark::run),
+            new Entry("fairness", "one shard's loads while another saves 10,000 chunks", FairnessBenchmark::run),
+            new Entry("feed", "from a block set on one shard to a viewer on another", FeedBenchmark::run),
+            new Entry("duty", "how closely background work keeps to its duty cycle", (_, _) -> DutyBenchmark.run()),
+            new Entry("scale", "the cost of a chunk in a large world against a small one", SoakBenchmark::scale),
+            new Entry("soak", "64 shards on 100,352 chunks; the argument is minutes (10)", SoakBenchmark::soak),
+            new Entry("islands", "what 10,000 small worlds leave behind", IslandsBenchmark::run),
+            new Entry("stages", "each step of a load and a save; arguments go to JMH", (_, args) -> Stages.run(args)),
+            new Entry(
+                    "light",
+                    "the light engine beside Minestom's; arguments name worlds",
+                    (_, args) -> LightBenchmark.main(args)),
+            new Entry("relight", "how the relight job scales, in a heap of 512 MiB", (_, _) -> relight()),
+            new Entry(
+                    "snapshot",
+                    "what a snapshot costs in disk and in save times",
+                    (_, args) -> SnapshotBenchmark.main(args)));
+
+    private static volatile int status = 1;
+
+    private Main() {}
+
+    /** Exits by itself, since Minestom's threads would keep the process alive. */
+    public static void main(String[] args) throws IOException {
+        List<String> words = args.length == 0 ? List.of("compare") : List.of(args);
+        Optional<Entry> chosen = ALL.stream()
+                .filter(entry -> entry.name().equals(words.getFirst()))
+                .findFirst();
+        if (chosen.isEmpty()) {
+            System.err.println("Usage: ./dev bench [NAME [ARGUMENTS]]");
+            ALL.forEach(entry -> System.err.printf("  %-9s %s%n", entry.name(), entry.help()));
+            System.exit(Set.of("help", "-h", "--help").contains(words.getFirst()) ? 0 : 2);
+        }
+        Path scratch = Files.createTempDirectory("chunkyard-bench");
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> cleanUp(scratch)));
+        Thread.currentThread().setUncaughtExceptionHandler((thread, failure) -> {
+            requireNonNull(thread.getThreadGroup()).uncaughtException(thread, failure);
+            System.exit(1);
+        });
+        try {
+            chosen.get().body().run(scratch, words.stream().skip(1).toArray(String[]::new));
+        } catch (Exception e) {
+            throw new IllegalStateException("The benchmark failed", e);
+        }
+        status = 0;
+        System.exit(status);
+    }
+
+    private static void relight() throws IOException, InterruptedException {
+        if (Child.command(List.of("-Xmx512m"), RelightBenchmark.class, List.of())
+                        .inheritIO()
+                        .start()
+                        .waitFor()
+                != 0) throw new IOException("its process ended with an error");
+    }
+
+    /** Halts, since a client that is still open would wait for its server to come back. */
+    private static void cleanUp(Path scratch) {
+        ProcessHandle.current().children().forEach(child -> {
+            child.destroyForcibly();
+            child.onExit().join();
+        });
+        try {
+            MoreFiles.deleteRecursively(scratch, RecursiveDeleteOption.ALLOW_INSECURE);
+        } catch (IOException e) {
+            System.err.println("Could not remove " + scratch + ": " + e);
+        }
+        Runtime.getRuntime().halt(status);
+    }
+}
