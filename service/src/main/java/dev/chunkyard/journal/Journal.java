@@ -126,6 +126,18 @@ public final class Journal implements Closeable {
         return enqueue(List.of(new Item(record, onSynced)));
     }
 
+    /**
+     * As {@link #append}, for a caller that holds a lock and calls {@link #wake} once it has let go: a thread that wakes
+     * another may lose its core to it.
+     */
+    public CompletableFuture<@Nullable Void> appendQuietly(byte[] record, Runnable onSynced) {
+        return place(List.of(new Item(record, onSynced)));
+    }
+
+    public void wake() {
+        LockSupport.unpark(writer);
+    }
+
     public CompletableFuture<@Nullable Void> append(byte[] record) {
         return append(record, () -> {});
     }
@@ -171,11 +183,16 @@ public final class Journal implements Closeable {
         retrying = false;
     }
 
-    private synchronized CompletableFuture<@Nullable Void> enqueue(List<Item> items) {
+    private synchronized CompletableFuture<@Nullable Void> place(List<Item> items) {
         if (closed) return CompletableFuture.failedFuture(new IOException("the server is stopping"));
         queue.addAll(items);
-        LockSupport.unpark(writer);
         return items.getLast().done();
+    }
+
+    private CompletableFuture<@Nullable Void> enqueue(List<Item> items) {
+        CompletableFuture<@Nullable Void> done = place(items);
+        wake();
+        return done;
     }
 
     private void writeUntilClosed() {

@@ -209,7 +209,7 @@ public final class Commits {
                     if (chunk.result() != null) chunk.chunk().ordered = chunk.result();
                 }
                 if (tags.result() != null) world.tags.order(tags.result());
-                synced = journal.append(record, () -> publish(save, merged, tags));
+                synced = journal.appendQuietly(record, () -> publish(save, merged, tags));
             }));
             if (!ordered) return null;
             metrics.count(answer, judge.conflicts());
@@ -261,6 +261,7 @@ public final class Commits {
                 return step.getAsBoolean();
             } finally {
                 holds.forEach(RegionSemaphore.Hold::close);
+                journal.wake();
                 watch.lap(CommitMetrics.Phase.LOCK_HOLD);
                 files.forEach(RegionFile::close);
             }
