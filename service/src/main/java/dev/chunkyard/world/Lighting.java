@@ -28,6 +28,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -65,6 +67,7 @@ public final class Lighting {
         }
     }
 
+    private static final Executor SOON = CompletableFuture.delayedExecutor(4, TimeUnit.MILLISECONDS, Runnable::run);
     private static final Logger LOG = LoggerFactory.getLogger(Lighting.class);
 
     private final ChunkCache cache;
@@ -83,6 +86,9 @@ public final class Lighting {
 
     @GuardedBy("this")
     private boolean stopped;
+
+    @GuardedBy("this")
+    private boolean dispatchIsDue;
 
     private final AtomicLong failures = new AtomicLong();
 
@@ -121,7 +127,8 @@ public final class Lighting {
             }
             feed.edited(chunk.key, data.version(), merged.accepted());
         }
-        dispatch();
+        if (commit.size() > 1) dispatch();
+        else dispatchSoon();
     }
 
     /** Has chunks and their rings lit from their blocks, as after a replay. */
@@ -162,6 +169,7 @@ public final class Lighting {
                     areas.hurry(dimension, pos);
                 }
             }
+            if (!marks.isEmpty()) dispatch();
         }
         Futures.await(whenDone(marks));
     }
@@ -171,6 +179,7 @@ public final class Lighting {
         List<Mark> marks;
         synchronized (this) {
             marks = areas.all();
+            dispatch();
         }
         whenDone(marks).exceptionally(_ -> null).join();
     }
@@ -234,6 +243,19 @@ public final class Lighting {
             tasks++;
             workers.submit(account, this::runOneArea);
         }
+    }
+
+    /** Lets a small save's answer leave before its light takes a core, and a burst of such saves share one run. */
+    @GuardedBy("this")
+    private void dispatchSoon() {
+        if (dispatchIsDue || areas.waitingCount() == 0) return;
+        dispatchIsDue = true;
+        SOON.execute(this::dispatchWhatIsDue);
+    }
+
+    private synchronized void dispatchWhatIsDue() {
+        dispatchIsDue = false;
+        dispatch();
     }
 
     private void runOneArea() {
