@@ -48,13 +48,11 @@ final class Fetcher {
 
     private Fetched attempt(ChunkPos pos) {
         Wanted wanted = new Wanted(pos, new CompletableFuture<>());
-        boolean send;
-        synchronized (this) {
-            queue.add(wanted);
-            send = calls < CALLS;
-            if (send) calls++;
+        if (beginCallOrQueue(wanted)) {
+            answer(List.of(wanted));
+            List<Wanted> waiting = take();
+            if (!waiting.isEmpty()) Thread.startVirtualThread(() -> sendWhileWanted(waiting));
         }
-        if (send) Thread.startVirtualThread(this::sendWhileWanted);
         try {
             return wanted.answer().join();
         } catch (CompletionException e) {
@@ -62,13 +60,23 @@ final class Fetcher {
         }
     }
 
-    private void sendWhileWanted() {
-        for (List<Wanted> batch = take(); !batch.isEmpty(); batch = take()) {
-            try {
-                while (!batch.isEmpty()) batch = batch.subList(send(batch), batch.size());
-            } catch (RuntimeException | Error e) {
-                batch.forEach(wanted -> wanted.answer().completeExceptionally(e));
-            }
+    /** True if the caller is to make the call itself, which spares it two hand-overs between threads. */
+    private synchronized boolean beginCallOrQueue(Wanted wanted) {
+        boolean free = calls < CALLS;
+        if (free) calls++;
+        else queue.add(wanted);
+        return free;
+    }
+
+    private void sendWhileWanted(List<Wanted> first) {
+        for (List<Wanted> batch = first; !batch.isEmpty(); batch = take()) answer(batch);
+    }
+
+    private void answer(List<Wanted> batch) {
+        try {
+            while (!batch.isEmpty()) batch = batch.subList(send(batch), batch.size());
+        } catch (RuntimeException | Error e) {
+            batch.forEach(wanted -> wanted.answer().completeExceptionally(e));
         }
     }
 
