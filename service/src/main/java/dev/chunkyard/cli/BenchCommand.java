@@ -3,6 +3,7 @@ package dev.chunkyard.cli;
 import dev.chunkyard.v1.CreateWorldRequest;
 import dev.chunkyard.v1.WorldName;
 import dev.chunkyard.v1.WorldServiceGrpc;
+import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import io.micrometer.core.instrument.Timer;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -73,6 +74,7 @@ final class BenchCommand implements Runnable {
         checkRange("--shards", shards, 1, MOST_SHARDS);
         checkRange("--chunks", chunks, shards, MOST_CHUNKS);
         checkRange("--seconds", seconds, 1, MOST_SECONDS);
+        checkScope();
         var _ = worlds().createWorld(
                         CreateWorldRequest.newBuilder().setName(world.getName()).build());
         Thread onSignal = new Thread(this::remove, "chunkyard-bench-cleanup");
@@ -87,6 +89,15 @@ final class BenchCommand implements Runnable {
                     measure("save one block", BenchShard::saveBlock, Duration.ofSeconds(seconds))));
         } finally {
             remove();
+        }
+    }
+
+    /** Making the world takes only the write scope, and removing it admin. The server checks that before it looks. */
+    private void checkScope() {
+        try {
+            var _ = worlds().flush(world);
+        } catch (StatusRuntimeException e) {
+            if (e.getStatus().getCode() != Status.Code.NOT_FOUND) throw e;
         }
     }
 

@@ -46,6 +46,22 @@ class BenchCommandTest {
     }
 
     @Test
+    void aTokenThatCouldNotRemoveTheScratchWorldMakesNone() throws IOException {
+        Path tokens = data.resolve("tokens.yaml");
+        Path secret = data.resolve("shard.token");
+        assertThat(Run.of("token", "shard", "--write", "*", "--tokens-file", tokens, "--out", secret)
+                        .exit())
+                .isZero();
+        try (TestServer test = new TestServer(data, "tokens-file", tokens)) {
+            Run run = test.run("bench", "--chunks", 4, "--token-file", secret);
+
+            assertThat(run.exit()).isEqualTo(Exit.DENIED.code());
+            assertThat(run.err()).contains("admin scope");
+            assertThat(test.run("list", "--token-file", secret).out()).isEmpty();
+        }
+    }
+
+    @Test
     void aNumberOutOfRangeIsRefusedBeforeAnythingIsMade() throws IOException {
         try (TestServer test = new TestServer(data)) {
             assertThat(test.run("bench", "--shards", 0))
