@@ -66,7 +66,7 @@ final class Output {
         StringBuilder line = new StringBuilder();
         for (int i = 0; i < widths.length; i++) {
             String cell = String.valueOf(row.get(i));
-            line.append(cell.replaceAll("\\p{Cc}", "?")).repeat(' ', widths[i] - cell.length() + 2);
+            line.append(Messages.safe(cell)).repeat(' ', widths[i] - cell.length() + 2);
         }
         out.println(line.toString().stripTrailing());
     }

@@ -2,13 +2,11 @@ package dev.chunkyard.cli;
 
 import dev.chunkyard.format.Box;
 import dev.chunkyard.rpc.Wire;
-import dev.chunkyard.v1.GetWorldRequest;
 import dev.chunkyard.v1.JobProgress;
 import dev.chunkyard.v1.RelightRequest;
 import dev.chunkyard.v1.WorldServiceGrpc;
 import dev.chunkyard.world.Names;
 import java.util.Iterator;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -40,7 +38,6 @@ final class RelightCommand implements Runnable {
 
     @Override
     public void run() {
-        if (!dimension.isEmpty() || area != null) checkDimension();
         RelightRequest.Builder request =
                 RelightRequest.newBuilder().setDimension(Connection.dimension(world, dimension));
         if (area != null) request.setArea(Wire.box(area));
@@ -56,20 +53,5 @@ final class RelightCommand implements Runnable {
         }
         output.print(
                 new Result(world, chunks), "Relit world " + Names.quote(world) + ": visited " + chunks + " chunks");
-    }
-
-    /** To the server a misspelt dimension is an empty one, which is lit at once. */
-    private void checkDimension() {
-        String key = Names.dimension(dimension);
-        List<String> present = WorldServiceGrpc.newBlockingStub(connection.channel())
-                .getWorld(GetWorldRequest.newBuilder()
-                        .setDimension(Connection.dimension(world, ""))
-                        .build())
-                .getDimensionsList();
-        if (present.contains(key)) return;
-        throw new Failure(
-                Exit.NOT_FOUND,
-                "world " + Names.quote(world) + " has no chunks in " + key
-                        + (present.isEmpty() ? "" : ", only in " + String.join(", ", present)));
     }
 }

@@ -22,9 +22,7 @@ import dev.chunkyard.world.Store;
 import dev.chunkyard.world.World;
 import io.grpc.stub.StreamObserver;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 
 /** The catalogue of worlds. */
 public final class WorldRpc extends WorldServiceGrpc.WorldServiceImplBase {
@@ -115,10 +113,8 @@ public final class WorldRpc extends WorldServiceGrpc.WorldServiceImplBase {
         Calls.streaming(response, (caller, out) -> {
             try (World world = caller.open(catalogue, request.getDimension().getWorld(), Scope.ADMIN)) {
                 Box area = request.hasArea() ? Wire.box(request.getArea()) : Box.EVERYWHERE;
-                String named = request.getDimension().getDimension();
-                List<Dimension> dimensions = new ArrayList<>();
-                for (String key : named.isEmpty() && !request.hasArea() ? world.dimensionKeys() : Set.of(named))
-                    dimensions.add(world.dimension(key));
+                List<Dimension> dimensions =
+                        SurveyRpc.dimensions(world, world.dimensionKeys(), request.getDimension(), request.hasArea());
                 JobProgress.Builder progress = JobProgress.newBuilder();
                 for (Dimension dimension : dimensions)
                     progress.setTotal(progress.getTotal() + store.relight().count(dimension, area));

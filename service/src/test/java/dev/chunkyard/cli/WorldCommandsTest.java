@@ -60,7 +60,9 @@ class WorldCommandsTest {
         assertThat(test.run("relight", "island", "--area", "-1, 0, 15:-17,9,0").out())
                 .isEqualTo("Relit world 'island': visited 2 chunks");
         assertFails(
-                test.run("relight", "island", "--dimension", "nether"), Exit.NOT_FOUND, "only in minecraft:overworld");
+                test.run("relight", "island", "--dimension", "nether"),
+                Exit.NOT_FOUND,
+                "its dimensions are minecraft:overworld");
     }
 
     @Test
