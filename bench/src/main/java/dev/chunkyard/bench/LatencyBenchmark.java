@@ -81,10 +81,19 @@ final class LatencyBenchmark {
         System.out.printf(
                 "A save takes %.2f times an empty call and a sync%n",
                 times.save().median() / (times.call().median() + times.sync().median()));
+        System.out.printf(
+                "On average it takes %.0f: %.0f in the server's handler, and %.0f of that for the journal%n",
+                times.save().mean(),
+                meanMicros(metrics, "chunkyard_save_seconds"),
+                meanMicros(metrics, "chunkyard_journal_sync_seconds"));
         double hold = metrics.quantileBound(HOLDS, 0.99) * 1e6;
         System.out.printf(
                 "The p99 hold of a region semaphore is at most %.0f, or %.1f%% of AnvilLoader's save%n",
                 hold, 100 * hold / times.localSave().median());
+    }
+
+    private static double meanMicros(Metrics metrics, String timer) {
+        return 1e6 * metrics.sum(timer + "_sum") / metrics.sum(timer + "_count");
     }
 
     private void round(Times times) {
