@@ -6,6 +6,7 @@ import dev.chunkyard.format.Change;
 import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkEdit;
 import dev.chunkyard.format.Paletted;
+import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Map;
@@ -15,6 +16,7 @@ import java.util.TreeSet;
 import java.util.function.ToIntFunction;
 import net.minestom.server.instance.Chunk;
 import net.minestom.server.instance.palette.Palette;
+import org.jspecify.annotations.Nullable;
 
 /** Finds what the game has changed in a chunk, looking only where its fingerprint differs. Needs the chunk's lock. */
 final class Diff {
@@ -63,10 +65,36 @@ final class Diff {
             edit.block(cell, before, after, entityBefore, entityAfter);
     }
 
+    /** The live words, if an index that the stored cells use means the same in them. Mostly so, since palettes only grow. */
+    private static long @Nullable [] packedAlike(Paletted<?> stored, int[] ids, Palette live) {
+        if (stored.bits() != live.bitsPerEntry()
+                || !(MinestomInternals.values(live) instanceof IntList values)
+                || values.size() < ids.length) return null;
+        for (int i = 0; i < ids.length; i++) {
+            if (values.getInt(i) != ids[i]) return null;
+        }
+        return MinestomInternals.words(live);
+    }
+
+    private static BitSet differingWords(Paletted<?> stored, int[] ids, Palette live, long[] words) {
+        BitSet cells = new BitSet();
+        int side = live.dimension();
+        int perWord = 64 / stored.bits();
+        for (int word = 0; word < words.length; word++) {
+            if (words[word] == stored.words()[word]) continue;
+            for (int cell = word * perWord; cell < Math.min(stored.cells(), (word + 1) * perWord); cell++) {
+                if (ids[stored.indexAt(cell)] != live.get(cell % side, cell / (side * side), cell / side % side))
+                    cells.set(cell);
+            }
+        }
+        return cells;
+    }
+
     private static <T> BitSet differing(Paletted<T> stored, ToIntFunction<T> id, Palette live) {
         int[] ids = stored.palette().stream().mapToInt(id).toArray();
         BitSet cells = new BitSet();
         if (ids.length == 1 && live.bitsPerEntry() == 0 && live.get(0, 0, 0) == ids[0]) return cells;
+        if (packedAlike(stored, ids, live) instanceof long[] words) return differingWords(stored, ids, live, words);
         short[] indices = stored.indices();
         int[] now = Palettes.ids(live);
         for (int cell = 0; cell < now.length; cell++) {
