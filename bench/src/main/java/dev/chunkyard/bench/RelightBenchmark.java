@@ -10,6 +10,7 @@ import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.testkit.PlainAnvil;
 import dev.chunkyard.testkit.Terrain;
 import dev.chunkyard.testkit.TestWorlds;
+import dev.chunkyard.world.Dimension;
 import dev.chunkyard.world.Settings;
 import dev.chunkyard.world.Store;
 import dev.chunkyard.world.World;
@@ -19,10 +20,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.IntStream;
 
 /**
  * How the server's relight job scales with workers and with the size of the world: from region files to lit and
@@ -54,6 +57,8 @@ public final class RelightBenchmark {
             }
             report("unlit, so that every chunk is written", unlit);
             report("already right, so that none is written", lit);
+            TestWorlds.copy(large, data.resolve("worlds/hills"));
+            reportInMemory(data);
         } finally {
             delete(scratch);
         }
@@ -73,6 +78,31 @@ public final class RelightBenchmark {
                 "time against 1,024 chunks",
                 rounds,
                 round -> round.two().seconds() / round.tenth().seconds());
+    }
+
+    /** The light workers alone, on chunks that are in the cache: no file is read or written. */
+    private static void reportInMemory(Path data) throws IOException {
+        double[] speedUps = new double[ROUNDS];
+        var _ = secondsInMemory(data, 2);
+        for (int i = 0; i < ROUNDS; i++) speedUps[i] = secondsInMemory(data, 1) / secondsInMemory(data, 2);
+        System.out.printf("%nRelight of 2,048 chunks that are in memory, ten times over%n");
+        print("speed of two against one", speedUps);
+    }
+
+    private static double secondsInMemory(Path data, int workers) throws IOException {
+        List<ChunkPos> chunks = IntStream.range(0, 2048)
+                .mapToObj(i -> new ChunkPos(i % 64, i / 64))
+                .sorted()
+                .toList();
+        try (Store store = open(data, workers);
+                World world = store.catalogue().open("hills")) {
+            Dimension dimension = world.dimension("");
+            store.lighting().recompute(dimension, chunks).join();
+            long start = System.nanoTime();
+            for (int i = 0; i < 10; i++)
+                store.lighting().recompute(dimension, chunks).join();
+            return (System.nanoTime() - start) / 1e9;
+        }
     }
 
     /** Whole regions, tiled with one patch of hills. */
@@ -96,7 +126,7 @@ public final class RelightBenchmark {
         return runs;
     }
 
-    private static Run relight(Path data, int workers) throws IOException {
+    private static Store open(Path data, int workers) throws IOException {
         Settings usual = Settings.defaults();
         var settings = new Settings(
                 workers,
@@ -107,8 +137,11 @@ public final class RelightBenchmark {
                 0,
                 1,
                 usual.idleWorld());
-        try (Store store =
-                        Store.open(new LocalDisk(), data, settings, InstantSource.system(), new SimpleMeterRegistry());
+        return Store.open(new LocalDisk(), data, settings, InstantSource.system(), new SimpleMeterRegistry());
+    }
+
+    private static Run relight(Path data, int workers) throws IOException {
+        try (Store store = open(data, workers);
                 World world = store.catalogue().open("hills")) {
             long start = System.nanoTime();
             long cpuStart = cpuNanos();
@@ -124,7 +157,11 @@ public final class RelightBenchmark {
     }
 
     private static void print(String label, List<Round> rounds, ToDoubleFunction<Round> figure) {
-        double[] values = rounds.stream().mapToDouble(figure).sorted().toArray();
+        print(label, rounds.stream().mapToDouble(figure).toArray());
+    }
+
+    private static void print(String label, double[] values) {
+        Arrays.sort(values);
         System.out.printf("  %-26s %.2f (%.2f to %.2f)%n", label, values[ROUNDS / 2], values[0], values[ROUNDS - 1]);
     }
 
