@@ -16,6 +16,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
 import java.util.Queue;
@@ -55,6 +56,7 @@ public final class Journal implements Closeable {
 
     private static final Logger LOG = LoggerFactory.getLogger(Journal.class);
     private static final int GROUP_BYTES = 4 << 20;
+    private static final int AHEAD_BYTES = 256 << 10;
     private static final long FIRST_RETRY_NANOS = 1_000_000;
     private static final long LONGEST_RETRY_NANOS = 100_000_000;
 
@@ -69,6 +71,7 @@ public final class Journal implements Closeable {
             Thread.ofPlatform().daemon().name("chunkyard-journal").unstarted(this::writeUntilClosed);
     private @Nullable DiskFile file;
     private long end;
+    private long writtenEnd;
     private volatile @Nullable IOException stalledBy;
     private volatile boolean retrying = true;
     private volatile boolean closed;
@@ -247,9 +250,23 @@ public final class Journal implements Closeable {
         Histograms.lap(syncs, start);
     }
 
+    /**
+     * A sync that makes a file longer must write its metadata too, and takes twice the time. So a small group that does
+     * so brings zeros for the next ones to overwrite, more of them as the segment grows. They take none of a disk's last room.
+     */
+    private byte[] withZerosAhead(byte[] blocks) throws IOException {
+        int zeros = (int) Math.min(end, AHEAD_BYTES);
+        boolean pays = end + blocks.length > writtenEnd
+                && 4L * blocks.length <= zeros
+                && volume.usableBytes(folder) > RECORD_BYTES;
+        return pays ? Arrays.copyOf(blocks, blocks.length + zeros) : blocks;
+    }
+
     private boolean tryWrite(byte[] blocks) throws IOException {
         try {
-            file().writeFully(blocks, end);
+            byte[] written = withZerosAhead(blocks);
+            file().writeFully(written, end);
+            writtenEnd = Math.max(writtenEnd, end + written.length);
             if (stalledBy != null) LOG.info("The journal can be written again");
             stalledBy = null;
             return true;
@@ -281,6 +298,7 @@ public final class Journal implements Closeable {
         closeFile();
         segments.add(Segment.create(volume, folder, segments.getLast().number() + 1, end, List.of()));
         end = Segment.BLOCK;
+        writtenEnd = 0;
         bytes.addAndGet(end);
     }
 
