@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.chunkyard.format.ChunkPos;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -67,7 +66,7 @@ public final class LightAreas<D, M> {
     private record Key<D>(D dimension, ChunkPos pos) {}
 
     private final LinkedHashMap<Key<D>, M> waiting = new LinkedHashMap<>();
-    private final Set<Key<D>> hurried = new HashSet<>();
+    private final LinkedHashSet<Key<D>> hurried = new LinkedHashSet<>();
     private final List<Area<D, M>> running = new ArrayList<>();
 
     public void add(D dimension, ChunkPos pos, M mark) {
@@ -93,7 +92,18 @@ public final class LightAreas<D, M> {
         M mark = waiting.get(key);
         if (mark == null) return;
         waiting.putFirst(key, mark);
-        hurried.add(key);
+        hurried.addFirst(key);
+    }
+
+    /** Lets a waiting chunk pass a long job, because players will see its light. It keeps its deadline. */
+    public void favour(D dimension, ChunkPos pos) {
+        Key<D> key = new Key<>(dimension, pos);
+        if (waiting.containsKey(key)) hurried.add(key);
+    }
+
+    /** How many of the waiting chunks are hurried or favoured. */
+    public int hurriedCount() {
+        return hurried.size();
     }
 
     public int waitingCount() {
@@ -113,7 +123,15 @@ public final class LightAreas<D, M> {
 
     /** The most urgent area that can run now, or null. */
     public @Nullable Area<D, M> take() {
-        Key<D> square = nextSquare();
+        return take(nextSquare());
+    }
+
+    /** As {@link #take()}, for a hurried or favoured chunk. */
+    public @Nullable Area<D, M> takeHurried() {
+        return take(nextHurriedSquare());
+    }
+
+    private @Nullable Area<D, M> take(@Nullable Key<D> square) {
         if (square == null) return null;
         Area<D, M> area = new Area<>(square.dimension());
         for (Key<D> key : waitingIn(square)) {
@@ -145,6 +163,17 @@ public final class LightAreas<D, M> {
             cutUp.add(square);
         }
         return cutUp.stream().findFirst().orElse(null);
+    }
+
+    /** A chunk that could block the most urgent one lets that go first. */
+    private @Nullable Key<D> nextHurriedSquare() {
+        for (Key<D> key : hurried) {
+            if (!isFree(key)) continue;
+            Key<D> first = waiting.sequencedKeySet().getFirst();
+            if (!couldBlock(squareOf(key), first)) return squareOf(key);
+            if (isFree(first)) return squareOf(first);
+        }
+        return null;
     }
 
     /** A square is named by its lowest corner. */

@@ -135,7 +135,7 @@ public final class ChunkRpc extends ChunkServiceGrpc.ChunkServiceImplBase {
                     caller.open(store.catalogue(), request.getDimension().getWorld(), Scope.WRITE)) {
                 Answer answer = store.commits()
                         .save(
-                                caller.account(),
+                                caller.shard().accountToSave(request.getChunksCount()),
                                 world.dimension(request.getDimension().getDimension()),
                                 batch(caller, request));
                 time(saves, start, request.getChunksCount());
@@ -215,6 +215,8 @@ public final class ChunkRpc extends ChunkServiceGrpc.ChunkServiceImplBase {
     private void time(Timer timer, long start, int chunks) {
         long nanos = Histograms.lap(timer, start) - start;
         // A large batch is slow by itself, and says nothing of what a player feels.
-        if (chunks <= 4) store.background().observeRequest(nanos);
+        if (chunks > 4) return;
+        store.background().observeRequest(nanos);
+        store.workers().spareACore();
     }
 }

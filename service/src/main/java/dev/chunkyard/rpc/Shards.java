@@ -36,6 +36,7 @@ public final class Shards implements ServerInterceptor {
     private static final Metadata.Key<byte[]> NAME =
             Metadata.Key.of("chunkyard-shard-bin", Metadata.BINARY_BYTE_MARSHALLER);
     private static final long QUIET_NANOS = Duration.ofSeconds(30).toNanos();
+    private static final int LARGE_SAVE_CHUNKS = 32;
     private static final int KEPT = 4096;
     private static final int WORLDS_KEPT = 16;
 
@@ -44,6 +45,7 @@ public final class Shards implements ServerInterceptor {
         private final @Nullable UUID connection;
         private final String name;
         private final Workers.Account account = new Workers.Account();
+        private final Workers.Account largeSaves = new Workers.Account(Workers.Kind.LARGE_SAVES);
         private final Semaphore largeLoads = new Semaphore(Runtime.getRuntime().availableProcessors());
         private final AtomicInteger watches = new AtomicInteger();
         private volatile long lastSeenNanos = System.nanoTime();
@@ -86,6 +88,10 @@ public final class Shards implements ServerInterceptor {
 
         Workers.Account account() {
             return account;
+        }
+
+        Workers.Account accountToSave(int chunks) {
+            return chunks > LARGE_SAVE_CHUNKS ? largeSaves : account;
         }
 
         /** Large loads take turns, and each goes to the back of the queue: nothing takes a core from a virtual thread. */

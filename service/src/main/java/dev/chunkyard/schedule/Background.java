@@ -14,7 +14,7 @@ public final class Background {
 
     private final double dutyCycle;
     private final Pacer.Clock clock;
-    private final Workers.Account account = new Workers.Account();
+    private final Workers.Account account = new Workers.Account(Workers.Kind.LONG_JOB);
     private volatile long yieldUntil;
 
     public Background(double dutyCycle, Pacer.Clock clock) {

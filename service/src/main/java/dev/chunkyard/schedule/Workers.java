@@ -1,19 +1,25 @@
 package dev.chunkyard.schedule;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.util.concurrent.Uninterruptibles;
 import dev.chunkyard.metrics.Histograms;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.Comparator;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -21,12 +27,34 @@ import org.slf4j.LoggerFactory;
  * A fixed pool for heavy work. Tasks are slices of a few milliseconds that never wait for one another, and the next one
  * is taken from the account that has used least time. An account that was idle gets no credit for that. The queues are
  * bounded by their callers, who each wait for what they submit.
+ *
+ * <p>A small request passes several threads, and on a machine that is full each would wait for a core. So while such
+ * requests come in, one worker leaves long jobs to the others, and large saves enter no faster than those can follow.
  */
 public final class Workers implements AutoCloseable {
+    /** What an account's work gives up while small requests come in. */
+    public enum Kind {
+        /** Nothing, since players wait for it. */
+        PROMPT,
+        /** One worker. */
+        LONG_JOB,
+        /** One worker, and it rests, to leave time for the light and the checkpoint that its chunks will need. */
+        LARGE_SAVES
+    }
+
     /** One user of the processor: a shard, or a kind of background work. */
     public static final class Account {
         private final ArrayDeque<Runnable> tasks = new ArrayDeque<>();
+        private final Kind kind;
         private long usedNanos;
+
+        public Account() {
+            this(Kind.PROMPT);
+        }
+
+        public Account(Kind kind) {
+            this.kind = kind;
+        }
     }
 
     /** The work for one item. */
@@ -34,16 +62,26 @@ public final class Workers implements AutoCloseable {
         R apply(T item) throws IOException;
     }
 
+    /** Merging is about a fifth of the work that a new chunk causes. */
+    private static final int WORK_TO_MERGE = 5;
+
+    /** A slice that waited for the disk is not multiplied. */
+    private static final long LONGEST_REST_NANOS = 4_000_000;
+
+    private static final long SPARE_NANOS = 100_000_000;
     private static final Logger LOG = LoggerFactory.getLogger(Workers.class);
 
     private final List<Thread> threads = new ArrayList<>();
     private final ReentrantLock lock = new ReentrantLock();
     private final Condition arrived = lock.newCondition();
+    private final Condition arrivedForSpare = lock.newCondition();
     private final List<Account> waiting = new ArrayList<>();
     private final LongSupplier clock;
-    private final Timer queued;
+    private final Map<Kind, Timer> queued = new EnumMap<>(Kind.class);
     private long leastUsedNanos;
     private boolean closed;
+    private long savesRestUntilNanos;
+    private volatile long spareUntilNanos;
 
     public Workers(int size, MeterRegistry registry) {
         this(size, System::nanoTime, registry);
@@ -51,11 +89,28 @@ public final class Workers implements AutoCloseable {
 
     Workers(int size, LongSupplier clock, MeterRegistry registry) {
         this.clock = clock;
-        queued = Histograms.timer(
-                registry, "chunkyard.worker.queue", "How long a slice of heavy work waited for a core");
-        for (int i = 0; i < size; i++)
+        for (Kind kind : Kind.values()) {
+            String label = kind.name().toLowerCase(Locale.ROOT);
+            queued.put(
+                    kind,
+                    Histograms.timer(
+                            registry,
+                            "chunkyard.worker.queue",
+                            "How long a slice of heavy work waited for a core",
+                            "kind",
+                            label));
+        }
+        spareUntilNanos = savesRestUntilNanos = clock.getAsLong();
+        for (int i = 0; i < size; i++) {
+            boolean spare = i > 0 && i == size - 1;
             threads.add(
-                    Thread.ofPlatform().daemon().name("chunkyard-worker-" + i).start(this::work));
+                    Thread.ofPlatform().daemon().name("chunkyard-worker-" + i).start(() -> work(spare)));
+        }
+    }
+
+    /** Keeps one core free of long jobs for a moment, unless there is only one. */
+    public void spareACore() {
+        spareUntilNanos = clock.getAsLong() + SPARE_NANOS;
     }
 
     public int size() {
@@ -72,10 +127,11 @@ public final class Workers implements AutoCloseable {
                 waiting.add(account);
             }
             account.tasks.add(() -> {
-                Histograms.lap(queued, submitted);
+                Histograms.lap(requireNonNull(queued.get(account.kind)), submitted);
                 task.run();
             });
             arrived.signal();
+            arrivedForSpare.signal();
         } finally {
             lock.unlock();
         }
@@ -104,18 +160,17 @@ public final class Workers implements AutoCloseable {
         return results;
     }
 
-    private void work() {
+    private void work(boolean spare) {
         while (true) {
             Account account;
             Runnable task;
             lock.lock();
             try {
-                while (waiting.isEmpty()) {
-                    if (closed) return;
-                    arrived.awaitUninterruptibly();
-                }
-                account = Collections.min(waiting, Comparator.comparingLong(candidate -> candidate.usedNanos));
-                leastUsedNanos = Math.max(leastUsedNanos, account.usedNanos);
+                account = awaitAccount(spare);
+                if (account == null) return;
+                // An account that is held back gets no credit for that, and a newcomer does not start from it.
+                account.usedNanos = Math.max(account.usedNanos, leastUsedNanos);
+                leastUsedNanos = account.usedNanos;
                 task = account.tasks.remove();
                 if (account.tasks.isEmpty()) waiting.remove(account);
             } finally {
@@ -123,6 +178,35 @@ public final class Workers implements AutoCloseable {
             }
             runCharged(account, task);
         }
+    }
+
+    /** The account whose turn it is, or null once all is done. */
+    private @Nullable Account awaitAccount(boolean spare) {
+        while (true) {
+            if (closed && waiting.isEmpty()) return null;
+            long now = clock.getAsLong();
+            long soonest = Long.MAX_VALUE;
+            Account next = null;
+            for (Account account : waiting) {
+                long delay = delay(account.kind, spare, now);
+                if (delay > 0) soonest = Math.min(soonest, delay);
+                else if (next == null || account.usedNanos < next.usedNanos) next = account;
+            }
+            if (next != null) return next;
+            Condition signal = spare ? arrivedForSpare : arrived;
+            if (waiting.isEmpty()) signal.awaitUninterruptibly();
+            else {
+                var _ = Uninterruptibles.awaitUninterruptibly(signal, Duration.ofNanos(soonest));
+            }
+        }
+    }
+
+    /** For how many more nanoseconds a worker must leave this kind of work alone. */
+    private long delay(Kind kind, boolean spare, long now) {
+        long sparing = spareUntilNanos - now;
+        if (kind == Kind.PROMPT || sparing <= 0 || closed) return 0;
+        if (spare) return sparing;
+        return kind == Kind.LARGE_SAVES ? savesRestUntilNanos - now : 0;
     }
 
     private void runCharged(Account account, Runnable task) {
@@ -136,6 +220,10 @@ public final class Workers implements AutoCloseable {
         lock.lock();
         try {
             account.usedNanos += used;
+            if (account.kind == Kind.LARGE_SAVES && spareUntilNanos - start > 0) {
+                long share = Math.min(used * WORK_TO_MERGE, used + LONGEST_REST_NANOS) / Math.max(1, size() - 1);
+                savesRestUntilNanos = start + Math.max(0, savesRestUntilNanos - start) + share;
+            }
         } finally {
             lock.unlock();
         }
@@ -148,6 +236,7 @@ public final class Workers implements AutoCloseable {
         try {
             closed = true;
             arrived.signalAll();
+            arrivedForSpare.signal();
         } finally {
             lock.unlock();
         }

@@ -31,6 +31,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -67,13 +68,30 @@ public final class Lighting {
         }
     }
 
+    /** A queue of areas at the workers. What someone waits to see has its own, so that it passes a long job. */
+    private static final class Lane {
+        final Workers.Account account;
+        final Function<LightAreas<Dimension, Mark>, LightAreas.@Nullable Area<Dimension, Mark>> next;
+        int tasks;
+
+        Lane(
+                Workers.Account account,
+                Function<LightAreas<Dimension, Mark>, LightAreas.@Nullable Area<Dimension, Mark>> next) {
+            this.account = account;
+            this.next = next;
+        }
+    }
+
+    /** A commit of up to this many chunks is taken for the work of players. */
+    private static final int FAVOURED_CHUNKS = 16;
+
     private static final Executor SOON = CompletableFuture.delayedExecutor(4, TimeUnit.MILLISECONDS, Runnable::run);
     private static final Logger LOG = LoggerFactory.getLogger(Lighting.class);
 
     private final ChunkCache cache;
     private final Feed feed;
     private final Workers workers;
-    private final Workers.Account account = new Workers.Account();
+
     private final ThreadLocal<LightEngine> engines;
     private final Timer runs;
     private final Timer lag;
@@ -82,7 +100,10 @@ public final class Lighting {
     private final LightAreas<Dimension, Mark> areas = new LightAreas<>();
 
     @GuardedBy("this")
-    private int tasks;
+    private final Lane hurried = new Lane(new Workers.Account(), LightAreas::takeHurried);
+
+    @GuardedBy("this")
+    private final Lane bulk = new Lane(new Workers.Account(Workers.Kind.LONG_JOB), LightAreas::take);
 
     @GuardedBy("this")
     private boolean stopped;
@@ -124,6 +145,7 @@ public final class Lighting {
             if (old.light() == null || merged.changesLight()) {
                 Mark mark = mark(chunk, old.light() == null ? Reason.DISTRUSTED : Reason.EDITED);
                 if (mark.before == null) mark.before = old.data();
+                if (commit.size() <= FAVOURED_CHUNKS) areas.favour(chunk.dimension(), chunk.pos());
             }
             feed.edited(chunk.key, data.version(), merged.accepted());
         }
@@ -239,9 +261,15 @@ public final class Lighting {
 
     @GuardedBy("this")
     private void dispatch() {
-        for (int wanted = areas.waitingCount(); !stopped && wanted > 0 && tasks < workers.size(); wanted--) {
-            tasks++;
-            workers.submit(account, this::runOneArea);
+        dispatch(hurried, areas.hurriedCount());
+        dispatch(bulk, areas.waitingCount() - areas.hurriedCount());
+    }
+
+    @GuardedBy("this")
+    private void dispatch(Lane lane, int chunks) {
+        for (int wanted = chunks; !stopped && wanted > 0 && lane.tasks < workers.size(); wanted--) {
+            lane.tasks++;
+            workers.submit(lane.account, () -> runOneArea(lane));
         }
     }
 
@@ -258,23 +286,23 @@ public final class Lighting {
         dispatch();
     }
 
-    private void runOneArea() {
+    private void runOneArea(Lane lane) {
         LightAreas.Area<Dimension, Mark> area;
         synchronized (this) {
-            area = areas.take();
+            area = lane.next.apply(areas);
             if (area == null) {
                 // What is left waits for a running area, whose worker dispatches again.
-                tasks--;
+                lane.tasks--;
                 return;
             }
         }
         long start = System.nanoTime();
         Throwable failure = null;
         try (View view = new View(area)) {
-            store(area, view, engines.get().update(view, area.dimension().hasSky(), view.changes()));
+            store(lane, area, view, engines.get().update(view, area.dimension().hasSky(), view.changes()));
         } catch (RuntimeException | Error e) {
             failure = e instanceof UncheckedIOException unchecked ? unchecked.getCause() : e;
-            giveUp(area, e);
+            giveUp(lane, area, e);
         }
         Histograms.lap(runs, start);
         for (Mark mark : area.marks().values()) {
@@ -285,18 +313,19 @@ public final class Lighting {
         }
     }
 
-    private synchronized void store(LightAreas.Area<Dimension, Mark> area, View view, Map<ChunkPos, ChunkLight> lit) {
+    private synchronized void store(
+            Lane lane, LightAreas.Area<Dimension, Mark> area, View view, Map<ChunkPos, ChunkLight> lit) {
         lit.forEach((pos, light) -> {
             CachedChunk chunk = requireNonNull(view.pinned.get(pos));
             ChunkState old = requireNonNull(chunk.visible);
             cache.show(chunk, new ChunkState(old.data(), light, null));
             feed.lit(chunk.key, old.light(), light);
         });
-        finish(area);
+        finish(lane, area);
     }
 
     /** Leaves the area's chunks unlit, so that the next load of any of their neighbours tries again. */
-    private synchronized void giveUp(LightAreas.Area<Dimension, Mark> area, Throwable cause) {
+    private synchronized void giveUp(Lane lane, LightAreas.Area<Dimension, Mark> area, Throwable cause) {
         if (!area.dimension().world().isRetired()) {
             LOG.error(
                     "Could not light {}",
@@ -309,13 +338,13 @@ public final class Lighting {
                     && state.light() != null) cache.show(mark.chunk, new ChunkState(state.data(), null, null));
         }
         failures.incrementAndGet();
-        finish(area);
+        finish(lane, area);
     }
 
     @GuardedBy("this")
-    private void finish(LightAreas.Area<Dimension, Mark> area) {
+    private void finish(Lane lane, LightAreas.Area<Dimension, Mark> area) {
         areas.finish(area);
-        tasks--;
+        lane.tasks--;
         dispatch();
     }
 

@@ -22,9 +22,10 @@ class LightAreasTest {
         List<LightAreas.Area<String, String>> running = new ArrayList<>();
         for (int step = 0; step < 2000 || !areas.isEmpty(); step++) {
             if (step < 2000) dirty.add(add(random.nextInt(-12, 12), random.nextInt(-12, 12)));
+            areas.favour(HERE, new ChunkPos(random.nextInt(-12, 12), random.nextInt(-12, 12)));
             if (!running.isEmpty() && random.nextInt(3) == 0)
                 areas.finish(running.remove(random.nextInt(running.size())));
-            var area = areas.take();
+            var area = areas.hurriedCount() > 0 && random.nextBoolean() ? areas.takeHurried() : areas.take();
             if (area == null) {
                 assertThat(running.isEmpty() && areas.waitingCount() > 0)
                         .as("stuck")
@@ -69,6 +70,24 @@ class LightAreasTest {
         addSquare(0);
         areas.hurry(HERE, new ChunkPos(1, 1));
         assertThat(areas.take().marks()).containsKey(new ChunkPos(1, 1));
+    }
+
+    @Test
+    void anEditPassesALongJobWhichKeepsItsPlace() {
+        addSquare(0);
+        addSquare(24);
+        assertThat(areas.takeHurried()).isNull();
+        ChunkPos edited = add(100, 0);
+        areas.favour(HERE, edited);
+        assertThat(areas.takeHurried().marks()).containsOnlyKeys(edited);
+        assertThat(areas.take().marks()).containsKey(new ChunkPos(0, 0));
+    }
+
+    @Test
+    void editsBesideTheOldestChunkCannotKeepItWaiting() {
+        ChunkPos oldest = add(7, 0);
+        areas.favour(HERE, add(8, 0));
+        assertThat(areas.takeHurried().marks()).containsOnlyKeys(oldest);
     }
 
     private void addSquare(int x) {
