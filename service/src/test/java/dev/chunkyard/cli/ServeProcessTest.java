@@ -120,6 +120,7 @@ class ServeProcessTest {
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "@" + Path.of("src/dist/libexec/jvm.options").toAbsolutePath(),
+                "@" + Path.of("src/dist/libexec/serve.options").toAbsolutePath(),
                 "-XX:TieredStopAtLevel=1",
                 "-cp",
                 System.getProperty("java.class.path"),

@@ -67,6 +67,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** One shard sends bad input to a real server with a 512 MiB heap, while another saves and loads without a failure. */
 class LimitsTest {
+    private static final Path LAUNCHER = Path.of("src/dist/libexec");
     private static final int ABSENT_X = 5000;
 
     @TempDir
@@ -85,7 +86,10 @@ class LimitsTest {
     static void start() throws IOException {
         Terrain.write(folder.resolve("data/worlds/w"), 2, Terrain::hills);
         server = new ServerProcess(
-                folder.resolve("data"), 0, folder.resolve("log"), List.of("-Xmx512m", "-XX:+ExitOnOutOfMemoryError"));
+                folder.resolve("data"),
+                0,
+                folder.resolve("log"),
+                List.of("@" + LAUNCHER.resolve("jvm.options"), "@" + LAUNCHER.resolve("serve.options"), "-Xmx512m"));
     }
 
     @AfterAll

@@ -127,7 +127,7 @@ final class LocalProcesses implements Driver {
             environment.put("PATH", image.resolve("bin") + ":" + java + "/bin:" + System.getenv("PATH"));
             environment.put(
                     "JAVA_TOOL_OPTIONS",
-                    "-Xmx768m -Xmn16m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Dnetworkaddress.cache.ttl=0"
+                    "-Xmx768m -XX:TieredStopAtLevel=1 -Dnetworkaddress.cache.ttl=0"
                             + " -Dsun.net.inetaddr.ttl=0 \"-Djdk.net.hosts.file=" + hosts + "\"");
             process = builder(workload.command())
                     .redirectOutput(root.resolve("log").toFile())
