@@ -11,11 +11,6 @@ import java.util.regex.Pattern;
 
 /** A Java process on this class path, with the launcher's options, that is spoken to in lines. */
 final class Child implements AutoCloseable {
-    private static final List<String> OPTIONS = List.of(
-            "-XX:MaxRAMPercentage=60",
-            "-XX:+ExitOnOutOfMemoryError",
-            "--enable-native-access=ALL-UNNAMED",
-            "--sun-misc-unsafe-memory-access=allow");
 
     private final String name;
     private final Process process;
@@ -30,7 +25,7 @@ final class Child implements AutoCloseable {
     /** Without the variables that would configure a server, so that it runs with its defaults. */
     static ProcessBuilder command(List<String> options, Class<?> main, List<String> arguments) {
         List<String> command = new ArrayList<>(List.of(tool("java"), "-cp", System.getProperty("java.class.path")));
-        command.addAll(OPTIONS);
+        command.add(launcherOptions("jvm.options"));
         command.addAll(options);
         command.add(main.getName());
         command.addAll(arguments);
@@ -39,6 +34,11 @@ final class Child implements AutoCloseable {
                 .keySet()
                 .removeIf(key -> key.startsWith("CHUNKYARD_") && !key.equals("CHUNKYARD_TEST_WORLDS"));
         return builder;
+    }
+
+    /** The argument that has Java read one of the launcher's files, whose folder {@code ./dev} names. */
+    static String launcherOptions(String file) {
+        return "@" + Path.of(System.getProperty("chunkyard.libexec"), file);
     }
 
     static String tool(String name) {

@@ -30,9 +30,9 @@ import net.minestom.server.instance.InstanceContainer;
 /** Chunkyard beside AnvilLoader and Polar, on the same chunks, in alternating rounds. */
 final class Comparison implements AutoCloseable {
     private static final String WORLD = "world";
-    private static final int ROUNDS = 9;
+    private static final int ROUNDS = 21;
     private static final int SERVER_STARTS = 3;
-    private static final int WARM_UP_TURNS = 3;
+    private static final int WARM_UP_TURNS = 5;
 
     private interface Round {
         void run(Contender contender, Costs costs) throws IOException;

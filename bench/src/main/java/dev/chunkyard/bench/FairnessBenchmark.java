@@ -25,7 +25,8 @@ import net.minestom.server.instance.InstanceContainer;
 
 /** One shard's loads, alone and while a shard in another process saves 10,000 new chunks into the same world. */
 public final class FairnessBenchmark {
-    private static final int SIDE = 100, ROUNDS = 3, IDLE_LOADS = 500;
+    private static final int SIDE = 100, WARM_UPS = 4, ROUNDS = 5, IDLE_LOADS = 1000;
+    private static final double ALLOWED_RATIO = 5, ALLOWED_MICROS = 10_000;
     private static final long BETWEEN_LOADS_NANOS = 2_000_000;
     /** Far below the default, so that a renewal that is held up shows. */
     private static final Duration LEASE = Duration.ofSeconds(3);
@@ -49,10 +50,13 @@ public final class FairnessBenchmark {
                 ChunkPos pos = chunks.get(random.nextInt(chunks.size()));
                 requireNonNull(instance.getChunkLoader().loadChunk(instance, pos.x(), pos.z()));
             };
-            Game.repeatFor(Duration.ofSeconds(15), load);
-            System.out.printf("%s. Microseconds for a load. Round 0 warms up%n", landscape.name());
-            for (int round = 0; round <= ROUNDS; round++) {
+            System.out.printf("%s. Microseconds for a load%n", landscape.name());
+            Samples allIdle = new Samples(), allBusy = new Samples();
+            for (int round = 1 - WARM_UPS; round <= ROUNDS; round++) {
                 saver.expect("ready");
+                // Saves send the compiler back to code that loads share, and spaced loads would take minutes to redo
+                // it.
+                if (round < 1) Game.repeatFor(Duration.ofSeconds(5), load);
                 Samples idle = new Samples();
                 loadWhile(() -> idle.count() < IDLE_LOADS, load, idle);
                 saver.tell("save");
@@ -62,15 +66,26 @@ public final class FairnessBenchmark {
                 loadWhile(() -> !saved.isDone(), load, busy);
                 server.flush("world");
                 System.out.printf(
-                        "Round %d: saved %s; this shard's claim %s%n  idle  %s%n  busy  %s%n",
-                        round,
+                        "%s: saved %s; this shard's claim %s%n  idle  %s%n  busy  %s%n",
+                        round < 1 ? "Warm-up" : "Round " + round,
                         saved.join(),
                         claim.isLost() ? "LAPSED" : "held",
                         idle.percentiles(),
                         busy.percentiles());
                 saver.tell("prepare");
+                if (round < 1) continue;
+                allIdle.addAll(idle);
+                allBusy.addAll(busy);
             }
+            printTotal(allIdle, allBusy);
         }
+    }
+
+    private static void printTotal(Samples idle, Samples busy) {
+        System.out.printf("All rounds%n  idle  %s%n  busy  %s%n", idle.percentiles(), busy.percentiles());
+        System.out.printf(
+                "The busy p99 is %.1f times the idle one. The target is %.0f times, or %,.0f microseconds%n",
+                busy.quantile(0.99) / idle.quantile(0.99), ALLOWED_RATIO, ALLOWED_MICROS);
     }
 
     private static void loadWhile(BooleanSupplier condition, Runnable load, Samples samples) {
@@ -97,13 +112,15 @@ public final class FairnessBenchmark {
                 Game.instance(world.loader()),
                 Landscape.find(Path.of(args[1], "saver")).chunks().keySet());
         List<Chunk> tiles = List.copyOf(instance.getChunks());
-        for (int round = 0; round <= ROUNDS; round++) {
+        for (int round = 0; round < WARM_UPS + ROUNDS; round++) {
             int start = 1024 * (round + 1);
             List<Chunk> chunks = IntStream.range(0, SIDE * SIDE)
                     .mapToObj(i -> copy(tiles.get(i % tiles.size()), start + i % SIDE, i / SIDE))
                     .toList();
             Claim claim = world.claim(
                     new BlockVec(start * 16, 0, 0), new BlockVec((start + SIDE) * 16, 0, SIDE * 16), Duration.ZERO);
+            // Making these chunks is no part of the save, and neither is collecting those of the round before.
+            System.gc();
             System.out.println("ready");
             if (in.readLine() == null) break;
             long begun = System.nanoTime();

@@ -22,7 +22,14 @@ import net.minestom.server.instance.anvil.AnvilLoader;
 
 /** A one-block save beside the least that it could cost, and the hold of a region semaphore beside a local save. */
 final class LatencyBenchmark {
-    private static final int ROUNDS = 20, CALLS = 100, LOCAL_SAVES = 5;
+    private static final int CALLS = 100, LOCAL_SAVES = 5;
+
+    /** Past the first checkpoint, which sends the compiler back to code that saves share. */
+    private static final Duration WARM_UP = Duration.ofSeconds(60);
+
+    /** From one checkpoint to the next. */
+    private static final Duration MEASURED = Duration.ofSeconds(30);
+
     private static final String HOLDS = "chunkyard_region_lock_hold_seconds_bucket";
 
     private record Times(Samples save, Samples call, Samples sync, Samples localSave) {
@@ -62,10 +69,10 @@ final class LatencyBenchmark {
                     chunks,
                     file,
                     new AnvilLoader(scratch.resolve("anvil"), Contender.OVERWORLD));
-            Game.repeatFor(Duration.ofSeconds(30), () -> benchmark.round(new Times()));
+            Game.repeatFor(WARM_UP, () -> benchmark.round(new Times()));
             Metrics before = server.metrics();
             Times times = new Times();
-            for (int round = 0; round < ROUNDS; round++) benchmark.round(times);
+            Game.repeatFor(MEASURED, () -> benchmark.round(times));
             Game.load(Game.instance(yard.world("world").loader()), chunks);
             server.flush("world");
             print(landscape, times, server.metrics().since(before));

@@ -11,6 +11,10 @@ final class Samples {
         values.add(value);
     }
 
+    void addAll(Samples more) {
+        values.addAll(more.values);
+    }
+
     /** Adds the microseconds that the work takes. */
     void time(Runnable work) {
         long start = System.nanoTime();

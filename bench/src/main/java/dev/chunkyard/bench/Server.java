@@ -27,6 +27,7 @@ final class Server implements AutoCloseable {
 
     Server(Path data, String... javaOptions) throws IOException {
         List<String> options = new ArrayList<>(List.of(javaOptions));
+        options.addFirst(Child.launcherOptions("serve.options"));
         Pattern.compile("\\S+")
                 .matcher(System.getenv().getOrDefault("CHUNKYARD_JAVA_OPTS", ""))
                 .results()
