@@ -19,12 +19,14 @@ public final class SkyProbe {
 
     private SkyProbe() {}
 
-    /** Where no chunk shows it, only the nether has no sky. */
+    /** Where no chunk shows it, only the nether has no sky. A region that cannot be read fails only such a guess. */
     public static boolean hasSky(Volume volume, Regions regions, RegionFolder folder, String dimension)
             throws IOException {
         int read = 0;
         int skyless = 0;
+        IOException unreadable = null;
         for (RegionPos pos : folder.list(volume)) {
+            if (read >= CHUNKS_READ_AT_MOST) break;
             try (RegionFile region = regions.borrow(folder, pos)) {
                 for (ChunkPos chunk : region.chunks()) {
                     if (!(region.read(chunk).payload() instanceof Payload payload)) continue;
@@ -34,10 +36,13 @@ public final class SkyProbe {
                         if (!found.chunk().sections().stream().allMatch(SectionData::isAir)) skyless++;
                     }
                     if (skyless == SKYLESS_CHUNKS_NEEDED) return false;
-                    if (++read == CHUNKS_READ_AT_MOST) return skyless == 0 && byName(dimension);
+                    if (++read == CHUNKS_READ_AT_MOST) break;
                 }
+            } catch (IOException e) {
+                unreadable = e;
             }
         }
+        if (unreadable != null) throw unreadable;
         return skyless == 0 && byName(dimension);
     }
 
