@@ -38,7 +38,7 @@ public final class Workers implements AutoCloseable {
         PROMPT,
         /** One worker. */
         LONG_JOB,
-        /** One worker, and it rests, to leave time for the light and the checkpoint that its chunks will need. */
+        /** One worker, and it {@linkplain Workers#restBefore rests}, to leave time for the light and the checkpoint that its chunks will need. */
         LARGE_SAVES
     }
 
@@ -55,6 +55,10 @@ public final class Workers implements AutoCloseable {
         public Account(Kind kind) {
             this.kind = kind;
         }
+
+        public Kind kind() {
+            return kind;
+        }
     }
 
     /** The work for one item. */
@@ -65,8 +69,10 @@ public final class Workers implements AutoCloseable {
     /** Merging is about a fifth of the work that a new chunk causes. */
     private static final int WORK_TO_MERGE = 5;
 
-    /** A slice that waited for the disk is not multiplied. */
-    private static final long LONGEST_REST_NANOS = 4_000_000;
+    /** A slice that takes longer has mostly waited for the disk, which causes no more work. */
+    private static final long LONGEST_MERGE_NANOS = 1_000_000;
+
+    private static final long LONGEST_REST_NANOS = 1_000_000_000;
 
     private static final long SPARE_NANOS = 100_000_000;
     private static final Logger LOG = LoggerFactory.getLogger(Workers.class);
@@ -80,6 +86,7 @@ public final class Workers implements AutoCloseable {
     private final Map<Kind, Timer> queued = new EnumMap<>(Kind.class);
     private long leastUsedNanos;
     private boolean closed;
+    private long savesOweNanos;
     private long savesRestUntilNanos;
     private volatile long spareUntilNanos;
 
@@ -115,6 +122,26 @@ public final class Workers implements AutoCloseable {
 
     public int size() {
         return threads.size();
+    }
+
+    /**
+     * How long a save should wait before it takes any lock. A large one pays for the merges since the one before it
+     * asked, so that they enter evenly spaced.
+     */
+    public Duration restBefore(Account account) {
+        if (account.kind != Kind.LARGE_SAVES) return Duration.ZERO;
+        lock.lock();
+        try {
+            long now = clock.getAsLong();
+            long rest = spareUntilNanos - now > 0
+                    ? Math.clamp(savesRestUntilNanos + savesOweNanos - now, 0, LONGEST_REST_NANOS)
+                    : 0;
+            savesOweNanos = 0;
+            savesRestUntilNanos = now + rest;
+            return Duration.ofNanos(rest);
+        } finally {
+            lock.unlock();
+        }
     }
 
     public void submit(Account account, Runnable task) {
@@ -184,29 +211,19 @@ public final class Workers implements AutoCloseable {
     private @Nullable Account awaitAccount(boolean spare) {
         while (true) {
             if (closed && waiting.isEmpty()) return null;
-            long now = clock.getAsLong();
-            long soonest = Long.MAX_VALUE;
+            long sparingNanos = spare && !closed ? spareUntilNanos - clock.getAsLong() : 0;
             Account next = null;
             for (Account account : waiting) {
-                long delay = delay(account.kind, spare, now);
-                if (delay > 0) soonest = Math.min(soonest, delay);
-                else if (next == null || account.usedNanos < next.usedNanos) next = account;
+                if (sparingNanos > 0 && account.kind != Kind.PROMPT) continue;
+                if (next == null || account.usedNanos < next.usedNanos) next = account;
             }
             if (next != null) return next;
             Condition signal = spare ? arrivedForSpare : arrived;
             if (waiting.isEmpty()) signal.awaitUninterruptibly();
             else {
-                var _ = Uninterruptibles.awaitUninterruptibly(signal, Duration.ofNanos(soonest));
+                var _ = Uninterruptibles.awaitUninterruptibly(signal, Duration.ofNanos(sparingNanos));
             }
         }
-    }
-
-    /** For how many more nanoseconds a worker must leave this kind of work alone. */
-    private long delay(Kind kind, boolean spare, long now) {
-        long sparing = spareUntilNanos - now;
-        if (kind == Kind.PROMPT || sparing <= 0 || closed) return 0;
-        if (spare) return sparing;
-        return kind == Kind.LARGE_SAVES ? savesRestUntilNanos - now : 0;
     }
 
     private void runCharged(Account account, Runnable task) {
@@ -220,10 +237,8 @@ public final class Workers implements AutoCloseable {
         lock.lock();
         try {
             account.usedNanos += used;
-            if (account.kind == Kind.LARGE_SAVES && spareUntilNanos - start > 0) {
-                long share = Math.min(used * WORK_TO_MERGE, used + LONGEST_REST_NANOS) / Math.max(1, size() - 1);
-                savesRestUntilNanos = start + Math.max(0, savesRestUntilNanos - start) + share;
-            }
+            if (account.kind == Kind.LARGE_SAVES)
+                savesOweNanos += Math.min(used, LONGEST_MERGE_NANOS) * WORK_TO_MERGE / Math.max(1, size() - 1);
         } finally {
             lock.unlock();
         }

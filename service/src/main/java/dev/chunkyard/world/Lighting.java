@@ -179,8 +179,8 @@ public final class Lighting {
         return whenDone(marks);
     }
 
-    /** Waits for the work that is pending now at these chunks, which goes first. */
-    void await(Dimension dimension, Collection<ChunkPos> chunks) throws IOException {
+    /** Waits for the work that is pending now at these chunks. It goes first unless the caller is a long job. */
+    void await(Workers.Account caller, Dimension dimension, Collection<ChunkPos> chunks) throws IOException {
         List<Mark> marks = new ArrayList<>();
         synchronized (this) {
             if (areas.isEmpty()) return;
@@ -188,7 +188,7 @@ public final class Lighting {
                 if (areas.running(dimension, pos) instanceof Mark running) marks.add(running);
                 if (areas.waiting(dimension, pos) instanceof Mark waiting) {
                     marks.add(waiting);
-                    areas.hurry(dimension, pos);
+                    if (caller.kind() == Workers.Kind.PROMPT) areas.hurry(dimension, pos);
                 }
             }
             if (!marks.isEmpty()) dispatch();

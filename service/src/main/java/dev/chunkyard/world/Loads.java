@@ -154,7 +154,7 @@ public final class Loads {
             room.awaitMemory();
             lighting.require(dimension, unlit);
         }
-        lighting.await(dimension, ring);
+        lighting.await(account, dimension, ring);
     }
 
     private @Nullable Boolean isKnownUnlit(Dimension dimension, ChunkPos pos) throws IOException {

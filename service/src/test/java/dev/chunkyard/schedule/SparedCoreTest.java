@@ -1,6 +1,5 @@
 package dev.chunkyard.schedule;
 
-import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -21,7 +20,6 @@ class SparedCoreTest {
     private final Workers workers = new Workers(2, nanos::get, new SimpleMeterRegistry());
     private final Workers.Account prompt = new Workers.Account();
     private final Workers.Account job = new Workers.Account(Workers.Kind.LONG_JOB);
-    private final Workers.Account saves = new Workers.Account(Workers.Kind.LARGE_SAVES);
     private final CountDownLatch released = new CountDownLatch(1);
     private final AtomicInteger started = new AtomicInteger();
 
@@ -45,51 +43,6 @@ class SparedCoreTest {
 
         nanos.addAndGet(100 * MILLI);
         assertStartedAndNoMore(2);
-    }
-
-    @Test
-    void largeSavesRestFourTimesAsLongAsTheyMergeWhileOtherWorkGoesOn() {
-        workers.spareACore();
-        submitMerges(2, MILLI / 2);
-        assertStartedAndNoMore(1);
-        runToTheEnd(job);
-
-        nanos.addAndGet(2 * MILLI - 1);
-        assertStartedAndNoMore(1);
-        nanos.incrementAndGet();
-        assertStartedAndNoMore(2);
-    }
-
-    @Test
-    void aMergeThatWaitedForTheDiskGetsNoLongerRestForIt() {
-        workers.spareACore();
-        submitMerges(2, 20 * MILLI);
-        assertStartedAndNoMore(1);
-        nanos.addAndGet(4 * MILLI);
-        assertStartedAndNoMore(2);
-    }
-
-    @Test
-    void largeSavesDoNotRestOnAServerThatHasNothingElseToDo() {
-        submitMerges(20, MILLI);
-        assertStartedAndNoMore(20);
-    }
-
-    @Test
-    void closingEndsTheRest() {
-        workers.spareACore();
-        submitMerges(5, MILLI);
-        workers.close();
-        assertThat(started).hasValue(5);
-    }
-
-    private void submitMerges(int count, long cost) {
-        for (int i = 0; i < count; i++) {
-            workers.submit(saves, () -> {
-                nanos.addAndGet(cost);
-                started.incrementAndGet();
-            });
-        }
     }
 
     private void runToTheEnd(Workers.Account account) {

@@ -21,6 +21,7 @@ class WorkersTest {
     private final Workers workers = new Workers(1, nanos::get, new SimpleMeterRegistry());
     private final Workers.Account a = new Workers.Account();
     private final Workers.Account b = new Workers.Account();
+    private final Workers.Account saves = new Workers.Account(Workers.Kind.LARGE_SAVES);
     private final Phaser unfinished = new Phaser(1);
     private final StringBuilder order = new StringBuilder();
 
@@ -78,6 +79,42 @@ class WorkersTest {
         workers.close();
         assertThat(order).hasSize(50);
         assertThatThrownBy(() -> submit(a, 'a', 1, 1)).isInstanceOf(RejectedExecutionException.class);
+    }
+
+    @Test
+    void amidSmallRequestsALargeSaveRestsFourTimesAsLongAsTheOneBeforeItMerged() {
+        merge(4, 500_000);
+        workers.spareACore();
+        assertThat(workers.restBefore(a)).isZero();
+        assertThat(workers.restBefore(saves)).hasMillis(8);
+        nanos.addAndGet(8_000_000);
+        assertThat(workers.restBefore(saves)).isZero();
+    }
+
+    @Test
+    void largeSavesDoNotRestOnAServerThatHasNothingElseToDo() {
+        merge(4, 500_000);
+        assertThat(workers.restBefore(saves)).isZero();
+    }
+
+    @Test
+    void aMergeThatWaitedForTheDiskEarnsNoRest() {
+        merge(1, 20_000_000);
+        workers.spareACore();
+        assertThat(workers.restBefore(saves)).isZero();
+    }
+
+    @Test
+    void noRestIsLongerThanASecond() {
+        merge(500, 1_000_000);
+        workers.spareACore();
+        assertThat(workers.restBefore(saves)).hasSeconds(1);
+    }
+
+    /** Closes the pool, which waits until the last slice has been charged. */
+    private void merge(int slices, long cost) {
+        submit(saves, 's', slices, cost);
+        workers.close();
     }
 
     private void submit(Workers.Account account, char name, int tasks, long cost) {
