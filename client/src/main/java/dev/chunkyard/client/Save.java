@@ -54,7 +54,8 @@ final class Save {
     void run(Collection<Chunk> chunks) {
         List<Chunk> changed = new ArrayList<>();
         for (Chunk chunk : chunks) {
-            if (replica.find(chunk) instanceof Tracked tracked && !tracked.mayHaveChanged(chunk))
+            // Drafting looks for changes too, so a lone chunk gains nothing from this.
+            if (chunks.size() > 1 && replica.find(chunk) instanceof Tracked tracked && !tracked.mayHaveChanged(chunk))
                 tracked.noteRollbacks(knownRollbacks);
             else changed.add(chunk);
         }

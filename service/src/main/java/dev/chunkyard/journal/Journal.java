@@ -25,6 +25,7 @@ import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -32,7 +33,7 @@ import org.slf4j.LoggerFactory;
 /**
  * Orders records, and makes them durable in groups: whatever is appended during one sync shares the next.
  *
- * <p>One thread writes, and runs each record's {@code onSynced} in order, which is how a change becomes visible. A
+ * <p>One thread at a time writes, and runs each record's {@code onSynced} in order, which is how a change becomes visible. A
  * record that is ordered cannot be taken back, because later ones were judged against it. So a failed write is tried
  * again until it succeeds, while {@link #checkWritable} turns new work away.
  */
@@ -69,6 +70,9 @@ public final class Journal implements Closeable {
     private final AtomicLong bytes = new AtomicLong();
     private final Thread writer =
             Thread.ofPlatform().daemon().name("chunkyard-journal").unstarted(this::writeUntilClosed);
+    /** Guards the file and the offsets in it. */
+    private final ReentrantLock writing = new ReentrantLock();
+
     private @Nullable DiskFile file;
     private long end;
     private long writtenEnd;
@@ -129,16 +133,21 @@ public final class Journal implements Closeable {
         return enqueue(List.of(new Item(record, onSynced)));
     }
 
-    /**
-     * As {@link #append}, for a caller that holds a lock and calls {@link #wake} once it has let go: a thread that wakes
-     * another may lose its core to it.
-     */
+    /** As {@link #append}, for a caller that holds locks and calls {@link #push} once it has let go of them. */
     public CompletableFuture<@Nullable Void> appendQuietly(byte[] record, Runnable onSynced) {
         return place(List.of(new Item(record, onSynced)));
     }
 
-    public void wake() {
-        LockSupport.unpark(writer);
+    /** Has what is queued written. If nobody is writing the caller does, which spares it two hand-overs between threads. */
+    public void push() {
+        if (writing.tryLock()) {
+            try {
+                writeNext();
+            } finally {
+                writing.unlock();
+            }
+        }
+        if (!queue.isEmpty()) LockSupport.unpark(writer);
     }
 
     public CompletableFuture<@Nullable Void> append(byte[] record) {
@@ -194,34 +203,44 @@ public final class Journal implements Closeable {
 
     private CompletableFuture<@Nullable Void> enqueue(List<Item> items) {
         CompletableFuture<@Nullable Void> done = place(items);
-        wake();
+        LockSupport.unpark(writer);
         return done;
     }
 
     private void writeUntilClosed() {
         while (!closed || !queue.isEmpty()) {
-            List<Item> group = takeGroup();
-            if (group.isEmpty()) {
+            if (queue.isEmpty()) {
                 LockSupport.park(this);
                 continue;
             }
+            writing.lock();
             try {
-                if (group.getFirst().record() == null) startSegment();
-                else
-                    writeGroup(group.stream()
-                            .map(item -> requireNonNull(item.record()))
-                            .toList());
-                for (Item item : group) {
-                    item.onSynced().run();
-                    item.done().complete(null);
-                }
-            } catch (IOException e) {
-                group.forEach(item -> item.done().completeExceptionally(e));
-            } catch (RuntimeException | Error e) {
-                // Memory no longer follows the log. Only a replay can mend that.
-                volume.stop(new IOException("the journal's writer failed: " + e, e));
-                group.forEach(item -> item.done().completeExceptionally(e));
+                writeNext();
+            } finally {
+                writing.unlock();
             }
+        }
+    }
+
+    private void writeNext() {
+        List<Item> group = takeGroup();
+        if (group.isEmpty()) return;
+        try {
+            if (group.getFirst().record() == null) startSegment();
+            else
+                writeGroup(group.stream()
+                        .map(item -> requireNonNull(item.record()))
+                        .toList());
+            for (Item item : group) {
+                item.onSynced().run();
+                item.done().complete(null);
+            }
+        } catch (IOException e) {
+            group.forEach(item -> item.done().completeExceptionally(e));
+        } catch (RuntimeException | Error e) {
+            // Memory no longer follows the log. Only a replay can mend that.
+            volume.stop(new IOException("the journal's writer failed: " + e, e));
+            group.forEach(item -> item.done().completeExceptionally(e));
         }
     }
 
@@ -312,9 +331,11 @@ public final class Journal implements Closeable {
         }
         LockSupport.unpark(writer);
         Futures.join(writer);
+        writing.lock();
         try {
             if (!volume.isStopped()) file().writeFully(segments.getLast().group(end, List.of()), end);
         } finally {
+            writing.unlock();
             closeFile();
         }
     }

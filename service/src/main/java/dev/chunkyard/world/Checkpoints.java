@@ -204,7 +204,7 @@ public final class Checkpoints {
         Histograms.lap(runs, start);
     }
 
-    /** On the journal's thread, between two records. */
+    /** Between two records of the journal. */
     private void capture(Map<World, Unwritten> worlds) {
         lighting.dirtyStates()
                 .forEach((chunk, state) -> worlds.computeIfAbsent(

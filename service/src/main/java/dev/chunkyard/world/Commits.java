@@ -1,5 +1,6 @@
 package dev.chunkyard.world;
 
+import com.google.common.util.concurrent.Uninterruptibles;
 import dev.chunkyard.format.BlockTable;
 import dev.chunkyard.format.Box;
 import dev.chunkyard.format.ChunkData;
@@ -159,6 +160,7 @@ public final class Commits {
             if (new HashSet<>(positions).size() < positions.size())
                 throw new Refusal(Refusal.Kind.INVALID, "a batch names a chunk twice");
             room.checkDisk();
+            Uninterruptibles.sleepUninterruptibly(workers.restBefore(account));
             room.awaitMemory();
             positions.forEach(pos -> chunks.add(cache.pin(dimension, pos)));
             try {
@@ -185,6 +187,7 @@ public final class Commits {
                 }
             } finally {
                 locks.forEach(ReentrantLock::unlock);
+                if (synced != null) journal.push();
             }
         }
 
@@ -261,13 +264,13 @@ public final class Commits {
                 return step.getAsBoolean();
             } finally {
                 holds.forEach(RegionSemaphore.Hold::close);
-                journal.wake();
+
                 watch.lap(CommitMetrics.Phase.LOCK_HOLD);
                 files.forEach(RegionFile::close);
             }
         }
 
-        /** On the journal's thread, in the journal's order. */
+        /** In the journal's order. */
         private void publish(JournalRecord.Save save, List<Merged> merged, Judge.Tags tags) {
             lighting.publish(merged);
             if (tags.result() != null) {

@@ -7,10 +7,13 @@ import dev.chunkyard.disk.Volume;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -46,6 +49,25 @@ class JournalTest {
             disk.leaveFree(1 << 20);
             for (int i = 0; i < 10; i++) journal.append(new byte[1]).join();
             assertThat(segmentBytes()).isEqualTo(journal.bytes());
+        }
+    }
+
+    @Test
+    void callersThatWriteForThemselvesShowRecordsInTheOrderOfTheFile() throws IOException {
+        List<Integer> shown = Collections.synchronizedList(new ArrayList<>());
+        try (Journal journal = open(disk, _ -> {})) {
+            List<CompletableFuture<Void>> callers = IntStream.range(0, 120)
+                    .mapToObj(number -> CompletableFuture.runAsync(
+                            () -> {
+                                var synced = journal.appendQuietly(new byte[] {(byte) number}, () -> shown.add(number));
+                                journal.push();
+                                synced.join();
+                            },
+                            Thread::startVirtualThread))
+                    .toList();
+            for (int i = 0; i < 5; i++) journal.cut(() -> {});
+            for (var caller : callers) assertThat(caller).succeedsWithin(Duration.ofSeconds(30));
+            assertThat(replayed(disk.afterPowerLoss(1))).hasSize(120).isEqualTo(shown);
         }
     }
 
