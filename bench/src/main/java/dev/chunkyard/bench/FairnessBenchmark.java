@@ -26,10 +26,28 @@ import net.minestom.server.instance.InstanceContainer;
 /** One shard's loads, alone and while a shard in another process saves 10,000 new chunks into the same world. */
 public final class FairnessBenchmark {
     private static final int SIDE = 100, WARM_UPS = 4, ROUNDS = 5, IDLE_LOADS = 1000;
-    private static final double ALLOWED_RATIO = 5, ALLOWED_MICROS = 10_000;
     private static final long BETWEEN_LOADS_NANOS = 2_000_000;
     /** Far below the default, so that a renewal that is held up shows. */
     private static final Duration LEASE = Duration.ofSeconds(3);
+
+    /** Loads before the save, until it is answered, and until its chunks are lit and in the region files. */
+    private record Times(Samples idle, Samples save, Samples checkpoint) {
+        Times() {
+            this(new Samples(), new Samples(), new Samples());
+        }
+
+        void add(Times round) {
+            idle.addAll(round.idle);
+            save.addAll(round.save);
+            checkpoint.addAll(round.checkpoint);
+        }
+
+        void print(String title) {
+            System.out.printf(
+                    "%s%n  idle        %s%n  save        %s%n  checkpoint  %s%n",
+                    title, idle.percentiles(), save.percentiles(), checkpoint.percentiles());
+        }
+    }
 
     private FairnessBenchmark() {}
 
@@ -51,41 +69,34 @@ public final class FairnessBenchmark {
                 requireNonNull(instance.getChunkLoader().loadChunk(instance, pos.x(), pos.z()));
             };
             System.out.printf("%s. Microseconds for a load%n", landscape.name());
-            Samples allIdle = new Samples(), allBusy = new Samples();
+            Times all = new Times();
             for (int round = 1 - WARM_UPS; round <= ROUNDS; round++) {
                 saver.expect("ready");
-                // Saves send the compiler back to code that loads share, and spaced loads would take minutes to redo
-                // it.
+                // Saves deoptimise code that loads share, and spaced loads are too few to get it compiled again.
                 if (round < 1) Game.repeatFor(Duration.ofSeconds(5), load);
-                Samples idle = new Samples();
-                loadWhile(() -> idle.count() < IDLE_LOADS, load, idle);
+                Times times = new Times();
+                loadWhile(() -> times.idle().count() < IDLE_LOADS, load, times.idle());
                 saver.tell("save");
                 CompletableFuture<String> saved =
                         CompletableFuture.supplyAsync(() -> outcome(saver), Thread::startVirtualThread);
-                Samples busy = new Samples();
-                loadWhile(() -> !saved.isDone(), load, busy);
-                server.flush("world");
-                System.out.printf(
-                        "%s: saved %s; this shard's claim %s%n  idle  %s%n  busy  %s%n",
-                        round < 1 ? "Warm-up" : "Round " + round,
-                        saved.join(),
-                        claim.isLost() ? "LAPSED" : "held",
-                        idle.percentiles(),
-                        busy.percentiles());
+                loadWhile(() -> !saved.isDone(), load, times.save());
+                CompletableFuture<Void> flushed =
+                        CompletableFuture.runAsync(() -> server.flush("world"), Thread::startVirtualThread);
+                loadWhile(() -> !flushed.isDone(), load, times.checkpoint());
+                flushed.join();
+                times.print("%s: saved %s; this shard's claim %s"
+                        .formatted(
+                                round < 1 ? "Warm-up" : "Round " + round,
+                                saved.join(),
+                                claim.isLost() ? "LAPSED" : "held"));
                 saver.tell("prepare");
-                if (round < 1) continue;
-                allIdle.addAll(idle);
-                allBusy.addAll(busy);
+                if (round >= 1) all.add(times);
             }
-            printTotal(allIdle, allBusy);
+            all.print("All rounds");
+            System.out.printf(
+                    "The p99 during the save is %.1f times the idle one%n",
+                    all.save().quantile(0.99) / all.idle().quantile(0.99));
         }
-    }
-
-    private static void printTotal(Samples idle, Samples busy) {
-        System.out.printf("All rounds%n  idle  %s%n  busy  %s%n", idle.percentiles(), busy.percentiles());
-        System.out.printf(
-                "The busy p99 is %.1f times the idle one. The target is %.0f times, or %,.0f microseconds%n",
-                busy.quantile(0.99) / idle.quantile(0.99), ALLOWED_RATIO, ALLOWED_MICROS);
     }
 
     private static void loadWhile(BooleanSupplier condition, Runnable load, Samples samples) {

@@ -15,6 +15,7 @@ import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.LongStream;
 import net.minestom.server.instance.Chunk;
 import net.minestom.server.instance.ChunkLoader;
 import net.minestom.server.instance.InstanceContainer;
@@ -24,7 +25,7 @@ import net.minestom.server.instance.anvil.AnvilLoader;
 final class LatencyBenchmark {
     private static final int CALLS = 100, LOCAL_SAVES = 5;
 
-    /** Past the first checkpoint, which sends the compiler back to code that saves share. */
+    /** Past the first checkpoint, which deoptimises code that saves share. */
     private static final Duration WARM_UP = Duration.ofSeconds(60);
 
     /** From one checkpoint to the next. */
@@ -32,9 +33,9 @@ final class LatencyBenchmark {
 
     private static final String HOLDS = "chunkyard_region_lock_hold_seconds_bucket";
 
-    private record Times(Samples save, Samples call, Samples sync, Samples localSave) {
+    private record Times(Samples save, Samples call, Samples append, Samples overwrite, Samples localSave) {
         Times() {
-            this(new Samples(), new Samples(), new Samples(), new Samples());
+            this(new Samples(), new Samples(), new Samples(), new Samples(), new Samples());
         }
     }
 
@@ -44,6 +45,7 @@ final class LatencyBenchmark {
     private final FileChannel file;
     private final ChunkLoader local;
     private final Random random = new Random(1);
+    private long blocksWritten;
 
     private LatencyBenchmark(
             Server server, InstanceContainer instance, List<ChunkPos> chunks, FileChannel file, ChunkLoader local) {
@@ -62,7 +64,7 @@ final class LatencyBenchmark {
         try (Server server = new Server(scratch.resolve("data"));
                 Chunkyard yard = Chunkyard.connect(server.address());
                 FileChannel file = FileChannel.open(
-                        scratch.resolve("synced"), StandardOpenOption.CREATE, StandardOpenOption.APPEND)) {
+                        scratch.resolve("synced"), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
             var benchmark = new LatencyBenchmark(
                     server,
                     Game.load(Game.instance(yard.world("world").loader()), chunks),
@@ -83,11 +85,14 @@ final class LatencyBenchmark {
         System.out.printf("%s. Microseconds%n", landscape.name());
         System.out.println("  one-block save            " + times.save().percentiles());
         System.out.println("  empty call                " + times.call().percentiles());
-        System.out.println("  append of 4 KiB and sync  " + times.sync().percentiles());
+        System.out.println("  append 4 KiB and sync     " + times.append().percentiles());
+        System.out.println("  overwrite 4 KiB and sync  " + times.overwrite().percentiles());
         System.out.println("  AnvilLoader, one chunk    " + times.localSave().percentiles());
         System.out.printf(
-                "A save takes %.2f times an empty call and a sync%n",
-                times.save().median() / (times.call().median() + times.sync().median()));
+                "A save takes %.2f times an empty call and a synced append, and %.2f times with an overwrite%n",
+                times.save().median() / (times.call().median() + times.append().median()),
+                times.save().median()
+                        / (times.call().median() + times.overwrite().median()));
         System.out.printf(
                 "On average it takes %.0f: %.0f in the server's handler, and %.0f of that for the journal%n",
                 times.save().mean(),
@@ -116,7 +121,10 @@ final class LatencyBenchmark {
             });
         }
         for (int i = 0; i < LOCAL_SAVES; i++) times.localSave().time(() -> local.saveChunk(anyChunk()));
-        for (int i = 0; i < CALLS; i++) times.sync().time(this::sync);
+        long start = blocksWritten;
+        blocksWritten += CALLS;
+        for (Samples samples : List.of(times.append(), times.overwrite()))
+            LongStream.range(start, blocksWritten).forEach(block -> samples.time(() -> sync(block)));
     }
 
     private Chunk anyChunk() {
@@ -124,9 +132,9 @@ final class LatencyBenchmark {
         return requireNonNull(instance.getChunk(pos.x(), pos.z()));
     }
 
-    private void sync() {
+    private void sync(long block) {
         try {
-            file.write(ByteBuffer.allocate(4096));
+            file.write(ByteBuffer.allocate(4096), block * 4096);
             file.force(false);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
