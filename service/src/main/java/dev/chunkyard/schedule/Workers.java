@@ -66,8 +66,8 @@ public final class Workers implements AutoCloseable {
         R apply(T item) throws IOException;
     }
 
-    /** Merging is about a fifth of the work that a new chunk causes. */
-    private static final int WORK_TO_MERGE = 5;
+    /** Merging is about a fifth of the work that a new chunk causes, and the workers are to have time left over. */
+    private static final int TIME_TO_MERGE = 8;
 
     /** A slice that takes longer has mostly waited for the disk, which causes no more work. */
     private static final long LONGEST_MERGE_NANOS = 1_000_000;
@@ -238,7 +238,7 @@ public final class Workers implements AutoCloseable {
         try {
             account.usedNanos += used;
             if (account.kind == Kind.LARGE_SAVES)
-                savesOweNanos += Math.min(used, LONGEST_MERGE_NANOS) * WORK_TO_MERGE / Math.max(1, size() - 1);
+                savesOweNanos += Math.min(used, LONGEST_MERGE_NANOS) * TIME_TO_MERGE / Math.max(1, size() - 1);
         } finally {
             lock.unlock();
         }

@@ -82,12 +82,12 @@ class WorkersTest {
     }
 
     @Test
-    void amidSmallRequestsALargeSaveRestsFourTimesAsLongAsTheOneBeforeItMerged() {
+    void amidSmallRequestsALargeSaveRestsSevenTimesAsLongAsTheOneBeforeItMerged() {
         merge(4, 500_000);
         workers.spareACore();
         assertThat(workers.restBefore(a)).isZero();
-        assertThat(workers.restBefore(saves)).hasMillis(8);
-        nanos.addAndGet(8_000_000);
+        assertThat(workers.restBefore(saves)).hasMillis(14);
+        nanos.addAndGet(14_000_000);
         assertThat(workers.restBefore(saves)).isZero();
     }
 
