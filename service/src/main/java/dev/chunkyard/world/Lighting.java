@@ -8,12 +8,12 @@ import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkLight;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.light.LightAreas;
-import dev.chunkyard.light.LightChange;
 import dev.chunkyard.light.LightEngine;
 import dev.chunkyard.light.LightView;
 import dev.chunkyard.metrics.Histograms;
 import dev.chunkyard.schedule.Futures;
 import dev.chunkyard.schedule.Workers;
+import dev.chunkyard.world.Mark.Reason;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -22,7 +22,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -45,29 +44,6 @@ import org.slf4j.LoggerFactory;
  * checkpoint can tell exactly which light is current.
  */
 public final class Lighting {
-    private enum Reason {
-        EDITED,
-        ARRIVED,
-        DISTRUSTED,
-        RECOMPUTED
-    }
-
-    /** Pending work for one chunk, which it keeps pinned. */
-    private static final class Mark {
-        final CachedChunk chunk;
-        final long madeNanos = System.nanoTime();
-        final CompletableFuture<@Nullable Void> done = new CompletableFuture<>();
-        Reason reason;
-        /** The blocks that the present light is for, if they are not the visible ones. */
-        @Nullable
-        ChunkData before;
-
-        Mark(CachedChunk chunk, Reason reason) {
-            this.chunk = chunk;
-            this.reason = reason;
-        }
-    }
-
     /** A queue of areas at the workers. What someone waits to see has its own, so that it passes a long job. */
     private static final class Lane {
         final Workers.Account account;
@@ -91,7 +67,6 @@ public final class Lighting {
     private final ChunkCache cache;
     private final Feed feed;
     private final Workers workers;
-
     private final ThreadLocal<LightEngine> engines;
     private final Timer runs;
     private final Timer lag;
@@ -298,7 +273,7 @@ public final class Lighting {
         }
         long start = System.nanoTime();
         Throwable failure = null;
-        try (View view = new View(area)) {
+        try (AreaView view = new AreaView(cache, area, chunk -> columnOf(area, chunk))) {
             store(lane, area, view, engines.get().update(view, area.dimension().hasSky(), view.changes()));
         } catch (RuntimeException | Error e) {
             failure = e instanceof UncheckedIOException unchecked ? unchecked.getCause() : e;
@@ -314,9 +289,9 @@ public final class Lighting {
     }
 
     private synchronized void store(
-            Lane lane, LightAreas.Area<Dimension, Mark> area, View view, Map<ChunkPos, ChunkLight> lit) {
+            Lane lane, LightAreas.Area<Dimension, Mark> area, AreaView view, Map<ChunkPos, ChunkLight> lit) {
         lit.forEach((pos, light) -> {
-            CachedChunk chunk = requireNonNull(view.pinned.get(pos));
+            CachedChunk chunk = view.chunk(pos);
             ChunkState old = requireNonNull(chunk.visible);
             cache.show(chunk, new ChunkState(old.data(), light, null));
             feed.lit(chunk.key, old.light(), light);
@@ -348,62 +323,13 @@ public final class Lighting {
         dispatch();
     }
 
-    /** The definite world that one run computes the light of. */
-    private final class View implements LightView, AutoCloseable {
-        private final LightAreas.Area<Dimension, Mark> area;
-        private final Map<ChunkPos, CachedChunk> pinned = new HashMap<>();
-        private final Map<ChunkPos, Optional<Column>> seen = new HashMap<>();
-
-        View(LightAreas.Area<Dimension, Mark> area) {
-            this.area = area;
-        }
-
-        List<LightChange> changes() {
-            List<LightChange> changes = new ArrayList<>();
-            area.marks().forEach((pos, mark) -> {
-                if (!(at(pos) instanceof Column column)) return;
-                if (column.light() == null)
-                    changes.add(
-                            mark.reason == Reason.ARRIVED
-                                    ? new LightChange.Arrived(pos)
-                                    : new LightChange.Distrusted(pos));
-                else if (mark.reason == Reason.EDITED)
-                    changes.add(new LightChange.Edited(pos, requireNonNull(mark.before)));
-                else
-                    changes.add(
-                            mark.reason == Reason.RECOMPUTED
-                                    ? new LightChange.Recomputed(pos)
-                                    : new LightChange.Distrusted(pos));
-            });
-            return changes;
-        }
-
-        @Override
-        public @Nullable Column at(ChunkPos pos) {
-            return seen.computeIfAbsent(pos, this::look).orElse(null);
-        }
-
-        private Optional<Column> look(ChunkPos pos) {
-            CachedChunk chunk = cache.pin(area.dimension(), pos);
-            pinned.put(pos, chunk);
-            try {
-                cache.load(chunk);
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
-            synchronized (Lighting.this) {
-                ChunkState state = chunk.visible;
-                Mark later = areas.waiting(area.dimension(), pos);
-                if (state == null || (later != null && later.reason == Reason.ARRIVED)) return Optional.empty();
-                if (state.light() == null && !area.marks().containsKey(pos)) return Optional.empty();
-                return Optional.of(
-                        new Column(later != null && later.before != null ? later.before : state.data(), state.light()));
-            }
-        }
-
-        @Override
-        public void close() {
-            pinned.values().forEach(cache::unpin);
-        }
+    /** A loaded chunk as it is in the definite world that a run computes the light of. */
+    private synchronized Optional<LightView.Column> columnOf(LightAreas.Area<Dimension, Mark> area, CachedChunk chunk) {
+        ChunkState state = chunk.visible;
+        Mark later = areas.waiting(area.dimension(), chunk.pos());
+        if (state == null || (later != null && later.reason == Reason.ARRIVED)) return Optional.empty();
+        if (state.light() == null && !area.marks().containsKey(chunk.pos())) return Optional.empty();
+        return Optional.of(new LightView.Column(
+                later != null && later.before != null ? later.before : state.data(), state.light()));
     }
 }
