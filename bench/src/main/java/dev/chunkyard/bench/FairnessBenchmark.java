@@ -54,9 +54,8 @@ public final class FairnessBenchmark {
     static void run(Path scratch, String[] args) throws IOException {
         Game.start();
         Landscape landscape = Landscape.find(scratch);
-        landscape.copyTo(scratch.resolve("data/worlds/world"));
         List<ChunkPos> chunks = List.copyOf(landscape.chunks().keySet());
-        try (Server server = new Server(scratch.resolve("data"));
+        try (Server server = Server.serving(landscape, scratch);
                 Chunkyard yard =
                         Chunkyard.builder(server.address()).lease(LEASE).connect();
                 Child saver =

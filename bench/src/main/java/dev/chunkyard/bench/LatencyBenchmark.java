@@ -59,9 +59,8 @@ final class LatencyBenchmark {
     static void run(Path scratch, String[] args) throws IOException {
         Game.start();
         Landscape landscape = Landscape.find(scratch);
-        landscape.copyTo(scratch.resolve("data/worlds/world"));
         List<ChunkPos> chunks = List.copyOf(landscape.chunks().keySet());
-        try (Server server = new Server(scratch.resolve("data"));
+        try (Server server = Server.serving(landscape, scratch);
                 Chunkyard yard = Chunkyard.connect(server.address());
                 FileChannel file = FileChannel.open(
                         scratch.resolve("synced"), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {

@@ -45,6 +45,12 @@ final class Server implements AutoCloseable {
                 .build();
     }
 
+    /** A server whose world {@code world} is a copy of the landscape. */
+    static Server serving(Landscape landscape, Path scratch) throws IOException {
+        landscape.copyTo(scratch.resolve("data/worlds/world"));
+        return new Server(scratch.resolve("data"));
+    }
+
     String address() {
         return address;
     }
