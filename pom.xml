@@ -20,6 +20,7 @@
     <module>proto</module>
     <module>format</module>
     <module>testkit</module>
+    <module>light</module>
     <module>service</module>
     <module>client</module>
     <module>example</module>
@@ -88,6 +89,11 @@
       <dependency>
         <groupId>dev.chunkyard</groupId>
         <artifactId>chunkyard-format</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.chunkyard</groupId>
+        <artifactId>chunkyard-light</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -269,6 +275,7 @@
           <configuration>
             <argLine>--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow -Xmx2g</argLine>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+            <useModulePath>false</useModulePath>
             <systemPropertyVariables>
               <jqwik.database>${project.build.directory}/jqwik</jqwik.database>
               <jqwik.reporting.onlyfailures>true</jqwik.reporting.onlyfailures>
@@ -318,7 +325,7 @@
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
               <compilerArgs>
-                <arg>-Xlint:all,-processing,-serial,-classfile,-try,-path</arg>
+                <arg>-Xlint:all,-processing,-serial,-classfile,-try,-path,-missing-explicit-ctor,-requires-automatic,-requires-transitive-automatic</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
               </compilerArgs>

@@ -20,7 +20,7 @@ class ArchitectureTest {
             List.of("transfer"),
             List.of("survey", "map"),
             List.of("world"),
-            List.of("light", "journal", "region", "schedule"),
+            List.of("journal", "region", "schedule"),
             List.of("disk", "metrics", "config"));
 
     private static final JavaClasses SERVICE = new ClassFileImporter()
@@ -60,7 +60,7 @@ class ArchitectureTest {
     void theStoreReachesFilesOnlyThroughTheDiskSeam() {
         noClasses()
                 .that()
-                .resideInAnyPackage(packages(Stream.of("world", "light", "journal", "region")))
+                .resideInAnyPackage(packages(Stream.of("world", "journal", "region")))
                 .should()
                 .dependOnClassesThat()
                 .haveNameMatching("java.nio.file.Files|java.nio.channels.FileChannel|java.io.(RandomAccess)?File")
