@@ -1,8 +1,9 @@
 package dev.chunkyard.client;
 
-import com.google.common.net.HostAndPort;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.chunkyard.client.internal.rpc.Channels;
 import dev.chunkyard.format.Limits;
+import dev.chunkyard.transport.ServerAddress;
 import dev.chunkyard.v1.ChunkServiceGrpc;
 import dev.chunkyard.v1.ClaimServiceGrpc;
 import dev.chunkyard.v1.WorldServiceGrpc;
@@ -12,7 +13,6 @@ import io.grpc.ChannelCredentials;
 import io.grpc.ClientCall;
 import io.grpc.ClientInterceptor;
 import io.grpc.ForwardingClientCall;
-import io.grpc.Grpc;
 import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
@@ -37,7 +37,6 @@ import org.slf4j.LoggerFactory;
 
 /** The channel to the server, and the retrying that rides out its absence. */
 final class Link implements AutoCloseable {
-    private static final int DEFAULT_PORT = 25590;
     private static final long ATTEMPT_SECONDS = 30;
     private static final Duration FIRST_CONTACT = Duration.ofSeconds(15);
     private static final long LONGEST_BACKOFF_NANOS = 500_000_000;
@@ -69,11 +68,10 @@ final class Link implements AutoCloseable {
             @Nullable Supplier<String> token,
             Duration patience,
             ClientMetrics metrics) {
-        HostAndPort server = HostAndPort.fromString(address.strip()).withDefaultPort(DEFAULT_PORT);
-        this.address = server.toString();
+        this.address = ServerAddress.parse(address).toString();
         this.patience = patience;
         this.metrics = metrics;
-        channel = Grpc.newChannelBuilderForAddress(server.getHost(), server.getPort(), credentials)
+        channel = Channels.builder(address, credentials)
                 .directExecutor()
                 .disableRetry()
                 .maxInboundMessageSize(Limits.MESSAGE_BYTES)
