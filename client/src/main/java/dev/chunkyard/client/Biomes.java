@@ -2,12 +2,11 @@ package dev.chunkyard.client;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.chunkyard.client.internal.minestom.MinestomVersion;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import net.kyori.adventure.key.Key;
 import net.minestom.server.MinecraftServer;
 import net.minestom.server.registry.DynamicRegistry;
-import net.minestom.server.registry.RegistryKey;
 import net.minestom.server.world.biome.Biome;
 
 /**
@@ -31,7 +30,7 @@ final class Biomes {
 
     private static int lookUp(String name) {
         DynamicRegistry<Biome> registry = MinecraftServer.getBiomeRegistry();
-        int id = Key.parseable(name) ? registry.getId(RegistryKey.unsafeOf(name)) : -1;
+        int id = MinestomVersion.biomeId(name);
         if (id >= 0) return id;
         Blocks.reportUnknown("biome", name, "minecraft:plains");
         return registry.getId(Biome.PLAINS);

@@ -2,6 +2,7 @@ package dev.chunkyard.client;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.chunkyard.client.internal.minestom.MinestomVersion;
 import dev.chunkyard.format.BlockEntity;
 import dev.chunkyard.format.Cells;
 import dev.chunkyard.format.ChunkData;
@@ -20,7 +21,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import net.kyori.adventure.nbt.CompoundBinaryTag;
-import net.minestom.server.MinecraftServer;
 import net.minestom.server.instance.Chunk;
 import net.minestom.server.instance.Section;
 import net.minestom.server.instance.block.Block;
@@ -86,7 +86,7 @@ final class Chunks {
             if (!ChunkData.RESERVED_KEYS.contains(key))
                 tags.put(key, Nbt.of(requireNonNull(print.tags().get(key))));
         }
-        return ChunkData.of(pos(chunk), MinecraftServer.DATA_VERSION, chunk.getMinSection(), sections, entities, tags);
+        return ChunkData.of(pos(chunk), MinestomVersion.dataVersion(), chunk.getMinSection(), sections, entities, tags);
     }
 
     /** What a new chunk of this height holds. */
@@ -95,7 +95,7 @@ final class Chunks {
                 new SectionData(SectionData.EMPTY.blocks(), Paletted.uniform(Paletted.BIOMES, biomes.name(0)));
         return ChunkData.of(
                 pos(chunk),
-                MinecraftServer.DATA_VERSION,
+                MinestomVersion.dataVersion(),
                 chunk.getMinSection(),
                 Collections.nCopies(chunk.getMaxSection() - chunk.getMinSection(), section),
                 Map.of(),

@@ -1,6 +1,7 @@
 package dev.chunkyard.client;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.chunkyard.client.internal.minestom.MinestomVersion;
 import dev.chunkyard.v1.CreateWorldRequest;
 import dev.chunkyard.v1.ListWorldsRequest;
 import dev.chunkyard.v1.ListWorldsResponse;
@@ -220,6 +221,7 @@ public final class Chunkyard implements AutoCloseable {
 
         /** Makes the connection. Nothing is sent until the first call. */
         public Chunkyard connect() {
+            MinestomVersion.check(MinestomInternals.class);
             ChannelCredentials credentials = tls == null ? InsecureChannelCredentials.create() : tls.build();
             return new Chunkyard(new Link(address, credentials, shardName, token, patience, metrics), lease, idleChunk);
         }

@@ -1,5 +1,6 @@
 package dev.chunkyard.client;
 
+import dev.chunkyard.client.internal.minestom.MinestomVersion;
 import dev.chunkyard.format.Cells;
 import dev.chunkyard.format.ChunkPos;
 import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
@@ -44,7 +45,7 @@ final class MinestomInternals {
     }
 
     static boolean isEntry(Block block) {
-        return block.handler() != null || block.hasNbt() || block.blockEntityType() != null;
+        return block.handler() != null || block.hasNbt() || MinestomVersion.blockEntityType(block) != null;
     }
 
     /** Sets a block without calling any handler, which only a {@link DynamicChunk} allows. Needs the write lock. */

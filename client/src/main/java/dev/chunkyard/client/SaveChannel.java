@@ -3,6 +3,7 @@ package dev.chunkyard.client;
 import static java.util.Objects.requireNonNull;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.chunkyard.client.internal.minestom.MinestomVersion;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Limits;
 import dev.chunkyard.v1.BatchSaveRequest;
@@ -14,7 +15,6 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.ReentrantLock;
-import net.minestom.server.MinecraftServer;
 import org.jspecify.annotations.Nullable;
 
 /** Numbers a connection's saves, and sends each one unchanged until its outcome is known. */
@@ -82,7 +82,7 @@ final class SaveChannel {
 
         /** Gives the request what it says. Until then, {@link #resolve} waits. */
         void fill(BatchSaveRequest.Builder request) {
-            content.complete(request.setDimension(target.name()).setDataVersion(MinecraftServer.DATA_VERSION));
+            content.complete(request.setDimension(target.name()).setDataVersion(MinestomVersion.dataVersion()));
         }
 
         /** Whether the server has refused the request for good, so that its edits may go in another. */

@@ -1,5 +1,6 @@
 package dev.chunkyard.client;
 
+import dev.chunkyard.client.internal.minestom.MinestomVersion;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -44,7 +45,7 @@ record Shown(Map<BlockVec, Block> blocks, boolean biomes, Set<String> tags) {
                                 changed.stream().mapToLong(Shown::pack).toArray()));
                 });
         blocks.forEach((position, block) -> {
-            if (block.blockEntityType() instanceof BlockEntityType type) {
+            if (MinestomVersion.blockEntityType(block) instanceof BlockEntityType type) {
                 chunk.sendPacketToViewers(
                         new BlockEntityDataPacket(position, type, BlockUtils.extractClientNbt(block)));
             }

@@ -1,11 +1,11 @@
 package dev.chunkyard.client;
 
+import dev.chunkyard.client.internal.minestom.MinestomVersion;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.v1.DimensionName;
 import dev.chunkyard.v1.GetWorldRequest;
 import dev.chunkyard.v1.WorldInfo;
 import dev.chunkyard.v1.WorldName;
-import net.minestom.server.MinecraftServer;
 
 /** A dimension of one particular world. */
 record Target(DimensionName name, boolean hasSky) {
@@ -33,7 +33,7 @@ record Target(DimensionName name, boolean hasSky) {
     static WorldInfo describe(Link link, DimensionName name, boolean withTags) {
         var request = GetWorldRequest.newBuilder()
                 .setDimension(name)
-                .setDataVersion(MinecraftServer.DATA_VERSION)
+                .setDataVersion(MinestomVersion.dataVersion())
                 .setWithTags(withTags)
                 .build();
         return link.call(
