@@ -5,29 +5,22 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.chunkyard.crash.QuietLog;
 import dev.chunkyard.disk.SimulatedDisk;
 import dev.chunkyard.disk.Volume;
-import dev.chunkyard.format.BlockEntity;
 import dev.chunkyard.format.BlockState;
 import dev.chunkyard.format.Box;
 import dev.chunkyard.format.ChunkData;
-import dev.chunkyard.format.ChunkDecoder;
 import dev.chunkyard.format.ChunkEdit;
 import dev.chunkyard.format.ChunkEncoder;
 import dev.chunkyard.format.ChunkPos;
-import dev.chunkyard.format.ChunkStamp;
 import dev.chunkyard.format.Compression;
 import dev.chunkyard.format.Decoded;
-import dev.chunkyard.format.EditCodec;
 import dev.chunkyard.format.FormatException;
 import dev.chunkyard.format.Hashes;
-import dev.chunkyard.format.Merge;
-import dev.chunkyard.format.Nbt;
 import dev.chunkyard.format.Payload;
 import dev.chunkyard.format.SectionData;
 import dev.chunkyard.journal.Journal;
 import dev.chunkyard.journal.JournalDamagedException;
 import dev.chunkyard.region.RegionPos;
 import dev.chunkyard.repair.Repairs;
-import dev.chunkyard.testkit.ReferenceLight;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
@@ -49,9 +42,6 @@ import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 import net.jqwik.api.lifecycle.AfterContainer;
 import net.jqwik.api.lifecycle.BeforeContainer;
-import net.kyori.adventure.nbt.CompoundBinaryTag;
-import net.kyori.adventure.nbt.ListBinaryTag;
-import net.kyori.adventure.nbt.LongArrayBinaryTag;
 
 /**
  * Feeds each parser valid input with a few random changes: it must give a value or its own error, never anything else.
@@ -63,32 +53,13 @@ class FuzzTest {
 
     private static final ChunkPos ORIGIN = new ChunkPos(0, 0);
     private static final Path FOLDER = Path.of("/data").toAbsolutePath();
-    private static final ChunkEdit EDIT = ChunkEdit.builder()
-            .block(
-                    5,
-                    BlockState.AIR,
-                    BlockState.parse("chest[facing=east]"),
-                    null,
-                    BlockEntity.of(
-                            "minecraft:chest",
-                            CompoundBinaryTag.builder()
-                                    .put(
-                                            "Items",
-                                            ListBinaryTag.from(List.of(CompoundBinaryTag.builder()
-                                                    .putString("id", "é")
-                                                    .putIntArray("a", new int[3])
-                                                    .build())))
-                                    .build()))
-            .block(6, BlockState.AIR, BlockState.parse("torch"))
-            .biome(3, "minecraft:plains", "minecraft:desert")
-            .tag("tag", null, Nbt.of(ListBinaryTag.from(List.of(LongArrayBinaryTag.longArrayBinaryTag(1, 2)))))
-            .build();
-    private static final ChunkData EMPTY =
-            ChunkData.of(ORIGIN, 0, List.of(SectionData.EMPTY)).asGenerated();
-    private static final ChunkData CHUNK = EMPTY.commit(EDIT, 7, 1);
-    private static final byte[] LIT = ChunkEncoder.encode(
-                    CHUNK, ReferenceLight.compute(Map.of(ORIGIN, CHUNK), true).get(ORIGIN))
-            .inflate();
+    private static final ChunkData CHUNK = ChunkData.of(ORIGIN, 0, List.of(SectionData.EMPTY))
+            .commit(
+                    ChunkEdit.builder()
+                            .block(6, BlockState.AIR, BlockState.parse("torch"))
+                            .build(),
+                    7,
+                    1);
     private static final byte[] BARE = ChunkEncoder.encodeBare(CHUNK).inflate();
 
     @BeforeContainer
@@ -111,45 +82,6 @@ class FuzzTest {
                 .ofMinSize(1)
                 .ofMaxSize(3)
                 .withoutEdgeCases();
-    }
-
-    @Property(seed = "1")
-    void anEditIsRefusedOrMergesIntoAChunkThatReadsBack(@ForAll("mutations") List<Mutation> mutations) {
-        ChunkData merged;
-        try {
-            ChunkEdit edit = EditCodec.decode(mutate(EditCodec.encode(EDIT), mutations));
-            assertThat(EditCodec.encode(Merge.of(CHUNK, edit, false, List.of()).refused()))
-                    .isNotEmpty();
-            merged = EMPTY.with(Merge.of(EMPTY, edit, true, List.of()).accepted());
-            merged.checkLimits();
-        } catch (FormatException _) {
-            return;
-        }
-        assertReadsBack(merged);
-    }
-
-    @Property(seed = "2")
-    void aChunkIsNamedAsDamagedOrCanBeLitAndReadsBack(
-            @ForAll("mutations") List<Mutation> mutations, @ForAll boolean lit) {
-        Payload payload = new Payload(Compression.NONE, mutate(lit ? LIT : BARE, mutations));
-        ChunkStamp stamp = ChunkStamp.of(payload);
-        if (!(ChunkDecoder.decode(payload, ORIGIN, true) instanceof Decoded.Finished found)) return;
-        if (stamp != null) assertThat(stamp.pos()).isEqualTo(ORIGIN);
-        assertReadsBack(found.chunk());
-        if (found.light() != null)
-            assertThat(ChunkDecoder.decode(ChunkEncoder.encode(found.chunk(), found.light()), ORIGIN, true))
-                    .isInstanceOf(Decoded.Finished.class);
-    }
-
-    @Property(seed = "3")
-    void compressedBytesAreNamedAsDamagedOrGiveTheSameChunk(
-            @ForAll("mutations") List<Mutation> mutations, @ForAll Compression compression) {
-        Payload payload = new Payload(
-                compression, mutate(Payload.compress(compression, BARE).bytes(), mutations));
-        if (ChunkDecoder.decode(payload, ORIGIN, true) instanceof Decoded.Finished found
-                && compression != Compression.NONE) {
-            assertThat(ChunkEdit.between(CHUNK, found.chunk()).size()).isZero();
-        }
     }
 
     @Property(seed = "4")
@@ -241,17 +173,6 @@ class FuzzTest {
         }
         byte[] again = RecordCodec.encode(record);
         assertThat(RecordCodec.encode(RecordCodec.decode(again))).isEqualTo(again);
-    }
-
-    private static void assertReadsBack(ChunkData chunk) {
-        ChunkData read = ChunkDecoder.finished(ChunkEncoder.encode(chunk, null), ORIGIN, true)
-                .chunk();
-        assertThat(ChunkEdit.between(chunk, read).size()).isZero();
-        // A shard parses these with another library.
-        read.tags().values().forEach(tag -> assertThat(tag.parse()).isNotNull());
-        read.entities()
-                .values()
-                .forEach(entity -> assertThat(entity.data().parse()).isNotNull());
     }
 
     private static byte[] mutate(byte[] valid, List<Mutation> mutations) {

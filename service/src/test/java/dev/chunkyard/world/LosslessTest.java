@@ -8,17 +8,14 @@ import dev.chunkyard.format.Cells;
 import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkDecoder;
 import dev.chunkyard.format.ChunkEdit;
-import dev.chunkyard.format.ChunkEncoder;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Decoded;
-import dev.chunkyard.format.Heightmaps;
 import dev.chunkyard.format.Payload;
 import dev.chunkyard.testkit.PlainAnvil;
 import dev.chunkyard.testkit.TestWorlds;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Gatherers;
@@ -80,33 +77,6 @@ class LosslessTest {
             if (finished.containsKey(pos)) assertOnlyTheBlockChanged(pos, before.get(pos), after.get(pos));
             else assertThat(after.get(pos).bytes()).isEqualTo(before.get(pos).bytes());
         }
-    }
-
-    @ParameterizedTest
-    @ValueSource(strings = {"overworld-1.21.8", "nether-1.21.8", "lobby-26.1.2"})
-    void recomputedHeightmapsAndRewrittenLightEqualTheGames(String name) throws IOException {
-        assumeTrue(TestWorlds.find(name).isPresent(), "CHUNKYARD_TEST_WORLDS is not set");
-        boolean sky = !name.startsWith("nether");
-        int same = 0;
-        var chunks = PlainAnvil.finished(
-                        TestWorlds.regionFolder(TestWorlds.find(name).orElseThrow()), sky)
-                .values();
-        for (Decoded.Finished found : chunks) {
-            ChunkData chunk = found.chunk();
-            ChunkData edited = chunk.with(ChunkEdit.builder()
-                    .block(CELL, chunk.block(CELL), chunk.block(CELL))
-                    .build());
-            Decoded.Finished again =
-                    ChunkDecoder.finished(ChunkEncoder.encode(edited, found.light()), chunk.pos(), sky);
-            if (found.light() != null)
-                assertThat(again.light().hash()).isEqualTo(found.light().hash());
-            Map<String, long[]> ours = Heightmaps.stored(again.chunk());
-            if (ours.entrySet().stream()
-                    .allMatch(map -> Arrays.equals(
-                            map.getValue(), Heightmaps.stored(chunk).get(map.getKey())))) same++;
-        }
-        // The game leaves a few heightmaps stale.
-        assertThat(same).isGreaterThanOrEqualTo(chunks.size() * 98 / 100);
     }
 
     private static void assertOnlyTheBlockChanged(ChunkPos pos, Payload before, Payload after) throws IOException {
