@@ -5,11 +5,11 @@ import java.util.Map;
 import java.util.Objects;
 
 /**
- * An edit judged against what is stored. A change applies if the stored value is the one that it started from, is moot
- * if the stored value is already the new one, and is otherwise refused.
+ * An edit judged against what is stored. A change applies if the stored value is the one that it started from, and is
+ * otherwise refused, even if the stored value is the new one: two shards that empty one chest must not both succeed.
  *
  * @param accepted from the stored values to the new ones
- * @param refused from the values that the shard sent to the stored ones, which it should adopt
+ * @param refused from the values that the shard sent to the stored ones, which it should adopt. The two may be equal.
  */
 public record Merge(ChunkEdit accepted, ChunkEdit refused) {
     /**
@@ -27,19 +27,20 @@ public record Merge(ChunkEdit accepted, ChunkEdit refused) {
             BlockEntity entity =
                     stored.entities().isEmpty() ? null : stored.entities().get(cell);
             Change<BlockEntity> change = edit.entity(cell);
-            if (state.equals(after) && Objects.equals(entity, change.after())) return;
-            boolean unchanged = (state.equals(before) && Objects.equals(entity, change.before()))
-                    || (rival && stored.provenance().isAsGenerated(cell));
-            if (unchanged && !contains(barred, stored.pos(), cell))
+            boolean asGenerated = rival && stored.provenance().isAsGenerated(cell);
+            boolean unchanged = asGenerated || (state.equals(before) && Objects.equals(entity, change.before()));
+            if (!unchanged || contains(barred, stored.pos(), cell)) {
+                refused.block(cell, after, state, change.after(), entity);
+            } else if (asGenerated || !state.equals(after) || !Objects.equals(entity, change.after())) {
+                // A rival's edit is stored even if it changes nothing, so that the next rival finds the cell edited.
                 accepted.block(cell, state, after, entity, change.after());
-            else refused.block(cell, after, state, change.after(), entity);
+            }
         });
         edit.forEachBiome((cell, before, after) -> {
             String biome = stored.section(cell >> 6).biomes().get(cell & 63);
-            if (biome.equals(after)) return;
-            if (biome.equals(before) && !contains(barred, stored.pos(), Cells.cornerOfBiome(cell)))
-                accepted.biome(cell, biome, after);
-            else refused.biome(cell, after, biome);
+            if (!biome.equals(before) || contains(barred, stored.pos(), Cells.cornerOfBiome(cell)))
+                refused.biome(cell, after, biome);
+            else if (!biome.equals(after)) accepted.biome(cell, biome, after);
         });
         for (String key : edit.tags().keySet()) {
             if (ChunkData.RESERVED_KEYS.contains(key))
@@ -65,9 +66,8 @@ public record Merge(ChunkEdit accepted, ChunkEdit refused) {
             ChunkEdit.Builder refused) {
         edit.tags().forEach((key, change) -> {
             Nbt value = stored.get(key);
-            if (Objects.equals(value, change.after())) return;
-            if (!barred && Objects.equals(value, change.before())) accepted.tag(key, value, change.after());
-            else refused.tag(key, change.after(), value);
+            if (barred || !Objects.equals(value, change.before())) refused.tag(key, change.after(), value);
+            else if (!Objects.equals(value, change.after())) accepted.tag(key, value, change.after());
         });
     }
 

@@ -39,7 +39,7 @@ public final class RegionFolder {
         return regions;
     }
 
-    Path world() {
+    public Path world() {
         return world;
     }
 

@@ -65,6 +65,7 @@ final class WatchCall implements StreamObserver<WatchRequest> {
             request.getAddList()
                     .forEach(chunk ->
                             watch.add(Wire.pos(chunk.getX(), chunk.getZ()), chunk.getVersion(), chunk.getLightHash()));
+            if (request.getBarrier() != 0) watch.barrier(request.getBarrier());
         } catch (Refusal e) {
             end(Calls.status(e));
         }
@@ -128,6 +129,7 @@ final class WatchCall implements StreamObserver<WatchRequest> {
                             watched.addClaims(Wire.claim(held, caller));
                     }
                 }
+                case News.Barrier(long number) -> response.setBarrier(number);
                 case News.Edit edit ->
                     update(response, edit.pos())
                             .setEdit(CommittedEdit.newBuilder()

@@ -62,6 +62,8 @@ public final class Wire {
     }
 
     static Batch.Item item(ChunkChange change) {
+        if (change.getOfWorldTags())
+            return Batch.Item.ofWorldTags(change.getEdit().toByteArray(), change.getFence(), change.getGroup());
         Payload origin = change.hasOrigin()
                 ? new Payload(
                         Compression.byId(change.getOrigin().getCompression()),
@@ -73,7 +75,9 @@ public final class Wire {
                 origin,
                 change.getGenerated(),
                 change.getFence(),
-                change.getRollbacks());
+                change.getRollbacks(),
+                change.getGroup(),
+                false);
     }
 
     static SaveResponse response(Answer answer) {
@@ -91,6 +95,7 @@ public final class Wire {
                 .setRefused(wrap(part.refused()))
                 .setExisted(part.existed())
                 .setProblem(part.problem())
+                .setInvalid(part.invalid())
                 .build();
     }
 

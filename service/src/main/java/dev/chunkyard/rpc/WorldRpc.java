@@ -4,6 +4,7 @@ import com.google.protobuf.Empty;
 import dev.chunkyard.access.Scope;
 import dev.chunkyard.format.Box;
 import dev.chunkyard.format.TagFile;
+import dev.chunkyard.v1.CreateDimensionRequest;
 import dev.chunkyard.v1.CreateWorldRequest;
 import dev.chunkyard.v1.CreateWorldResponse;
 import dev.chunkyard.v1.GetWorldRequest;
@@ -86,6 +87,16 @@ public final class WorldRpc extends WorldServiceGrpc.WorldServiceImplBase {
                     Scope.READ)) {
                 return answer.setCreated(store.lifecycle().createFrom(template, request.getName()))
                         .build();
+            }
+        });
+    }
+
+    @Override
+    public void createDimension(CreateDimensionRequest request, StreamObserver<Empty> response) {
+        Calls.unary(response, caller -> {
+            try (World world = caller.open(catalogue, request.getDimension().getWorld(), Scope.WRITE)) {
+                store.commits().createDimension(world, request.getDimension().getDimension(), request.getHasSky());
+                return Empty.getDefaultInstance();
             }
         });
     }

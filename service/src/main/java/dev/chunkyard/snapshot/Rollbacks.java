@@ -128,8 +128,15 @@ public final class Rollbacks {
                 plan.world(),
                 Names.quote(plan.to().name()),
                 plan.area().equals(Box.EVERYWHERE) ? "full" : plan.area());
-        for (Dimension dimension : plan.dimensions()) store.commits().beginRollback(dimension, plan.area());
-        return walk(plan, reading, new Sweep(store, plan.area(), "Rolling back", progress), this::commit);
+        store.commits()
+                .beginRollback(
+                        plan.world(),
+                        plan.dimensions().stream().map(Dimension::key).toList(),
+                        plan.area());
+        Difference difference =
+                walk(plan, reading, new Sweep(store, plan.area(), "Rolling back", progress), this::commit);
+        store.commits().endRollback(plan.world());
+        return difference;
     }
 
     private List<Snapshot> settleCovered(World world, RollbackIntent done) throws IOException {

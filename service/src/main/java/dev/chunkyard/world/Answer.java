@@ -21,7 +21,9 @@ public record Answer(List<Part> chunks, Part worldTags, int rollbacks) {
         /** The chunk is not stored, and the request had no origin for it. */
         MISSING,
         /** The chunk is unusable, or the change is malformed or past a limit. */
-        FAILED
+        FAILED,
+        /** Something in its group was refused or failed. */
+        ABORTED
     }
 
     /**
@@ -29,14 +31,12 @@ public record Answer(List<Part> chunks, Part worldTags, int rollbacks) {
      *
      * @param refused an encoded edit from the sent values to the stored ones, or empty
      * @param existed whether the request had an origin for a chunk that was stored already
+     * @param invalid whether it failed for a reason that sending it again cannot mend
      */
     @SuppressWarnings("ArrayRecordComponent")
-    public record Part(Outcome outcome, long version, byte[] refused, boolean existed, String problem) {
-        static final Part NOTHING = new Part(Outcome.MERGED, 0, new byte[0], false, "");
-
-        static Part failure(Outcome outcome, String problem) {
-            return new Part(outcome, 0, new byte[0], false, problem);
-        }
+    public record Part(
+            Outcome outcome, long version, byte[] refused, boolean existed, String problem, boolean invalid) {
+        static final Part NOTHING = new Part(Outcome.MERGED, 0, new byte[0], false, "", false);
     }
 
     long bytes() {

@@ -34,10 +34,27 @@ public record Batch(Id id, String shard, int dataVersion, List<Item> chunks, byt
      * @param generated whether the origin is a generator's output
      * @param fence the token of the claim that the edit was made under, or 0
      * @param rollbacks how many rollbacks of the world the shard knew of when it made the edit
+     * @param group changes that follow each other with one number other than 0 are stored whole or not at all
+     * @param ofWorldTags whether the edit is of the world's own tags, so that {@code pos} means nothing
      */
     @SuppressWarnings("ArrayRecordComponent")
     public record Item(
-            ChunkPos pos, byte[] edit, @Nullable Payload origin, boolean generated, long fence, int rollbacks) {
+            ChunkPos pos,
+            byte[] edit,
+            @Nullable Payload origin,
+            boolean generated,
+            long fence,
+            int rollbacks,
+            int group,
+            boolean ofWorldTags) {
+        public Item(ChunkPos pos, byte[] edit, @Nullable Payload origin, boolean generated, long fence, int rollbacks) {
+            this(pos, edit, origin, generated, fence, rollbacks, 0, false);
+        }
+
+        public static Item ofWorldTags(byte[] edit, long fence, int group) {
+            return new Item(new ChunkPos(0, 0), edit, null, false, fence, 0, group, true);
+        }
+
         public static Item of(ChunkPos pos, ChunkEdit edit) {
             return new Item(pos, EditCodec.encode(edit), null, false, 0, 0);
         }

@@ -21,6 +21,7 @@ import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -152,18 +153,16 @@ public final class Catalogue {
         if (worlds.isEmpty()) return;
         worlds.forEach(world -> open.remove(fold(world.name()), world));
         cache.forgetRetired();
-        regions.forget(foldersOf(worlds)::contains);
+        regions.forget(foldersOf(worlds));
     }
 
     void closeFiles(World world) {
-        regions.closeUnused(foldersOf(List.of(world))::contains);
+        regions.closeUnused(foldersOf(List.of(world)));
     }
 
-    private static Set<RegionFolder> foldersOf(List<World> worlds) {
-        return worlds.stream()
-                .flatMap(world -> world.openDimensions().stream())
-                .map(Dimension::regions)
-                .collect(Collectors.toSet());
+    private static Predicate<RegionFolder> foldersOf(List<World> worlds) {
+        Set<Path> folders = worlds.stream().map(World::folder).collect(Collectors.toSet());
+        return regions -> folders.contains(regions.world());
     }
 
     private World read(String name) throws IOException {

@@ -3,9 +3,14 @@ package dev.chunkyard.world;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.chunkyard.format.BlockTable;
 import dev.chunkyard.format.Box;
+import dev.chunkyard.format.Change;
 import dev.chunkyard.format.ChunkData;
+import dev.chunkyard.format.ChunkEdit;
 import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.format.EditCodec;
 import dev.chunkyard.format.Limits;
+import dev.chunkyard.format.Nbt;
+import dev.chunkyard.format.Payload;
 import dev.chunkyard.journal.Journal;
 import dev.chunkyard.region.RegionFile;
 import dev.chunkyard.region.RegionPos;
@@ -17,15 +22,13 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.time.InstantSource;
 import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -43,10 +46,6 @@ public final class Commits {
         ChunkData apply(ChunkPos pos, @Nullable ChunkData stored) throws IOException;
     }
 
-    /** For a smaller change, the hand-over to a worker would cost more than the merge. */
-    private static final int INLINE_BYTES = 2048;
-
-    private static final int SLICE_CHUNKS = 8;
     private static final Logger LOG = LoggerFactory.getLogger(Commits.class);
 
     private final Catalogue catalogue;
@@ -93,13 +92,13 @@ public final class Commits {
     public Answer save(Workers.Account account, Dimension dimension, Batch batch) throws IOException {
         checkGameVersion(batch.dataVersion());
         return answers.once(batch.id(), () -> {
-            Answer answer = new Commit(
-                            account,
-                            dimension,
-                            batch.chunks().stream().map(Batch.Item::pos).toList(),
-                            batch)
-                    .run((judge, chunk, index) ->
-                            judge.chunk(chunk, batch, batch.chunks().get(index)));
+            List<ChunkPos> positions = batch.chunks().stream()
+                    .filter(item -> !item.ofWorldTags())
+                    .map(Batch.Item::pos)
+                    .toList();
+            Answer answer =
+                    new Commit(account, dimension, positions, batch).run(merge -> merge.merge(batch, workers, account));
+
             answer.chunks().stream()
                     .filter(part -> part.outcome() == Answer.Outcome.FAILED)
                     .findFirst()
@@ -112,13 +111,27 @@ public final class Commits {
     /** Changes chunks as one batch, whoever has claimed them. */
     public Answer rewrite(Workers.Account account, Dimension dimension, List<ChunkPos> chunks, Rewrite rewrite)
             throws IOException {
-        return new Commit(account, dimension, chunks, null).run((judge, chunk, _) -> judge.rewrite(chunk, rewrite));
+        return new Commit(account, dimension, chunks, null)
+                .run(merge -> merge.rewrite(chunks, rewrite::apply, workers, account));
     }
 
-    /** From now on, refuses the edits inside an area that shards made before they heard of this call. */
-    public void beginRollback(Dimension dimension, Box area) throws IOException {
-        dimension.world().noteRollback(dimension.key(), area);
-        feed.worldChanged(dimension.world().ref(), false);
+    /** From now until {@link #endRollback}, refuses every shard's change inside an area. */
+    public void beginRollback(World world, List<String> dimensions, Box area) throws IOException {
+        world.changeNotes(notes -> notes.rollingBack(dimensions, area));
+    }
+
+    /** From now on, refuses the changes inside the area that shards made before they heard of this call. */
+    public void endRollback(World world) throws IOException {
+        world.changeNotes(WorldNotes::rolledBack);
+        catalogue.changed(world);
+        feed.worldChanged(world.ref(), false);
+    }
+
+    /** Adds an empty dimension, unless the world has it. */
+    public void createDimension(World world, String name, boolean hasSky) throws IOException {
+        room.checkDisk();
+        world.createDimension(name, hasSky);
+        catalogue.changed(world);
     }
 
     /** Refuses a shard whose blocks the server could not light. */
@@ -131,7 +144,7 @@ public final class Commits {
     }
 
     private interface Step {
-        Merged apply(Judge judge, CachedChunk chunk, int index) throws IOException;
+        Answer judge(BatchMerge merge) throws IOException;
     }
 
     /** One batch on its way to the journal. */
@@ -141,7 +154,7 @@ public final class Commits {
         private final World world;
         private final List<ChunkPos> positions;
         private final @Nullable Batch batch;
-        private final List<CachedChunk> chunks = new ArrayList<>();
+        private final Map<ChunkPos, CachedChunk> chunks = new TreeMap<>();
         private final CommitMetrics.Stopwatch watch = metrics.start();
         private @Nullable CompletableFuture<@Nullable Void> synced;
 
@@ -157,28 +170,29 @@ public final class Commits {
             if (positions.size() > Limits.BATCH_CHUNKS)
                 throw new Refusal(
                         Refusal.Kind.TOO_LARGE, "a batch may hold at most " + Limits.BATCH_CHUNKS + " chunks");
-            if (new HashSet<>(positions).size() < positions.size())
-                throw new Refusal(Refusal.Kind.INVALID, "a batch names a chunk twice");
+            dimension.checkRoom();
+
             room.checkDisk();
             Uninterruptibles.sleepUninterruptibly(workers.restBefore(account));
             room.awaitMemory();
-            positions.forEach(pos -> chunks.add(cache.pin(dimension, pos)));
+            positions.forEach(pos -> chunks.computeIfAbsent(pos, _ -> cache.pin(dimension, pos)));
             try {
                 Answer answer = orderUnderMergeLocks(step);
                 if (synced != null) Futures.await(synced);
                 watch.lap(CommitMetrics.Phase.SYNC);
                 return answer;
             } finally {
-                chunks.forEach(cache::unpin);
+                chunks.values().forEach(cache::unpin);
             }
         }
 
         private Answer orderUnderMergeLocks(Step step) throws IOException {
-            List<ReentrantLock> locks = chunks.stream()
-                    .sorted(Comparator.comparing(CachedChunk::pos))
+            List<ReentrantLock> locks = chunks.values().stream()
                     .map(chunk -> chunk.merging)
                     .collect(Collectors.toCollection(ArrayList::new));
-            if (batch != null && batch.worldTags().length > 0) locks.add(world.tags.merging);
+            if (batch != null
+                    && (batch.worldTags().length > 0 || batch.chunks().stream().anyMatch(Batch.Item::ofWorldTags)))
+                locks.add(world.tags.merging);
             locks.forEach(ReentrantLock::lock);
             try {
                 watch.lap(CommitMetrics.Phase.QUEUE);
@@ -194,42 +208,43 @@ public final class Commits {
         /** Null if the claims changed meanwhile. */
         private @Nullable Answer judgeAndOrder(Step step) throws IOException {
             ClaimSet seen = claims.of(world.ref());
-            Judge judge = new Judge(cache, dimension, seen, clock.millis());
-            List<Merged> merged = chunks.size() == 1 && batch != null && batch.bytes() <= INLINE_BYTES
-                    ? List.of(step.apply(judge, chunks.getFirst(), 0))
-                    : workers.map(
-                            account,
-                            IntStream.range(0, chunks.size()).boxed().toList(),
-                            SLICE_CHUNKS,
-                            i -> step.apply(judge, chunks.get(i), i));
-            Judge.Tags tags = batch == null ? Judge.Tags.UNCHANGED : judge.tags(batch);
-            Answer answer = new Answer(merged.stream().map(Merged::answer).toList(), tags.answer(), world.rollbacks());
-            JournalRecord.Save save = describe(merged, tags, answer);
+            BatchMerge merge = new BatchMerge(cache, dimension, chunks, seen, world.notes(), clock.millis());
+            Answer answer = step.judge(merge);
+            List<ChunkCommit> merged = merge.commits();
+            Map<String, Nbt> tags = merge.tags();
+            JournalRecord.Save save = describe(
+                    merged,
+                    tags == null
+                            ? new byte[0]
+                            : EditCodec.encode(ChunkEdit.ofTags(Change.between(world.tags.ordered(), tags))),
+                    answer);
+
             byte[] record = RecordCodec.encode(save);
             watch.lap(CommitMetrics.Phase.MERGE);
             boolean ordered = underRegionSemaphores(() -> claims.ifUnchanged(world, seen, () -> {
-                for (Merged chunk : merged) {
-                    if (chunk.result() != null) chunk.chunk().ordered = chunk.result();
-                }
-                if (tags.result() != null) world.tags.order(tags.result());
+                for (ChunkCommit chunk : merged) chunk.chunk().ordered = chunk.result();
+                if (tags != null) world.tags.order(tags);
+
                 synced = journal.appendQuietly(record, () -> publish(save, merged, tags));
             }));
             if (!ordered) return null;
-            metrics.count(answer, judge.conflicts());
+            metrics.count(answer, merge.refusedCells());
             return answer;
         }
 
-        private JournalRecord.Save describe(List<Merged> merged, Judge.Tags tags, Answer answer) {
+        private JournalRecord.Save describe(List<ChunkCommit> merged, byte[] tagEdit, Answer answer) {
             List<JournalRecord.SavedChunk> saved = new ArrayList<>();
-            long bytes = answer.bytes() + tags.accepted().length;
-            for (Merged chunk : merged) {
-                if (!(chunk.result() instanceof ChunkData result)) continue;
-                saved.add(new JournalRecord.SavedChunk(
-                        result.pos(), result.version(), chunk.origin(), chunk.generated(), chunk.accepted()));
-                bytes += 64
-                        + chunk.accepted().length
-                        + (chunk.origin() == null ? 0 : chunk.origin().bytes().length);
+            long bytes = answer.bytes() + tagEdit.length;
+            for (ChunkCommit chunk : merged) {
+                Payload origin = chunk.origin();
+                for (ChunkCommit.Edit edit : chunk.edits()) {
+                    saved.add(new JournalRecord.SavedChunk(
+                            chunk.chunk().pos(), edit.version(), origin, chunk.generated(), edit.bytes()));
+                    bytes += 64 + edit.bytes().length + (origin == null ? 0 : origin.bytes().length);
+                    origin = null;
+                }
             }
+
             if (bytes > Limits.MESSAGE_BYTES - (1 << 20)) {
                 throw new Refusal(
                         Refusal.Kind.TOO_LARGE,
@@ -240,7 +255,7 @@ public final class Commits {
                     dimension.key(),
                     batch == null ? 0 : batch.dataVersion(),
                     saved,
-                    tags.accepted(),
+                    tagEdit,
                     batch == null
                             ? null
                             : new JournalRecord.Answered(
@@ -271,13 +286,14 @@ public final class Commits {
         }
 
         /** In the journal's order. */
-        private void publish(JournalRecord.Save save, List<Merged> merged, Judge.Tags tags) {
+        private void publish(JournalRecord.Save save, List<ChunkCommit> merged, @Nullable Map<String, Nbt> tags) {
+            if (!merged.isEmpty()) dimension.noteChunks();
             lighting.publish(merged);
-            if (tags.result() != null) {
-                world.tags.show(tags.result());
+            if (tags != null) {
+                world.tags.show(tags);
                 feed.worldChanged(world.ref(), true);
             }
-            if (!save.chunks().isEmpty() || tags.result() != null) catalogue.changed(world);
+            if (!save.chunks().isEmpty() || tags != null) catalogue.changed(world);
             if (save.answered() != null) answers.remember(save.answered());
         }
     }

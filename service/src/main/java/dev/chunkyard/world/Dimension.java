@@ -2,13 +2,14 @@ package dev.chunkyard.world;
 
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.region.RegionFolder;
+import java.io.IOException;
 
 /** One dimension of an open world. */
 public final class Dimension {
     private final World world;
     private final String key;
     private final RegionFolder regions;
-    private final boolean hasSky;
+    private volatile boolean hasSky;
 
     Dimension(World world, String key, RegionFolder regions, boolean hasSky) {
         this.world = world;
@@ -31,6 +32,18 @@ public final class Dimension {
 
     public boolean hasSky() {
         return hasSky;
+    }
+
+    void setSky(boolean sky) {
+        hasSky = sky;
+    }
+
+    void noteChunks() {
+        world.noteChunks(this);
+    }
+
+    void checkRoom() throws IOException {
+        world.checkRoomFor(this);
     }
 
     /** A chunk of this dimension, as a message names it. */

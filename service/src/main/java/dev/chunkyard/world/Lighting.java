@@ -105,10 +105,9 @@ public final class Lighting {
     }
 
     /** Makes a commit's chunks visible, all at once, and tells the feed. */
-    synchronized void publish(List<Merged> commit) {
-        for (Merged merged : commit) {
+    synchronized void publish(List<ChunkCommit> commit) {
+        for (ChunkCommit merged : commit) {
             ChunkData data = merged.result();
-            if (data == null) continue;
             CachedChunk chunk = merged.chunk();
             ChunkState old = chunk.visible;
             cache.show(chunk, new ChunkState(data, old == null ? null : old.light(), null));
@@ -122,7 +121,7 @@ public final class Lighting {
                 if (mark.before == null) mark.before = old.data();
                 if (commit.size() <= FAVOURED_CHUNKS) areas.favour(chunk.dimension(), chunk.pos());
             }
-            feed.edited(chunk.key, data.version(), merged.accepted());
+            for (ChunkCommit.Edit edit : merged.edits()) feed.edited(chunk.key, edit.version(), edit.bytes());
         }
         if (commit.size() > 1) dispatch();
         else dispatchSoon();

@@ -20,4 +20,7 @@ public sealed interface News {
 
     /** The whole chunk, in place of what the watcher has. */
     record Whole(ChunkPos pos, Loaded chunk) implements News {}
+
+    /** All that was due when the shard sent this barrier has been told. */
+    record Barrier(long number) implements News {}
 }

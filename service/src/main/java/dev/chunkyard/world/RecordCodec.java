@@ -120,7 +120,7 @@ final class RecordCodec {
     @CanIgnoreReturnValue
     @SuppressWarnings("EnumOrdinal")
     private static NbtWriter write(NbtWriter out, Answer.Part part) {
-        return out.u8(part.outcome().ordinal())
+        return out.u8(part.outcome().ordinal() | (part.invalid() ? 128 : 0))
                 .i64(part.version())
                 .byteArray(part.refused())
                 .bool(part.existed())
@@ -129,10 +129,12 @@ final class RecordCodec {
 
     @SuppressWarnings("EnumOrdinal")
     private static Answer.Part part(NbtReader in) {
-        int outcome = in.u8();
+        int flags = in.u8();
+        int outcome = flags & 127;
         if (outcome >= Answer.Outcome.values().length)
             throw new FormatException("outcome " + outcome + " is unknown to this release");
-        return new Answer.Part(Answer.Outcome.values()[outcome], in.i64(), in.byteArray(), in.bool(), in.utf());
+        return new Answer.Part(
+                Answer.Outcome.values()[outcome], in.i64(), in.byteArray(), in.bool(), in.utf(), flags > 127);
     }
 
     private static void write(NbtWriter out, Claim claim) {

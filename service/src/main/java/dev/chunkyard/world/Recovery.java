@@ -127,7 +127,8 @@ final class Recovery {
         ChunkData data = chunk.ordered;
         if (data == null) {
             if (chunk.unusable != null || saved.origin() == null) return false;
-            data = Judge.fromOrigin(saved.origin(), saved.pos(), saved.generated());
+            data = ChunkCommit.creating(chunk, saved.origin(), saved.generated())
+                    .result();
         }
         if (chunk.ordered == null || data.version() < saved.version()) {
             chunk.ordered = data = data.commit(EditCodec.decode(saved.edit()), saved.version(), writer);

@@ -19,10 +19,19 @@ public final class Relight {
     private final ChunkCache cache;
     private final Lighting lighting;
     private final Room room;
+    private final Catalogue catalogue;
     private final Background background;
     private final int stepsAhead;
 
-    Relight(Loads loads, ChunkCache cache, Lighting lighting, Room room, Background background, int workers) {
+    Relight(
+            Loads loads,
+            ChunkCache cache,
+            Lighting lighting,
+            Room room,
+            Catalogue catalogue,
+            Background background,
+            int workers) {
+        this.catalogue = catalogue;
         this.loads = loads;
         this.cache = cache;
         this.lighting = lighting;
@@ -50,7 +59,11 @@ public final class Relight {
                     .toList()) {
                 room.awaitMemory();
                 dimension.world().checkPresent();
-                Futures.await(lighting.recompute(dimension, step));
+                try {
+                    Futures.await(lighting.recompute(dimension, step));
+                } finally {
+                    catalogue.changed(dimension.world());
+                }
                 progress.accept(step.size());
                 pacer.pace();
             }

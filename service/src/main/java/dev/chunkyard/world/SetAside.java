@@ -2,6 +2,7 @@ package dev.chunkyard.world;
 
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.format.ChunkData;
+import dev.chunkyard.format.ChunkDecoder;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.EditCodec;
 import dev.chunkyard.format.Hashes;
@@ -68,8 +69,11 @@ public final class SetAside {
     private static @Nullable ChunkData after(@Nullable ChunkData stored, List<JournalRecord.SavedChunk> saves) {
         ChunkData chunk = stored;
         for (JournalRecord.SavedChunk saved : saves) {
-            if (chunk == null && saved.origin() != null)
-                chunk = Judge.fromOrigin(saved.origin(), saved.pos(), saved.generated());
+            if (chunk == null && saved.origin() != null) {
+                chunk = ChunkDecoder.finished(saved.origin(), saved.pos(), false)
+                        .chunk();
+                if (saved.generated()) chunk = chunk.asGenerated();
+            }
             if (chunk != null && (stored == null || stored.version() < saved.version()))
                 chunk = chunk.with(EditCodec.decode(saved.edit()));
         }

@@ -122,7 +122,7 @@ public final class Store implements Closeable {
                 registry);
         lifecycle = new Lifecycle(volume, staging, catalogue, checkpoints, claims, journal, feed, room);
         mending = new Mending(volume, journal, catalogue, regions, cache, lighting, checkpoints, feed, clock);
-        relight = new Relight(loads, cache, lighting, room, background, settings.workers());
+        relight = new Relight(loads, cache, lighting, room, catalogue, background, settings.workers());
         upkeep = new Upkeep(checkpoints, room, claims, catalogue, background, settings, registry);
         recovery.replay(journal, claims, answers, lighting);
         claims.renewAll();

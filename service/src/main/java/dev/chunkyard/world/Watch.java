@@ -6,8 +6,10 @@ import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.region.Verdict;
 import dev.chunkyard.schedule.Workers;
 import java.io.IOException;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Deque;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -41,7 +43,17 @@ public final class Watch implements AutoCloseable {
         Verdict shardHas;
 
         long bytes;
+
+        /** Backlogs are told in this order. */
+        final long turn;
+
+        Backlog(long turn) {
+            this.turn = turn;
+        }
     }
+
+    /** It is passed once every backlog up to {@code turn} is told. */
+    private record Barrier(long number, long turn) {}
 
     private final Dimension dimension;
     private final Workers.Account account;
@@ -64,6 +76,13 @@ public final class Watch implements AutoCloseable {
 
     @GuardedBy("this")
     private boolean tagsChanged = true;
+
+    @GuardedBy("this")
+    private long turns;
+
+    /** The oldest that waits, so that a stream of later ones cannot put it off, and the newest. */
+    @GuardedBy("this")
+    private final Deque<Barrier> barriers = new ArrayDeque<>();
 
     private volatile boolean closed;
 
@@ -92,12 +111,21 @@ public final class Watch implements AutoCloseable {
         if (backlogs.remove(pos) instanceof Backlog dropped) backlogBytes -= dropped.bytes;
     }
 
+    /** Has {@code number} told once all that is due now has been. */
+    public synchronized void barrier(long number) {
+        if (barriers.size() > 1) barriers.removeLast();
+        barriers.add(new Barrier(number, turns));
+        wakeUp.release();
+    }
+
     /** Waits for news, and returns some. Empty once the watch is closed. One caller at a time. */
     public List<News> next() throws IOException {
         List<News> news = new ArrayList<>();
         while (!closed) {
             wakeUp.drainPermits();
             dimension.world().checkPresent();
+            // Read first: news of the world from before a barrier must not come after it.
+            List<Barrier> waiting = waitingBarriers();
             if (takeWorldNews() instanceof Boolean tags) {
                 news.add(new News.OfWorld(
                         claims.list(dimension.world().ref()), dimension.world().rollbacks(), tags));
@@ -110,6 +138,7 @@ public final class Watch implements AutoCloseable {
                     i++) {
                 bytes += tell(next.getKey(), next.getValue(), news);
             }
+            if (takePassed(waiting) instanceof Barrier passed) news.add(new News.Barrier(passed.number()));
             if (!news.isEmpty()) break;
             if (isIdle()) wakeUp.acquireUninterruptibly();
         }
@@ -163,7 +192,7 @@ public final class Watch implements AutoCloseable {
     @GuardedBy("this")
     private @Nullable Backlog grow(ChunkPos pos, long bytes) {
         if (!chunks.contains(pos)) return null;
-        Backlog backlog = backlogs.computeIfAbsent(pos, _ -> new Backlog());
+        Backlog backlog = backlogs.computeIfAbsent(pos, _ -> new Backlog(++turns));
         if (backlog.shardHas != null) return null;
         if (backlogBytes + bytes > BACKLOG_BYTES) {
             feed.countOverflow();
@@ -178,7 +207,7 @@ public final class Watch implements AutoCloseable {
 
     @GuardedBy("this")
     private void replace(ChunkPos pos, Verdict shardHas) {
-        Backlog backlog = new Backlog();
+        Backlog backlog = new Backlog(backlogs.get(pos) instanceof Backlog held ? held.turn : ++turns);
         backlog.shardHas = shardHas;
         if (backlogs.put(pos, backlog) instanceof Backlog dropped) backlogBytes -= dropped.bytes;
         wakeUp.release();
@@ -199,8 +228,24 @@ public final class Watch implements AutoCloseable {
         return first;
     }
 
+    private synchronized List<Barrier> waitingBarriers() {
+        return List.copyOf(barriers);
+    }
+
+    /** The latest of these barriers that no backlog holds up. */
+    private synchronized @Nullable Barrier takePassed(List<Barrier> waiting) {
+        long next = backlogs.isEmpty() ? Long.MAX_VALUE : backlogs.firstEntry().getValue().turn;
+        Barrier passed = null;
+        for (Barrier barrier : waiting) {
+            if (barrier.turn() >= next) break;
+            barriers.remove(barrier);
+            passed = barrier;
+        }
+        return passed;
+    }
+
     private synchronized boolean isIdle() {
-        return backlogs.isEmpty() && !worldChanged && !closed;
+        return backlogs.isEmpty() && barriers.isEmpty() && !worldChanged && !closed;
     }
 
     @Override

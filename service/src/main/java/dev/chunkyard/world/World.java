@@ -1,19 +1,20 @@
 package dev.chunkyard.world;
 
+import com.google.common.collect.MapMaker;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.chunkyard.disk.Volume;
-import dev.chunkyard.format.Box;
 import dev.chunkyard.format.Nbt;
 import dev.chunkyard.region.RegionFolder;
 import dev.chunkyard.region.Regions;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.Collection;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.UnaryOperator;
 
 /** An open world, lent out by the {@link Catalogue}: close it to give it back. */
 public final class World implements AutoCloseable {
@@ -31,7 +32,11 @@ public final class World implements AutoCloseable {
     private final Regions regions;
     private final Path folder;
     private final WorldRef ref;
-    private final Map<String, Dimension> dimensions = new ConcurrentHashMap<>();
+    /** One that holds nothing stays only while somebody uses it. */
+    private final Map<String, Dimension> dimensions =
+            new MapMaker().weakValues().makeMap();
+
+    private final Set<Dimension> withChunks = ConcurrentHashMap.newKeySet();
     private final ReentrantLock describing = new ReentrantLock();
     private volatile WorldNotes notes;
     private volatile State state = State.OPEN;
@@ -88,10 +93,11 @@ public final class World implements AutoCloseable {
         return notes.rollbackCount();
     }
 
-    /** The keys of the dimensions that have region files, or are about to. */
+    /** The keys of the dimensions that hold chunks, or were created. */
     public SortedSet<String> dimensionKeys() throws IOException {
         SortedSet<String> keys = Layout.dimensions(volume, folder);
-        if (isDirty()) keys.addAll(dimensions.keySet());
+        keys.addAll(notes.sky().keySet());
+        withChunks.forEach(dimension -> keys.add(dimension.key()));
         return keys;
     }
 
@@ -104,11 +110,10 @@ public final class World implements AutoCloseable {
         try {
             Dimension dimension = dimensions.get(key);
             if (dimension != null) return dimension;
-            if (dimensions.size() >= MAX_DIMENSIONS)
-                throw new Refusal(Refusal.Kind.INVALID, this + " has the limit of " + MAX_DIMENSIONS + " dimensions");
             var files = new RegionFolder(folder, Layout.regionFolder(volume, folder, key), name(), key);
             dimension = new Dimension(this, key, files, hasSky(key, files));
             dimensions.put(key, dimension);
+            if (!files.list(volume).isEmpty()) withChunks.add(dimension);
             return dimension;
         } finally {
             describing.unlock();
@@ -120,20 +125,41 @@ public final class World implements AutoCloseable {
         return noted != null ? noted : SkyProbe.hasSky(volume, regions, files, key);
     }
 
-    void noteRollback(String dimension, Box area) throws IOException {
+    void noteChunks(Dimension dimension) {
+        withChunks.add(dimension);
+    }
+
+    /** Throws if this would be one dimension too many. */
+    void checkRoomFor(Dimension dimension) throws IOException {
+        if (withChunks.contains(dimension) || notes.sky().containsKey(dimension.key())) return;
+        if (dimensionKeys().size() >= MAX_DIMENSIONS)
+            throw new Refusal(Refusal.Kind.INVALID, this + " has the limit of " + MAX_DIMENSIONS + " dimensions");
+    }
+
+    void createDimension(String name, boolean hasSky) throws IOException {
+        Dimension dimension = dimension(name);
         files.lock();
         try {
-            checkWritable();
-            WorldNotes changed = notes.withRollback(dimension, area);
-            changed.write(volume, folder);
-            notes = changed;
+            if (withChunks.contains(dimension) || notes.sky().containsKey(dimension.key())) return;
+            checkRoomFor(dimension);
+            changeNotes(old -> old.withDimension(dimension.key(), hasSky));
+            dimension.setSky(hasSky);
         } finally {
             files.unlock();
         }
     }
 
-    Collection<Dimension> openDimensions() {
-        return dimensions.values();
+    void changeNotes(UnaryOperator<WorldNotes> change) throws IOException {
+
+        files.lock();
+        try {
+            checkWritable();
+            WorldNotes changed = change.apply(notes);
+            changed.write(volume, folder);
+            notes = changed;
+        } finally {
+            files.unlock();
+        }
     }
 
     boolean isDirty() {

@@ -13,16 +13,21 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What we keep about a world, in {@code chunkyard.json} in its folder.
  *
- * @param sky for a dimension, whether it has sky light
+ * @param sky for a dimension, whether it has sky light. The world has each of these, with or without chunks.
  * @param rollbacks the latest ones, oldest first
+ * @param running the areas that are being rolled back, which count once that has ended
  */
-public record WorldNotes(int format, UUID id, Map<String, Boolean> sky, List<Rollback> rollbacks) {
+public record WorldNotes(
+        int format, UUID id, Map<String, Boolean> sky, List<Rollback> rollbacks, List<Rollback> running) {
     public static final String FILE = "chunkyard.json";
 
     /** What a snapshot has in its place. */
@@ -37,7 +42,7 @@ public record WorldNotes(int format, UUID id, Map<String, Boolean> sky, List<Rol
 
     /** The notes of a world that gets its own id. */
     public static WorldNotes fresh(Map<String, Boolean> sky) {
-        return new WorldNotes(FORMAT, UUID.randomUUID(), sky, List.of());
+        return new WorldNotes(FORMAT, UUID.randomUUID(), sky, List.of(), List.of());
     }
 
     public static @Nullable WorldNotes read(Volume volume, Path world) throws IOException {
@@ -53,7 +58,8 @@ public record WorldNotes(int format, UUID id, Map<String, Boolean> sky, List<Rol
                     FORMAT,
                     requireNonNull(notes.id, "it has no id"),
                     Map.copyOf(notes.sky),
-                    List.copyOf(notes.rollbacks));
+                    List.copyOf(notes.rollbacks),
+                    List.copyOf(Objects.requireNonNullElse(notes.running, List.of())));
         } catch (RuntimeException e) {
             throw new Refusal(
                     Refusal.Kind.PRECONDITION,
@@ -70,20 +76,32 @@ public record WorldNotes(int format, UUID id, Map<String, Boolean> sky, List<Rol
         return rollbacks.isEmpty() ? 0 : rollbacks.getLast().number();
     }
 
-    /** The areas of a dimension that were rolled back after the first {@code known} rollbacks. */
-    List<Box> rolledBackSince(int known, String dimension) {
-        if (known >= rollbackCount()) return List.of();
-        if (known < rollbacks.getFirst().number() - 1) return List.of(Box.EVERYWHERE);
-        return rollbacks.stream()
-                .filter(rollback ->
-                        rollback.number() > known && rollback.dimension().equals(dimension))
+    /** Where changes are refused that a shard made when it had caught up with {@code known} rollbacks. */
+    List<Box> barred(int known, String dimension) {
+        if (known >= rollbackCount() && running.isEmpty()) return List.of();
+        if (known < rollbackCount() && known < rollbacks.getFirst().number() - 1) return List.of(Box.EVERYWHERE);
+        return Stream.concat(rollbacks.stream().filter(rollback -> rollback.number() > known), running.stream())
+                .filter(rollback -> rollback.dimension().equals(dimension))
                 .map(Rollback::area)
                 .toList();
     }
 
-    WorldNotes withRollback(String dimension, Box area) {
+    WorldNotes rollingBack(List<String> dimensions, Box area) {
+        List<Rollback> all = new ArrayList<>(running);
+        for (String dimension : dimensions) all.add(new Rollback(rollbackCount() + all.size() + 1, dimension, area));
+        return new WorldNotes(format, id, sky, rollbacks, all);
+    }
+
+    WorldNotes rolledBack() {
         List<Rollback> all = new ArrayList<>(rollbacks);
-        all.add(new Rollback(rollbackCount() + 1, dimension, area));
-        return new WorldNotes(format, id, sky, all.subList(Math.max(0, all.size() - KEPT_ROLLBACKS), all.size()));
+        all.addAll(running);
+        return new WorldNotes(
+                format, id, sky, all.subList(Math.max(0, all.size() - KEPT_ROLLBACKS), all.size()), List.of());
+    }
+
+    WorldNotes withDimension(String key, boolean hasSky) {
+        Map<String, Boolean> all = new TreeMap<>(sky);
+        all.put(key, hasSky);
+        return new WorldNotes(format, id, all, rollbacks, running);
     }
 }

@@ -47,7 +47,8 @@ class EveryRpcTest {
             "InspectChunk",
             "FindBlocks",
             "Verify");
-    private static final Set<String> WRITE = Set.of("Save", "BatchSave", "CreateWorld", "Acquire", "Renew", "Release");
+    private static final Set<String> WRITE =
+            Set.of("Save", "BatchSave", "CreateWorld", "CreateDimension", "Acquire", "Renew", "Release");
     /** These answer anyone with a token, and leave out the worlds that it may not read. */
     private static final Set<String> FILTERED = Set.of("ListWorlds");
 

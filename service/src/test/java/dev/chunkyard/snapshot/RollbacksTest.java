@@ -13,20 +13,24 @@ import dev.chunkyard.format.ChunkEdit;
 import dev.chunkyard.format.ChunkLight;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Compression;
+import dev.chunkyard.format.EditCodec;
 import dev.chunkyard.format.Nbt;
 import dev.chunkyard.format.Payload;
 import dev.chunkyard.survey.ProgressListener;
 import dev.chunkyard.testkit.PlainAnvil;
 import dev.chunkyard.testkit.ReferenceLight;
 import dev.chunkyard.testkit.Terrain;
+import dev.chunkyard.world.Answer;
 import dev.chunkyard.world.Batch;
 import dev.chunkyard.world.Loaded;
 import dev.chunkyard.world.TestStore;
 import dev.chunkyard.world.World;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -157,6 +161,29 @@ class RollbacksTest {
 
         assertThat(chunks().get(ORIGIN).block(Cells.block(3, 3, 3))).isEqualTo(BlockState.AIR);
         assertThat(chunks().get(ORIGIN).block(Cells.block(4, 3, 3))).isEqualTo(tnt);
+    }
+
+    @Test
+    void whileItRunsEveryChangeInsideIsRefusedAndItCountsOnlyAtItsEnd() throws IOException {
+        ChunkEdit edit = ChunkEdit.builder()
+                .block(Cells.block(3, 3, 3), BlockState.AIR, BlockState.parse("tnt"))
+                .build();
+        Batch.Item upToDate = new Batch.Item(ORIGIN, EditCodec.encode(edit), null, false, 0, 1);
+        List<Answer> meanwhile = new ArrayList<>();
+        rollbacks.run(plan(snapshot(), new Box(0, 0, 0, 3, 3, 3)), (_, _, _) -> {
+            try {
+                meanwhile.add(test.save("w", upToDate));
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        });
+        assertThat(meanwhile)
+                .isNotEmpty()
+                .allMatch(answer ->
+                        answer.rollbacks() == 0 && answer.chunks().getFirst().refused().length > 0);
+        Answer after = test.save("w", upToDate);
+        assertThat(after.rollbacks()).isEqualTo(1);
+        assertThat(after.chunks().getFirst().refused()).isEmpty();
     }
 
     @Test
