@@ -2,6 +2,8 @@ package dev.chunkyard.client;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.chunkyard.client.internal.blockentity.StandInHandler;
+import dev.chunkyard.client.internal.minestom.MinestomVersion;
 import dev.chunkyard.format.BlockEntity;
 import dev.chunkyard.format.BlockState;
 import java.util.Map;
@@ -10,7 +12,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import net.kyori.adventure.key.Key;
 import net.kyori.adventure.nbt.BinaryTag;
 import net.kyori.adventure.nbt.CompoundBinaryTag;
+import net.minestom.server.MinecraftServer;
 import net.minestom.server.instance.block.Block;
+import net.minestom.server.instance.block.BlockEntityType;
 import net.minestom.server.instance.block.BlockHandler;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -47,10 +51,9 @@ final class Blocks {
     static Block block(BlockState state, @Nullable BlockEntity entity) {
         Block block = shown(state);
         if (entity == null) return block;
-        if (entity.handler() instanceof String key && Key.parseable(key))
-            block = block.withHandler(MinestomInternals.handler(key));
         CompoundBinaryTag data = (CompoundBinaryTag) entity.data().parse();
         for (String key : BlockEntity.RESERVED_KEYS) data = rename(data, ESCAPE + key, key);
+        block = block.withHandler(handler(block, entity.handler(), data));
         return data.isEmpty() ? block : block.withNbt(data);
     }
 
@@ -58,9 +61,11 @@ final class Blocks {
         CompoundBinaryTag data = block.nbtOrEmpty();
         for (String key : BlockEntity.RESERVED_KEYS) data = rename(data, key, ESCAPE + key);
         return BlockEntity.of(
-                block.handler() instanceof BlockHandler handler
-                        ? handler.getKey().asString()
-                        : null,
+                switch (block.handler()) {
+                    case null -> null;
+                    case StandInHandler standIn -> standIn.storedId();
+                    case BlockHandler handler -> handler.getKey().asString();
+                },
                 data);
     }
 
@@ -72,6 +77,18 @@ final class Blocks {
                     name.replaceAll("\\p{C}", "?"),
                     shownAs);
         }
+    }
+
+    private static @Nullable BlockHandler handler(Block block, @Nullable String id, CompoundBinaryTag data) {
+        if (id != null && MinecraftServer.getBlockManager().getHandler(id) instanceof BlockHandler registered)
+            return registered;
+        String kind = MinestomVersion.blockEntityType(block) instanceof BlockEntityType type
+                ? type.key().asString()
+                : "";
+        StandInHandler standIn = new StandInHandler(id, kind);
+        if (id == null) return standIn.isNeededFor(data) ? standIn : null;
+        if (!id.startsWith("minecraft:")) reportUnknown("block handler", id, "a block that does nothing");
+        return standIn;
     }
 
     private static CompoundBinaryTag rename(CompoundBinaryTag data, String from, String to) {
