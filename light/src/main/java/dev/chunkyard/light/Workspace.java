@@ -167,8 +167,9 @@ final class Workspace {
             pillar.keep(sky, cube.section, levels);
             changedUnderneath |= sky && cube.section == minSection;
         }
-        // Sky light that leaves the bottom falls on, and may enter a deeper neighbour. Reading one spoils the run.
-        if (changedUnderneath) scope.forEach(this::pillar);
+        // Light above and below the stored sections may enter a neighbour of another height: sky light that falls
+        // out of the bottom, and any for which a new chunk opens a way. Reading such a neighbour spoils the run.
+        if (changedUnderneath || !fresh.isEmpty()) scope.forEach(this::pillar);
     }
 
     /** Adds the light of each wanted chunk that was read, if it is new. */
