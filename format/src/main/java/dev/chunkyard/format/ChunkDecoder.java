@@ -29,28 +29,36 @@ public final class ChunkDecoder {
     private @Nullable Nbt notes;
     private boolean savedByMinestom;
     private boolean litByPaper;
+    private long lightStamp;
 
     private ChunkDecoder(NbtReader in) {
         this.in = in;
         this.sections = new SectionDecoder(in);
     }
 
-    /** Reads the chunk that should lie at {@code pos}, in a dimension with or without sky light. */
+    /**
+     * Reads the stored chunk that should lie at {@code pos}, in a dimension with or without sky light. Light that an
+     * older rule may have got wrong is left out.
+     */
     public static Decoded decode(Payload payload, ChunkPos pos, boolean hasSky) {
+        return decode(payload, pos, hasSky, true);
+    }
+
+    private static Decoded decode(Payload payload, ChunkPos pos, boolean hasSky, boolean checkStamp) {
         try {
-            return payload.read(in -> new ChunkDecoder(in).read(pos, hasSky));
+            return payload.read(in -> new ChunkDecoder(in).read(pos, hasSky, checkStamp));
         } catch (FormatException e) {
             return new Decoded.Damaged(requireNonNull(e.getMessage()));
         }
     }
 
     /**
-     * Reads bytes that must be a finished chunk.
+     * Reads bytes that must be a finished chunk, and takes their light as it is: a server has judged what it sends.
      *
      * @throws FormatException if they are not
      */
     public static Decoded.Finished finished(Payload payload, ChunkPos pos, boolean hasSky) {
-        return switch (decode(payload, pos, hasSky)) {
+        return switch (decode(payload, pos, hasSky, false)) {
             case Decoded.Finished finished -> finished;
             case Decoded.Damaged damaged -> throw new FormatException(damaged.reason());
             case Decoded.TooOld _, Decoded.Absent _ ->
@@ -58,7 +66,7 @@ public final class ChunkDecoder {
         };
     }
 
-    private Decoded read(ChunkPos pos, boolean hasSky) {
+    private Decoded read(ChunkPos pos, boolean hasSky, boolean checkStamp) {
         NbtReader.expect(in.u8(), Nbt.COMPOUND, "the root");
         in.utf();
         for (int type; (type = in.u8()) != Nbt.END; ) readMember(type, in.utf());
@@ -90,10 +98,10 @@ public final class ChunkDecoder {
                 && !savedByMinestom
                 && !litByPaper
                 && sections.lightIsWhole();
-        return new Decoded.Finished(
-                chunk,
-                lit ? sections.light().resolve(chunk, hasSky) : null,
-                sections.light().hasSky());
+        ChunkLight light = lit ? sections.light().resolve(chunk, hasSky) : null;
+        if (light != null && checkStamp && lightStamp < LightStamp.CURRENT && LightStamp.isSuspect(chunk, light))
+            light = null;
+        return new Decoded.Finished(chunk, light, sections.light().hasSky());
     }
 
     private void readMember(int type, String key) {
@@ -175,6 +183,7 @@ public final class ChunkDecoder {
                 }
                 case "version" -> version = note.number(type, key);
                 case "writer" -> writer = (int) note.number(type, key);
+                case "light" -> lightStamp = note.number(type, key);
                 case "edited" -> edited = readEdited(note, type);
                 case "handlerless" -> {
                     NbtReader.expect(type, Nbt.INT_ARRAY, key);

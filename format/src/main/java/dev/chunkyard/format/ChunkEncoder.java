@@ -43,7 +43,7 @@ public final class ChunkEncoder {
         writeSections(light == null ? new StoredLight() : StoredLight.of(chunk, light));
         out.list("block_entities", Nbt.COMPOUND, chunk.entities().size());
         chunk.entities().forEach(this::writeEntity);
-        writeNotes();
+        writeNotes(light != null);
         out.end();
     }
 
@@ -99,13 +99,15 @@ public final class ChunkEncoder {
         out.bytes(entity.data().payload());
     }
 
-    private void writeNotes() {
+    private void writeNotes(boolean lit) {
         Provenance provenance = chunk.provenance();
-        if (provenance.equals(Provenance.NONE) && handlerless.isEmpty()) return;
+        if (provenance.equals(Provenance.NONE) && handlerless.isEmpty() && !(lit && LightStamp.hasFalseLamp(chunk)))
+            return;
         out.key(Nbt.COMPOUND, "chunkyard");
         out.key(Nbt.INT, "format").i32(NOTES_FORMAT);
         out.key(Nbt.LONG, "version").i64(provenance.version());
         out.key(Nbt.INT, "writer").i32(provenance.newestWriter());
+        if (lit) out.key(Nbt.INT, "light").i32(LightStamp.CURRENT);
         Map<Integer, BitSet> edited = provenance.editedSinceGenerated();
         if (edited != null) {
             out.list("edited", Nbt.LONG_ARRAY, edited.size());

@@ -92,6 +92,29 @@ class ChunkDecoderTest {
                 .isZero();
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            campfire | false | {}                                              | false
+            campfire | false | {chunkyard: {format: 1, version: 5L}}           | false
+            campfire | false | {chunkyard: {format: 1, light: 2}}              | true
+            furnace  | false | {chunkyard: {format: 1, version: 5L}}           | true
+            campfire | true  | {}                                              | true
+            campfire | true  | {chunkyard: {format: 1, version: 5L}}           | false
+            campfire | true  | {chunkyard: {format: 1, version: 5L, light: 2}} | true
+            """)
+    void aDarkChunkWithoutAStampIsUnlitOnlyIfTheFirstRuleMayHaveErred(
+            String block, String lit, String notes, boolean trusted) throws IOException {
+        String sections = "{sections: [{Y: 0b, block_states: {palette: [{Name: %s, Properties: {lit: '%s'}}]}}]}"
+                .formatted(block, lit);
+        CompoundBinaryTag tree = CHUNK.put(Trees.parse(notes)).put(Trees.parse(sections));
+        assertThat(((Decoded.Finished) decode(tree)).light() != null).isEqualTo(trusted);
+
+        Decoded.Finished served = ChunkDecoder.finished(Trees.payload(tree), POS, true);
+        Payload stamped = ChunkEncoder.encode(served.chunk(), served.light());
+        assertThat(((Decoded.Finished) ChunkDecoder.decode(stamped, POS, true)).light())
+                .isNotNull();
+    }
+
     private static Decoded decode(CompoundBinaryTag tree) throws IOException {
         return ChunkDecoder.decode(Trees.payload(tree), POS, true);
     }

@@ -46,6 +46,8 @@ class DerivedDataTest {
         "oak_leaves, 6, 6, 6, 0",
         "water, 6, 0, 6, 6",
         "torch, 6, 0, 0, 0",
+        "tube_coral, 6, 0, 6, 6",
+        "tube_coral[waterlogged=false], 6, 0, 0, 0",
         "cave_air, 0, 0, 0, 0"
     })
     void eachHeightmapCountsItsOwnBlocks(String block, int surface, int floor, int motion, int motionButLeaves) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.chunkyard.format.ChunkData;
+import dev.chunkyard.format.ChunkDecoder;
 import dev.chunkyard.format.ChunkLight;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Decoded;
@@ -25,16 +26,21 @@ import org.junit.jupiter.params.provider.CsvSource;
 class RealWorldLightTest {
     @ParameterizedTest
     @CsvSource({
-        "overworld-1.20.5, true",
-        "overworld-1.21.8, true",
-        "nether-1.21.8, false",
-        "allblocks-1.20.5, true",
-        "lobby-26.1.2, true"
+        "overworld-1.20.5, true, 58",
+        "overworld-1.21.8, true, 52",
+        "nether-1.21.8, false, 0",
+        "allblocks-1.20.5, true, 0",
+        "lobby-26.1.2, true, 0"
     })
-    void innerChunksKeepTheRuleAndEqualWhatTheGameStored(String name, boolean hasSky) throws IOException {
+    void innerChunksKeepTheRuleAndEqualWhatTheGameStored(String name, boolean hasSky, int stale) throws IOException {
         Optional<Path> folder = TestWorlds.find(name);
         assumeTrue(folder.isPresent(), "needs CHUNKYARD_TEST_WORLDS");
-        var stored = PlainAnvil.finished(TestWorlds.regionFolder(folder.orElseThrow()), hasSky);
+        Path regions = TestWorlds.regionFolder(folder.orElseThrow());
+        var stored = PlainAnvil.finished(regions, hasSky);
+        var payloads = PlainAnvil.read(regions);
+        // The game's light also where a server would not trust it.
+        stored.replaceAll(
+                (pos, chunk) -> chunk.light() != null ? chunk : ChunkDecoder.finished(payloads.get(pos), pos, hasSky));
         var world = new LitWorld(new LightEngine(), hasSky);
         stored.forEach((pos, chunk) -> world.blocks.put(pos, chunk.chunk()));
         stored.keySet().stream()
@@ -59,7 +65,7 @@ class RealWorldLightTest {
         System.out.printf("%s: %,d of %,d cells differ from the game's%n", name, different, cells);
         assertThat(cells).isGreaterThan(10_000_000);
         assertThat(broken).isZero();
-        assertThat(different).isLessThanOrEqualTo(cells / 10_000);
+        assertThat(different).isLessThanOrEqualTo(stale);
     }
 
     private static long differences(ChunkLight a, ChunkLight b, int y) {

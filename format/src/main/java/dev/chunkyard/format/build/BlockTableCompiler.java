@@ -85,6 +85,7 @@ public final class BlockTableCompiler {
         int defaultState = -1;
         for (int i = 0; i < states.size(); i++) {
             JsonObject state = block.getAsJsonObject("states").getAsJsonObject("[" + states.get(i) + "]");
+            restoreOmitted(name, states.get(i), state);
             block.entrySet().stream()
                     .filter(fact -> fact.getValue().isJsonPrimitive() && !state.has(fact.getKey()))
                     .forEach(fact -> state.add(fact.getKey(), fact.getValue()));
@@ -94,6 +95,18 @@ public final class BlockTableCompiler {
             out.writeByte(state.get("mapColorId").getAsInt());
         }
         out.writeShort(defaultState);
+    }
+
+    /**
+     * The data has a state's fact only where it differs from its block's, and never has an emission of 0 or a lack of
+     * fluid. So a state that is put out or dry would take those of a default that burns or lies in water.
+     */
+    private static void restoreOmitted(String name, String properties, JsonObject state) {
+        List<String> values = List.of(properties.split(",", -1));
+        boolean dry = values.contains("waterlogged=false");
+        if (dry) state.addProperty("fluid", false);
+        if (values.contains("lit=false") || (dry && name.equals("minecraft:sea_pickle")))
+            state.addProperty("lightEmission", 0);
     }
 
     /** One bit for each heightmap that the state counts for, in the order of {@code Heightmaps.NAMES}. */
