@@ -47,6 +47,12 @@
       <groupId>io.helidon.config</groupId>
       <artifactId>helidon-config</artifactId>
     </dependency>
+    <!-- For keys in PKCS #1 and SEC 1: the JDK reads neither, and Helidon no SEC 1. -->
+    <dependency>
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcprov-jdk18on</artifactId>
+      <version>1.84</version>
+    </dependency>
     <dependency>
       <groupId>org.yaml</groupId>
       <artifactId>snakeyaml</artifactId>

@@ -1,8 +1,8 @@
 package dev.chunkyard.access;
 
-import com.google.common.primitives.Bytes;
 import dev.chunkyard.config.ConfigException;
 import java.io.ByteArrayInputStream;
+import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
@@ -14,19 +14,17 @@ import java.security.cert.CertificateFactory;
 import java.security.cert.X509Certificate;
 import java.security.spec.PKCS8EncodedKeySpec;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
+import org.bouncycastle.asn1.x509.SubjectPublicKeyInfo;
 
 /** Reads certificates and keys from PEM files, which may hold both. */
 public final class Pem {
     private static final Pattern CERTIFICATE = Pattern.compile("-----BEGIN CERTIFICATE-----([^-]+)-----END");
     private static final Pattern KEY = Pattern.compile("-----BEGIN (RSA |EC )?PRIVATE KEY-----([^-]+)-----END");
-    private static final byte SEQUENCE = 0x30;
-    private static final byte OCTET_STRING = 0x04;
-    private static final byte[] VERSION_ZERO = {0x02, 0x01, 0x00};
 
     private Pem() {}
 
@@ -57,29 +55,17 @@ public final class Pem {
             PrivateKey key = KeyFactory.getInstance(owner.getAlgorithm())
                     .generatePrivate(new PKCS8EncodedKeySpec(block.group(1) == null ? der : toPkcs8(der, owner)));
             if (arePair(key, owner)) return key;
-        } catch (GeneralSecurityException | IllegalArgumentException _) {
+        } catch (GeneralSecurityException | IOException | IllegalArgumentException _) {
             // A key of another algorithm or size fails in many ways, which all mean the same.
         }
         throw new ConfigException(path + " is not the key of the first certificate in the chain");
     }
 
-    /** The JDK reads only PKCS #8, which is the older forms wrapped as SEQUENCE { 0, algorithm, OCTET STRING }. */
-    private static byte[] toPkcs8(byte[] bare, PublicKey owner) {
-        // The public key is SEQUENCE { algorithm, BIT STRING }, and an algorithm is shorter than 128 bytes.
-        byte[] info = owner.getEncoded();
-        int start = 2 + (info[1] < 0 ? info[1] & 0x7F : 0);
-        byte[] algorithm = Arrays.copyOfRange(info, start, start + 2 + info[start + 1]);
-        return tagged(SEQUENCE, Bytes.concat(VERSION_ZERO, algorithm, tagged(OCTET_STRING, bare)));
-    }
-
-    private static byte[] tagged(byte tag, byte[] value) {
-        int size = value.length;
-        byte[] head = size < 0x80
-                ? new byte[] {tag, (byte) size}
-                : size < 0x100
-                        ? new byte[] {tag, (byte) 0x81, (byte) size}
-                        : new byte[] {tag, (byte) 0x82, (byte) (size >> 8), (byte) size};
-        return Bytes.concat(head, value);
+    /** The JDK reads only PKCS #8, which is one of the older forms together with the name of its algorithm. */
+    private static byte[] toPkcs8(byte[] bare, PublicKey owner) throws IOException {
+        return new PrivateKeyInfo(
+                        SubjectPublicKeyInfo.getInstance(owner.getEncoded()).getAlgorithm(), bare)
+                .getEncoded();
     }
 
     private static boolean arePair(PrivateKey key, PublicKey owner) throws GeneralSecurityException {
