@@ -30,6 +30,7 @@ enum Exit {
             case ALREADY_EXISTS, ABORTED, FAILED_PRECONDITION -> REFUSED;
             case UNAUTHENTICATED, PERMISSION_DENIED -> DENIED;
             case UNAVAILABLE, RESOURCE_EXHAUSTED, DEADLINE_EXCEEDED -> UNAVAILABLE;
+            case DATA_LOSS -> DAMAGED;
             default -> FAILED;
         };
     }

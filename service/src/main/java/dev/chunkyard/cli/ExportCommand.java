@@ -1,8 +1,6 @@
 package dev.chunkyard.cli;
 
 import dev.chunkyard.source.ExportTarget;
-import dev.chunkyard.survey.Survey;
-import dev.chunkyard.v1.DimensionReport;
 import dev.chunkyard.v1.ExportWorldRequest;
 import dev.chunkyard.v1.ExportWorldResponse;
 import dev.chunkyard.v1.TransferServiceGrpc;
@@ -84,10 +82,7 @@ final class ExportCommand implements Callable<Integer> {
             target.finish();
         }
         WorldReports.print(output, "Exported world " + Names.quote(world) + " to " + path + ".", report);
-        long damaged = report.getDimensionsList().stream()
-                .mapToLong(DimensionReport::getDamaged)
-                .sum();
-        if (damaged == 0) return Exit.OK.code();
-        throw new Failure(Exit.DAMAGED, "the export is whole, but it has damage in " + Survey.chunks(damaged));
+        WorldReports.failOverDamage(report, "the export is whole, but it");
+        return Exit.OK.code();
     }
 }

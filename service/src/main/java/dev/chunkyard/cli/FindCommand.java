@@ -91,7 +91,7 @@ final class FindCommand implements Callable<Integer> {
             output.err()
                     .println(Survey.chunks(end.getUnreadableChunks())
                             + " could not be searched, being damaged or too old.");
-        return Exit.OK.code();
+        return (end.getDamagedChunks() > 0 ? Exit.DAMAGED : Exit.OK).code();
     }
 
     private void print(FindBlocksResponse.Found found, @Nullable JsonWriter json) throws IOException {

@@ -57,6 +57,7 @@ final class InspectCommand implements Runnable {
                 output,
                 "World " + Names.quote(world) + (report.getDimensionsCount() == 0 ? " is empty." : ""),
                 report.build());
+        WorldReports.failOverDamage(report.build(), "world " + Names.quote(world));
     }
 
     private void inspectChunk(String text) {

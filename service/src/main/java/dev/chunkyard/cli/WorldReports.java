@@ -23,6 +23,14 @@ final class WorldReports {
         });
     }
 
+    /** Ends the command with {@link Exit#DAMAGED} if the report counts any damage. */
+    static void failOverDamage(WorldReport report, String lead) {
+        long damaged = report.getDimensionsList().stream()
+                .mapToLong(DimensionReport::getDamaged)
+                .sum();
+        if (damaged > 0) throw new Failure(Exit.DAMAGED, lead + " has damage in " + Survey.chunks(damaged));
+    }
+
     private static void print(PrintWriter out, DimensionReport report) {
         out.println();
         out.println(report.getDimension() + (report.getHasSky() ? ", with sky light" : ", without sky light"));

@@ -16,15 +16,19 @@ import dev.chunkyard.v1.InspectWorldResponse;
 import dev.chunkyard.v1.SurveyServiceGrpc;
 import dev.chunkyard.v1.WorldName;
 import dev.chunkyard.world.Dimension;
+import dev.chunkyard.world.Layout;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
 import dev.chunkyard.world.Store;
 import dev.chunkyard.world.World;
+import io.grpc.Status;
 import io.grpc.stub.StreamObserver;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
 
 /** Questions about what a world holds. */
 public final class SurveyRpc extends SurveyServiceGrpc.SurveyServiceImplBase {
@@ -56,7 +60,7 @@ public final class SurveyRpc extends SurveyServiceGrpc.SurveyServiceImplBase {
         Calls.unary(response, caller -> {
             try (World world =
                     caller.open(store.catalogue(), request.getDimension().getWorld(), Scope.READ)) {
-                Dimension dimension = world.dimension(request.getDimension().getDimension());
+                Dimension dimension = named(world, world.dimensionKeys(), request.getDimension());
                 ChunkPos pos =
                         Wire.pos(request.getChunk().getX(), request.getChunk().getZ());
                 return switch (store.loads().peek(dimension, pos)) {
@@ -65,7 +69,11 @@ public final class SurveyRpc extends SurveyServiceGrpc.SurveyServiceImplBase {
                         throw new Refusal(
                                 Refusal.Kind.NOT_FOUND,
                                 dimension.describe(pos) + " is not stored, or the game never finished it");
-                    case Decoded.Unusable cause ->
+                    case Decoded.Damaged cause ->
+                        throw Status.DATA_LOSS
+                                .withDescription(dimension.describe(pos) + " " + cause.explanation())
+                                .asRuntimeException();
+                    case Decoded.TooOld cause ->
                         throw new Refusal(
                                 Refusal.Kind.PRECONDITION, dimension.describe(pos) + " " + cause.explanation());
                 };
@@ -92,26 +100,32 @@ public final class SurveyRpc extends SurveyServiceGrpc.SurveyServiceImplBase {
                 out.send(FindBlocksResponse.newBuilder()
                         .setEnd(FindBlocksResponse.End.newBuilder()
                                 .setMore(search.hasMore())
+                                .setDamagedChunks(search.damagedChunks())
                                 .setUnreadableChunks(search.unreadableChunks()))
                         .build());
             }
         });
     }
 
-    /** The one of {@code keys} that is named. If none is: the overworld for an area, and otherwise all. */
+    /** The dimension that is named. If none is: the overworld for an area, and otherwise all of {@code keys}. */
     static List<Dimension> dimensions(World world, Set<String> keys, DimensionName named, boolean hasArea)
             throws IOException {
-        if (hasArea || !named.getDimension().isEmpty()) {
-            String key = Names.dimension(named.getDimension());
-            if (keys.contains(key)) return List.of(world.dimension(key));
-            throw new Refusal(
-                    Refusal.Kind.NOT_FOUND,
-                    world + " has no chunks in " + key
-                            + (keys.isEmpty() ? "" : "; its dimensions are " + String.join(", ", keys)));
-        }
+        if (hasArea || !named.getDimension().isEmpty()) return List.of(named(world, keys, named));
         List<Dimension> all = new ArrayList<>();
         for (String key : keys) all.add(world.dimension(key));
         return all;
+    }
+
+    /** Refuses a dimension that is neither vanilla, nor in the world's notes, nor among {@code keys}. */
+    private static Dimension named(World world, Set<String> keys, DimensionName named) throws IOException {
+        String key = Names.dimension(named.getDimension());
+        SortedSet<String> known = new TreeSet<>(keys);
+        known.addAll(Layout.CLASSIC.keySet());
+        known.addAll(world.notes().sky().keySet());
+        if (known.contains(key)) return world.dimension(key);
+        throw new Refusal(
+                Refusal.Kind.NOT_FOUND,
+                world + " has no dimension " + key + "; its dimensions are " + String.join(", ", known));
     }
 
     private static FindBlocksResponse found(List<BlockSearch.Found> blocks) {

@@ -63,29 +63,27 @@ public final class TransferRpc extends TransferServiceGrpc.TransferServiceImplBa
     private void export(
             ExportWorldRequest request, Path folder, Map<String, Boolean> sky, Outbox<ExportWorldResponse> out)
             throws IOException {
-        Export export = new Export(
-                store,
-                folder,
-                switch (request.getLayout()) {
-                    case AS_STORED -> Export.Arrangement.AS_STORED;
-                    case CLASSIC -> Export.Arrangement.CLASSIC;
-                    case MODERN -> Export.Arrangement.MODERN;
-                    case UNRECOGNIZED ->
-                        throw new Refusal(Refusal.Kind.INVALID, "this server does not know that layout");
-                });
-        out.send(ExportWorldResponse.newBuilder().setBytes(export.bytes()).build());
-        export.send((path, data) -> out.send(ExportWorldResponse.newBuilder()
-                .setPiece(FilePiece.newBuilder().setPath(path).setData(Wire.wrap(data)))
-                .build()));
-        Survey survey = export.survey(
-                request.getWorld().getName(),
-                sky,
-                (stage, done, total) -> out.send(ExportWorldResponse.newBuilder()
-                        .setProgress(Reports.progress(stage, done, total))
-                        .build()));
-        out.send(ExportWorldResponse.newBuilder()
-                .setReport(Reports.world(survey))
-                .build());
+        Export.Arrangement arrangement = switch (request.getLayout()) {
+            case AS_STORED -> Export.Arrangement.AS_STORED;
+            case CLASSIC -> Export.Arrangement.CLASSIC;
+            case MODERN -> Export.Arrangement.MODERN;
+            case UNRECOGNIZED -> throw new Refusal(Refusal.Kind.INVALID, "this server does not know that layout");
+        };
+        try (Export export = new Export(store, folder, arrangement)) {
+            Survey survey = export.prepare(
+                    request.getWorld().getName(),
+                    sky,
+                    (stage, done, total) -> out.send(ExportWorldResponse.newBuilder()
+                            .setProgress(Reports.progress(stage, done, total))
+                            .build()));
+            out.send(ExportWorldResponse.newBuilder().setBytes(export.bytes()).build());
+            export.send((path, data) -> out.send(ExportWorldResponse.newBuilder()
+                    .setPiece(FilePiece.newBuilder().setPath(path).setData(Wire.wrap(data)))
+                    .build()));
+            out.send(ExportWorldResponse.newBuilder()
+                    .setReport(Reports.world(survey))
+                    .build());
+        }
     }
 
     /** One import. gRPC calls it one message at a time, and reads the next only when the last is on disk. */

@@ -6,6 +6,7 @@ import dev.chunkyard.survey.Survey;
 import dev.chunkyard.transfer.WorldPaths;
 import dev.chunkyard.world.Layout;
 import dev.chunkyard.world.Names;
+import dev.chunkyard.world.Refusal;
 import dev.chunkyard.world.WorldNotes;
 import java.util.Comparator;
 import java.util.List;
@@ -18,6 +19,7 @@ import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the one world among the files of a folder or a zip. A folder is named by its prefix: empty, or ending in a slash. */
 final class WorldFinder {
@@ -51,6 +53,9 @@ final class WorldFinder {
             Matcher dimension = DIMENSION.matcher(folder);
             if (dimension.matches()) worlds.add(dimension.group(1));
         }
+        worlds.addAll(holding(WorldPaths.MANIFEST));
+        if (worlds.isEmpty() && regionFolders.isEmpty() && whyUnusable() == null)
+            worlds.addAll(holding(WorldPaths.LEVEL));
         SortedMap<String, SourceFile> files;
         if (worlds.isEmpty()) {
             files = loose(choose(regionFolders.stream()
@@ -73,7 +78,24 @@ final class WorldFinder {
                 .ifPresent(path -> notes.add(
                         "Some region files lie in no dimension's folder, so they are kept but not served: first "
                                 + Names.quote(path) + "."));
-        return options.dimension() instanceof String dimension ? movedTo(Names.dimension(dimension), files) : files;
+        return options.dimension() instanceof String dimension ? movedTo(key(dimension), files) : files;
+    }
+
+    private List<String> holding(String name) {
+        return tree.keySet().stream()
+                .filter(path -> ("/" + path).endsWith("/" + name))
+                .map(path -> path.substring(0, path.length() - name.length()))
+                .toList();
+    }
+
+    /** A new dimension needs its namespace, so that a slip such as {@code nether} does not make one. */
+    private static String key(String dimension) {
+        String key = Names.dimension(dimension);
+        if (dimension.contains(":") || Layout.CLASSIC.containsKey(key)) return key;
+        throw new Refusal(
+                Refusal.Kind.INVALID,
+                "--dimension " + dimension + " is none of " + String.join(", ", new TreeSet<>(Layout.CLASSIC.keySet()))
+                        + "; write a dimension of your own with its namespace, such as my:" + dimension);
     }
 
     /** Names a region file if it can, since that would be the greater loss. */
@@ -91,7 +113,12 @@ final class WorldFinder {
     }
 
     private String choose(List<String> found) {
-        if (found.isEmpty()) throw WorldSource.refused(whyNoWorld());
+        if (found.isEmpty()) {
+            throw WorldSource.refused(
+                    whyUnusable() instanceof String why
+                            ? why
+                            : "there are no region files (such as region/r.0.0.mca) and no level.dat; to make an empty world, use `chunkyard create`");
+        }
         List<String> outermost = found.stream()
                 .filter(world -> found.stream()
                         .noneMatch(other ->
@@ -166,7 +193,8 @@ final class WorldFinder {
         return files;
     }
 
-    private String whyNoWorld() {
+    /** What the files are instead, if they show it. */
+    private @Nullable String whyUnusable() {
         if (has(".ldb") || has("db/CURRENT") || has("levelname.txt")) {
             return "this is a Bedrock world; convert it to Java Edition with a converter such as Chunker, and import that";
         }
@@ -176,7 +204,7 @@ final class WorldFinder {
         if (has(".linear")) return "its regions are in the Linear format; convert them back to .mca first";
         if (has(".polar") || has(".slime")) return WorldSource.OTHER_LOADER;
         if (has(".zip")) return "there are no region files, but there is a zip; import that";
-        return "there are no region files (such as region/r.0.0.mca); to make an empty world, use `chunkyard create`";
+        return null;
     }
 
     private boolean has(String ending) {

@@ -29,6 +29,7 @@ public final class BlockSearch {
     private final Box area;
     private final Consumer<List<Found>> results;
     private final AtomicLong unreadable = new AtomicLong();
+    private final AtomicLong damaged = new AtomicLong();
     private long left;
     private boolean more;
 
@@ -68,7 +69,13 @@ public final class BlockSearch {
         return unreadable.get();
     }
 
+    /** Those of {@link #unreadableChunks} that are damaged. */
+    public long damagedChunks() {
+        return damaged.get();
+    }
+
     private List<Hits> search(Decoded decoded) {
+        if (decoded instanceof Decoded.Damaged) damaged.incrementAndGet();
         if (decoded instanceof Decoded.Unusable) unreadable.incrementAndGet();
         if (!(decoded instanceof Decoded.Finished finished)) return List.of();
         ChunkData chunk = finished.chunk();

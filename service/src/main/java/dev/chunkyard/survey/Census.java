@@ -5,6 +5,7 @@ import dev.chunkyard.format.Box;
 import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Decoded;
+import dev.chunkyard.format.GameForm;
 import dev.chunkyard.format.SectionData;
 import dev.chunkyard.region.RegionPos;
 import dev.chunkyard.world.Names;
@@ -40,6 +41,12 @@ public final class Census {
         UNLIT_WITH_SKY,
         /** With a biome of the nether at its floor. */
         NETHER_BIOME,
+        /** Saved by a shard or rolled back. */
+        EDITED,
+        /** With a block entity that the game would drop for its id. */
+        WITHOUT_GAME_IDS,
+        /** With handlers that an export has put aside. */
+        WITH_HANDLER_NOTES,
         /** Not chunks, but the block entities in them. */
         BLOCK_ENTITIES
     }
@@ -57,7 +64,7 @@ public final class Census {
     private final SortedMap<Integer, Long> versions = new TreeMap<>();
     private final SortedMap<String, Long> unknownBlocks = new TreeMap<>();
     private final SortedMap<ChunkPos, String> problems = new TreeMap<>();
-    private final SortedMap<RegionPos, BitSet> unlit = new TreeMap<>();
+    private final Map<Count, SortedMap<RegionPos, BitSet>> places = new EnumMap<>(Count.class);
     private @Nullable Box bounds;
 
     private Census() {}
@@ -115,9 +122,9 @@ public final class Census {
         return count(Count.LIT_WITHOUT_SKY) > 0 ? Boolean.FALSE : null;
     }
 
-    /** The unlit chunks, a region at a time. */
-    public Iterable<List<ChunkPos>> unlitChunks() {
-        return () -> unlit.entrySet().stream()
+    /** The chunks that are unlit, edited, without game ids or with handler notes, a region at a time. */
+    public Iterable<List<ChunkPos>> chunks(Count what) {
+        return () -> places.getOrDefault(what, Collections.emptySortedMap()).entrySet().stream()
                 .map(region -> region.getValue().stream()
                         .mapToObj(region.getKey()::chunk)
                         .sorted()
@@ -149,6 +156,9 @@ public final class Census {
         counts.merge(Count.BLOCK_ENTITIES, (long) chunk.entities().size(), Long::sum);
         versions.merge(chunk.dataVersion(), 1L, Long::sum);
         if (chunk.provenance().newestWriter() > chunk.dataVersion()) note(Count.MIXED);
+        if (chunk.version() > 0) note(Count.EDITED, chunk.pos());
+        if (GameForm.lacksGameIds(chunk)) note(Count.WITHOUT_GAME_IDS, chunk.pos());
+        if (GameForm.hasHandlerNotes(chunk)) note(Count.WITH_HANDLER_NOTES, chunk.pos());
         if (NETHER_BIOMES.contains(chunk.section(chunk.minSection()).biomes().get(0))) note(Count.NETHER_BIOME);
         Set<String> unknown = new HashSet<>();
         for (SectionData section : chunk.sections()) {
@@ -170,15 +180,20 @@ public final class Census {
 
     private void addLight(Decoded.Finished finished) {
         if (finished.light() == null) {
-            ChunkPos pos = finished.chunk().pos();
-            note(Count.UNLIT);
-            unlit.computeIfAbsent(RegionPos.of(pos), _ -> new BitSet()).set(RegionPos.slot(pos));
+            note(Count.UNLIT, finished.chunk().pos());
             if (finished.storesSky()) note(Count.UNLIT_WITH_SKY);
         } else if (finished.storesSky()) {
             note(Count.LIT_WITH_SKY);
         } else if (!finished.chunk().sections().stream().allMatch(SectionData::isAir)) {
             note(Count.LIT_WITHOUT_SKY);
         }
+    }
+
+    private void note(Count what, ChunkPos pos) {
+        note(what);
+        places.computeIfAbsent(what, _ -> new TreeMap<>())
+                .computeIfAbsent(RegionPos.of(pos), _ -> new BitSet())
+                .set(RegionPos.slot(pos));
     }
 
     private void note(Count what) {

@@ -1,5 +1,6 @@
 package dev.chunkyard.survey;
 
+import com.google.common.collect.Sets;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.format.Box;
 import dev.chunkyard.format.ChunkDecoder;
@@ -16,6 +17,7 @@ import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.SortedSet;
 import java.util.TreeMap;
@@ -38,10 +40,10 @@ public final class StillWorld implements AutoCloseable {
         this.regions = new Regions(volume, OPEN_REGIONS, new CompositeMeterRegistry());
     }
 
-    /** The dimensions that have region files, by key. */
-    public SortedMap<String, ChunkSource> dimensions() throws IOException {
+    /** The dimensions that have region files, and those that are {@code noted}, by key. */
+    public SortedMap<String, ChunkSource> dimensions(Set<String> noted) throws IOException {
         SortedMap<String, ChunkSource> all = new TreeMap<>();
-        for (String key : Layout.dimensions(volume, folder)) all.put(key, dimension(key));
+        for (String key : Sets.union(Layout.dimensions(volume, folder), noted)) all.put(key, dimension(key));
         return all;
     }
 

@@ -1,5 +1,6 @@
 package dev.chunkyard.survey;
 
+import com.google.common.collect.Sets;
 import dev.chunkyard.world.Store;
 import dev.chunkyard.world.World;
 import java.io.IOException;
@@ -24,7 +25,7 @@ public record Survey(String world, SortedMap<String, Census> dimensions, Map<Str
     public static Survey of(Store store, World world, ProgressListener progress) throws IOException {
         Map<String, ChunkSource> sources = new TreeMap<>();
         Map<String, Boolean> sky = new TreeMap<>();
-        for (String key : world.dimensionKeys()) {
+        for (String key : Sets.union(world.dimensionKeys(), world.notes().sky().keySet())) {
             sources.put(key, ChunkSource.live(store.loads(), world.dimension(key)));
             sky.put(key, world.dimension(key).hasSky());
         }

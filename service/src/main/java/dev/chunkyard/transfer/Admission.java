@@ -2,12 +2,8 @@ package dev.chunkyard.transfer;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.chunkyard.disk.Disk;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.format.BlockTable;
-import dev.chunkyard.format.FormatException;
-import dev.chunkyard.format.Limits;
-import dev.chunkyard.format.TagFile;
 import dev.chunkyard.survey.Census;
 import dev.chunkyard.survey.Census.Count;
 import dev.chunkyard.survey.ChunkSource;
@@ -26,7 +22,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Whether staged files can be served as a world, and with which skies. */
 final class Admission {
@@ -34,7 +32,8 @@ final class Admission {
     private final Map<String, Boolean> sky = new TreeMap<>();
     private final List<String> notes = new ArrayList<>();
 
-    private Admission(SortedMap<String, Census> dimensions, Map<String, Boolean> givenSky) {
+    private Admission(
+            SortedMap<String, Census> dimensions, Map<String, Boolean> notedSky, Map<String, Boolean> givenSky) {
         this.dimensions = dimensions;
         checkChunks();
         for (String key : givenSky.keySet()) {
@@ -45,24 +44,36 @@ final class Admission {
                                 + String.join(", ", dimensions.keySet()));
             }
         }
-        dimensions.forEach((key, census) ->
-                sky.put(key, givenSky.get(key) instanceof Boolean given ? given : workOutSky(key, census)));
+        sky.putAll(notedSky);
+        sky.putAll(givenSky);
+        List<String> unknown = new ArrayList<>();
+        dimensions.forEach((key, census) -> {
+            if (sky.containsKey(key)) return;
+            if (workOutSky(key, census) instanceof Boolean found) sky.put(key, found);
+            else unknown.add(key);
+        });
+        if (!unknown.isEmpty()) throw askForSkies(unknown);
         noteVersions();
     }
 
     /** Reads every chunk, and refuses what no shard could play. */
     static Admission of(Store store, Path folder, Map<String, Boolean> givenSky, ProgressListener progress)
             throws IOException {
-        checkLevelFile(store.volume(), folder.resolve("level.dat"));
-        try (StillWorld world = new StillWorld(store.volume(), folder)) {
+        Volume volume = store.volume();
+        boolean described = volume.stat(folder.resolve(WorldPaths.LEVEL)) != null
+                || volume.stat(folder.resolve(WorldPaths.MANIFEST)) != null;
+        Map<String, Boolean> notedSky = Manifest.skyOf(volume, folder);
+        try (StillWorld world = new StillWorld(volume, folder)) {
             SortedMap<String, ChunkSource> sources;
             try {
-                sources = world.dimensions();
+                sources = world.dimensions(notedSky.keySet());
             } catch (Refusal e) {
                 throw refused(String.valueOf(e.getMessage())
                         .replace(folder + folder.getFileSystem().getSeparator(), ""));
             }
-            return new Admission(Census.take(store, sources, progress), givenSky);
+            if (sources.isEmpty() && !described)
+                throw refused("it has no region files; make an empty world with `chunkyard create`");
+            return new Admission(Census.take(store, sources, progress), notedSky, givenSky);
         }
     }
 
@@ -76,20 +87,7 @@ final class Admission {
                 && !stored.equals(sky.get(key));
     }
 
-    private static void checkLevelFile(Volume volume, Path file) throws IOException {
-        if (!(volume.stat(file) instanceof Disk.Entry entry)) return;
-        try {
-            if (entry.directory() || entry.size() > Limits.CHUNK_BYTES)
-                throw new FormatException("it is a folder, or far too large");
-            TagFile.decode(requireNonNull(volume.read(file, Limits.CHUNK_BYTES)));
-        } catch (FormatException e) {
-            throw refused("its level.dat cannot be read: " + Names.printable(String.valueOf(e.getMessage()))
-                    + "; in a copy of the world, replace it with level.dat_old or remove it");
-        }
-    }
-
     private void checkChunks() {
-        if (dimensions.isEmpty()) throw refused("it has no region files; make an empty world with `chunkyard create`");
         if (Survey.total(dimensions, Count.FINISHED) > 0) return;
         if (Survey.total(dimensions, Count.TOO_OLD) > 0) {
             throw refused("it is from before Minecraft 1.18 (DataVersion "
@@ -105,7 +103,7 @@ final class Admission {
         notes.add("The world has no finished chunk, so shards will see it as empty.");
     }
 
-    private boolean workOutSky(String key, Census census) {
+    private @Nullable Boolean workOutSky(String key, Census census) {
         if (census.skyOfLight() instanceof Boolean stored) {
             if (!stored && key.equals(Names.OVERWORLD)) {
                 notes.add(
@@ -114,13 +112,21 @@ final class Admission {
             return stored;
         }
         if (census.count(Count.FINISHED) == 0) return SkyProbe.byName(key);
-        boolean looksLikeNether =
-                !key.equals(Names.NETHER) && census.count(Count.NETHER_BIOME) == census.count(Count.FINISHED);
-        if (!looksLikeNether && (Layout.CLASSIC.containsKey(key) || census.count(Count.UNLIT_WITH_SKY) > 0))
-            return SkyProbe.byName(key);
-        throw refused("no chunk of " + key + " shows whether it has sky light"
-                + (looksLikeNether ? ", and its biomes are the nether's" : "") + "; say which with --sky " + key
-                + "=true or --sky " + key + "=false");
+        boolean likely = Layout.CLASSIC.containsKey(key) || census.count(Count.UNLIT_WITH_SKY) > 0;
+        return (likely && !looksLikeNether(key)) ? SkyProbe.byName(key) : null;
+    }
+
+    private boolean looksLikeNether(String key) {
+        Census census = requireNonNull(dimensions.get(key));
+        return !key.equals(Names.NETHER) && census.count(Count.NETHER_BIOME) == census.count(Count.FINISHED);
+    }
+
+    private Refusal askForSkies(List<String> keys) {
+        String options = keys.stream()
+                .map(key -> "--sky " + key + "=" + !looksLikeNether(key))
+                .collect(Collectors.joining(" "));
+        return refused("no chunk shows whether there is sky light in " + keys.size()
+                + " of its dimensions; say true or false for each, which by their biomes would be " + options);
     }
 
     private void noteVersions() {
@@ -143,7 +149,7 @@ final class Admission {
                 .mapToInt(Integer::intValue);
     }
 
-    private static Refusal refused(String why) {
+    static Refusal refused(String why) {
         return new Refusal(Refusal.Kind.PRECONDITION, "the world was not imported: " + why);
     }
 }

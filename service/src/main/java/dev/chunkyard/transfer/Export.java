@@ -3,6 +3,10 @@ package dev.chunkyard.transfer;
 import dev.chunkyard.disk.Disk;
 import dev.chunkyard.disk.DiskFile;
 import dev.chunkyard.disk.Volume;
+import dev.chunkyard.format.BlockTable;
+import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.format.GameForm;
+import dev.chunkyard.format.Payload;
 import dev.chunkyard.survey.Census;
 import dev.chunkyard.survey.ProgressListener;
 import dev.chunkyard.survey.StillWorld;
@@ -11,17 +15,22 @@ import dev.chunkyard.world.Layout;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
 import dev.chunkyard.world.SkyProbe;
+import dev.chunkyard.world.Staging;
 import dev.chunkyard.world.Store;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
 
-/** The files of a world folder that nobody writes to, under the paths that they have in the wanted layout. */
-public final class Export {
+/** A world folder that nobody writes to, as files for the game, under the paths that they have in the wanted layout. */
+public final class Export implements AutoCloseable {
     /** Where the three vanilla dimensions go. */
     public enum Arrangement {
         AS_STORED,
@@ -36,20 +45,61 @@ public final class Export {
     private final Path folder;
     private final Arrangement arrangement;
     private final SortedMap<String, Stored> files = new TreeMap<>();
+    private final SortedMap<String, byte[]> added = new TreeMap<>();
 
-    public Export(Store store, Path folder, Arrangement arrangement) throws IOException {
+    /** Links to the folder's files, once some of them must be changed. */
+    private Staging.@Nullable Folder copy;
+
+    public Export(Store store, Path folder, Arrangement arrangement) {
         this.store = store;
         this.volume = store.volume();
         this.folder = folder;
         this.arrangement = arrangement;
-        collect(folder, "");
+    }
+
+    /** Makes the files ready to be sent. It reads every chunk, so that nobody takes a damaged world for a good backup. */
+    public Survey prepare(String world, Map<String, Boolean> notedSky, ProgressListener progress) throws IOException {
+        Survey survey = survey(world, notedSky, progress);
+        boolean classic = arrangement == Arrangement.CLASSIC;
+        for (String key : survey.dimensions().keySet()) {
+            classic |= arrangement == Arrangement.AS_STORED
+                    && !Layout.regionFolder(volume, folder, key).startsWith(folder.resolve("dimensions"));
+        }
+        List<String> notes = new ArrayList<>(survey.notes());
+        try {
+            for (var dimension : survey.dimensions().entrySet()) rewrite(dimension.getKey(), dimension.getValue());
+        } catch (IOException e) {
+            // A full or failing disk is when an export is needed most.
+            close();
+            copy = null;
+            notes.add("The export imports whole, but the game may drop the contents of blocks with custom handlers, and"
+                    + " miss new beds and portals: " + e.getMessage());
+        }
+        int newestChunk = survey.dimensions().values().stream()
+                .flatMap(census -> census.versions().keySet().stream())
+                .max(Integer::compare)
+                .orElse(BlockTable.dataVersion());
+        added.putAll(LevelFiles.forGame(volume, folder, world, survey.sky().keySet(), newestChunk, classic));
+        added.put(WorldPaths.MANIFEST, Manifest.encode(survey.sky()));
+        collect(copy == null ? folder : copy.path(), "");
+        files.keySet().removeIf(path -> added.containsKey(path) || path.equals(LevelFiles.TAGS));
+        return new Survey(world, survey.dimensions(), survey.sky(), notes);
     }
 
     public long bytes() {
-        return files.values().stream().mapToLong(Stored::size).sum();
+        return files.values().stream().mapToLong(Stored::size).sum()
+                + added.values().stream().mapToLong(bytes -> bytes.length).sum();
     }
 
     public void send(FileSink sink) throws IOException {
+        for (var entry : added.entrySet()) {
+            byte[] bytes = entry.getValue();
+            for (int at = 0; at < bytes.length; at += WorldPaths.PIECE_BYTES) {
+                sink.piece(
+                        at == 0 ? entry.getKey() : "",
+                        Arrays.copyOfRange(bytes, at, Math.min(bytes.length, at + WorldPaths.PIECE_BYTES)));
+            }
+        }
         for (var entry : files.entrySet()) {
             long size = entry.getValue().size();
             try (DiskFile file = volume.open(entry.getValue().file(), Disk.Mode.READ)) {
@@ -61,10 +111,36 @@ public final class Export {
         }
     }
 
-    /** Reads every chunk, so that nobody takes a damaged world for a good backup. */
-    public Survey survey(String world, Map<String, Boolean> notedSky, ProgressListener progress) throws IOException {
+    @Override
+    public void close() {
+        if (copy != null) copy.close();
+    }
+
+    private void rewrite(String dimension, Census census) throws IOException {
+        Path regions = Layout.regionFolder(volume, folder, dimension);
+        rewrite(regions, census.chunks(Census.Count.WITHOUT_GAME_IDS), GameForm::withGameIds);
+        rewrite(
+                regions.resolveSibling("poi"),
+                census.chunks(Census.Count.EDITED),
+                (poi, _) -> GameForm.withPoiUnchecked(poi));
+    }
+
+    private void rewrite(Path regions, Iterable<List<ChunkPos>> chunks, BiFunction<Payload, ChunkPos, Payload> change)
+            throws IOException {
+        if (!chunks.iterator().hasNext() || !volume.isDirectory(regions)) return;
+        if (copy == null) {
+            copy = store.staging().newFolder();
+            volume.linkTree(
+                    folder,
+                    copy.path(),
+                    file -> !WorldPaths.isLocal(folder.relativize(file).toString()));
+        }
+        ChunkRewrite.run(store, copy.path(), copy.path().resolve(folder.relativize(regions)), chunks, change);
+    }
+
+    private Survey survey(String world, Map<String, Boolean> notedSky, ProgressListener progress) throws IOException {
         try (StillWorld still = new StillWorld(volume, folder)) {
-            SortedMap<String, Census> dimensions = Census.take(store, still.dimensions(), progress);
+            SortedMap<String, Census> dimensions = Census.take(store, still.dimensions(notedSky.keySet()), progress);
             Map<String, Boolean> sky = new TreeMap<>();
             dimensions.forEach((key, census) -> sky.put(
                     key,

@@ -5,11 +5,13 @@ import dev.chunkyard.disk.DiskFile;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.format.Box;
 import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.format.GameForm;
 import dev.chunkyard.schedule.Pacer;
 import dev.chunkyard.survey.Census;
 import dev.chunkyard.survey.ProgressListener;
 import dev.chunkyard.survey.Survey;
 import dev.chunkyard.world.Dimension;
+import dev.chunkyard.world.Layout;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
 import dev.chunkyard.world.Staging;
@@ -108,9 +110,19 @@ public final class Import implements Closeable {
     public Survey finish(ProgressListener progress) throws IOException {
         endFile();
         if (bytes != request.bytes()) throw wrongSize();
+        LevelFiles.restore(volume, staged.path());
         Admission admission = Admission.of(store, staged.path(), givenSky, progress);
         Survey survey = admission.survey(request.name());
         if (request.dryRun()) return survey;
+        volume.delete(staged.path().resolve(WorldPaths.MANIFEST));
+        for (var counted : survey.dimensions().entrySet()) {
+            ChunkRewrite.run(
+                    store,
+                    staged.path(),
+                    Layout.regionFolder(volume, staged.path(), counted.getKey()),
+                    counted.getValue().chunks(Census.Count.WITH_HANDLER_NOTES),
+                    GameForm::withHandlers);
+        }
         // Publishing syncs the world's own folder.
         for (Path folder : folders) volume.syncDirectory(folder);
         if (!store.lifecycle().publish(staged, request.name(), survey.sky())) throw taken();
@@ -142,7 +154,7 @@ public final class Import implements Closeable {
                                 step -> progress.at("Relighting", relit.addAndGet(step), chunks));
                 pacer.resume();
             }
-            for (List<ChunkPos> region : counted.getValue().unlitChunks()) {
+            for (List<ChunkPos> region : counted.getValue().chunks(Census.Count.UNLIT)) {
                 for (List<ChunkPos> step : region.stream()
                         .gather(Gatherers.windowFixed(LIGHT_STEP_CHUNKS))
                         .toList()) {

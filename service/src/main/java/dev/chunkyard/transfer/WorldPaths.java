@@ -24,6 +24,12 @@ public final class WorldPaths {
     /** The folders of a dimension that are the same in both layouts but for where they lie. */
     public static final List<String> CHUNK_FOLDERS = List.of("region/", "entities/", "poi/");
 
+    /** The file of a world's tags, and of the game's settings. */
+    public static final String LEVEL = "level.dat";
+
+    /** The file that an export has beside its {@code level.dat}: see {@link Manifest}. */
+    public static final String MANIFEST = "chunkyard-export.json";
+
     private static final int MAX_DEPTH = 32;
     private static final int MAX_NAME_BYTES = 255;
     private static final int MAX_CHARACTERS = 1024;

@@ -54,8 +54,9 @@ class BackupCommandsTest {
         assertThat(cli.succeed("snapshot", "list")).containsPattern("w \\(deleted\\) +before the war .* manual");
         cli.succeed("export", "w", temp.resolve("out"), "--snapshot", "before the war");
         assertThat(WorldCommands.files(temp.resolve("out")).keySet())
-                .hasSize(4)
-                .allMatch(path -> path.endsWith(".mca"));
+                .filteredOn(path -> !path.endsWith(".mca"))
+                .containsExactly("chunkyard-export.json", "level.dat");
+        assertThat(temp.resolve("out/region").toFile().list()).hasSize(4);
         cli.succeed("snapshot", "restore", "w", "before the war");
         assertThat(cli.succeed("find", "w", "beacon"))
                 .isEqualToIgnoringNewLines("minecraft:overworld 1 2 3 minecraft:beacon");

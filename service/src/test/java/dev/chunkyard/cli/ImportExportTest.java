@@ -44,6 +44,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class ImportExportTest {
     private static final ChunkPos ORIGIN = new ChunkPos(0, 0);
+    private static final String GENERATORS = "data/minecraft/world_gen_settings.dat";
 
     @TempDir
     Path temp;
@@ -251,7 +252,8 @@ class ImportExportTest {
         Files.createDirectories(temp.resolve("disk/lost+found"));
 
         cli.succeed("export", "w", temp.resolve("disk"));
-        assertThat(temp.resolve("disk").toFile().list()).containsExactlyInAnyOrder("lost+found", "region");
+        assertThat(temp.resolve("disk").toFile().list())
+                .containsExactlyInAnyOrder("lost+found", "region", "level.dat", "chunkyard-export.json");
     }
 
     @Test
@@ -356,7 +358,12 @@ class ImportExportTest {
                         "dimensions/minecraft/overworld/region/r.0.0.mca",
                         "dimensions/minecraft/the_nether/poi/r.0.0.mca");
         assertThat(WorldCommands.files(temp.resolve("out")))
-                .containsOnlyKeys("DIM-1/poi/r.0.0.mca", "DIM-1/region/r.0.0.mca", "region/r.0.0.mca");
+                .containsOnlyKeys(
+                        "DIM-1/poi/r.0.0.mca",
+                        "DIM-1/region/r.0.0.mca",
+                        "region/r.0.0.mca",
+                        "level.dat",
+                        "chunkyard-export.json");
         assertThat(PlainAnvil.finished(temp.resolve("out/region"), true)
                         .get(ORIGIN)
                         .light()
@@ -364,10 +371,14 @@ class ImportExportTest {
                 .isEqualTo(14);
     }
 
-    /** Side files are the same bytes. So are region files, unless they had chunks to light. */
+    /** Side files are the same bytes, but for what an export adds. So are region files, unless they had chunks to light. */
     private static void assertSameWorld(Path source, Path exported) throws IOException {
         var expected = WorldCommands.files(source);
         var actual = WorldCommands.files(exported);
+        assertThat(actual).containsKeys("level.dat", "chunkyard-export.json");
+        for (var files : List.of(expected, actual))
+            files.keySet().removeAll(Set.of("level.dat", "chunkyard-export.json", "chunkyard-tags.dat"));
+        if (!expected.containsKey(GENERATORS)) actual.remove(GENERATORS);
         assertThat(actual.keySet()).isEqualTo(expected.keySet());
         if (actual.equals(expected)) return;
         expected.keySet().removeIf(path -> path.matches("(.*/)?region/.*"));
