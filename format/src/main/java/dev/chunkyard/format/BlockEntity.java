@@ -27,7 +27,7 @@ public final class BlockEntity {
 
     static BlockEntity of(@Nullable String handler, Nbt data) {
         NbtReader in = data.reader();
-        for (int type; (type = in.u8()) != Nbt.END; in.skip(type)) {
+        for (int type; (type = in.u8()) != NbtType.END; in.skip(type)) {
             String key = in.utf();
             if (RESERVED_KEYS.contains(key))
                 throw new FormatException("the block entity key '" + key + "' is reserved");

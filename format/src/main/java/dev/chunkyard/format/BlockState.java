@@ -72,7 +72,7 @@ public final class BlockState {
     /** Reads one palette entry. */
     static BlockState read(NbtReader in) {
         int start = in.position();
-        in.skip(Nbt.COMPOUND);
+        in.skip(NbtType.COMPOUND);
         int end = in.position();
         if (end - start > Limits.BLOCK_STATE_BYTES) {
             throw new FormatException("a palette entry is over the limit of " + Limits.BLOCK_STATE_BYTES + " bytes");
@@ -93,14 +93,14 @@ public final class BlockState {
         NbtReader in = new NbtReader(spelling);
         String name = null;
         Map<String, String> properties = new HashMap<>();
-        for (int type; (type = in.u8()) != Nbt.END; ) {
+        for (int type; (type = in.u8()) != NbtType.END; ) {
             String key = in.utf();
-            if (key.equals("Name") && type == Nbt.STRING) {
+            if (key.equals("Name") && type == NbtType.STRING) {
                 name = in.utf();
-            } else if (key.equals("Properties") && type == Nbt.COMPOUND) {
-                for (int valueType; (valueType = in.u8()) != Nbt.END; ) {
+            } else if (key.equals("Properties") && type == NbtType.COMPOUND) {
+                for (int valueType; (valueType = in.u8()) != NbtType.END; ) {
                     String property = in.utf();
-                    if (valueType == Nbt.STRING) properties.put(property, in.utf());
+                    if (valueType == NbtType.STRING) properties.put(property, in.utf());
                     else in.skip(valueType);
                 }
             } else {
@@ -127,10 +127,10 @@ public final class BlockState {
 
     private byte[] spell() {
         NbtWriter out = new NbtWriter(64);
-        out.key(Nbt.STRING, "Name").utf(name);
+        out.key(NbtType.STRING, "Name").utf(name);
         if (!properties.isEmpty()) {
-            out.key(Nbt.COMPOUND, "Properties");
-            properties.forEach((key, value) -> out.key(Nbt.STRING, key).utf(value));
+            out.key(NbtType.COMPOUND, "Properties");
+            properties.forEach((key, value) -> out.key(NbtType.STRING, key).utf(value));
             out.end();
         }
         return out.end().toArray();

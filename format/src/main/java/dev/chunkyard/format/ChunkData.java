@@ -24,7 +24,8 @@ public record ChunkData(
         Map<Integer, BlockEntity> entities,
         Map<String, Nbt> tags,
         Map<String, Nbt> structural,
-        Provenance provenance) {
+        Provenance provenance)
+        implements ChunkContent {
 
     /** The root keys that are the game's or ours. They never appear as tags. */
     public static final Set<String> RESERVED_KEYS = Set.of(
@@ -70,11 +71,12 @@ public record ChunkData(
                 pos, dataVersion, minSection, sections, entities, tags, Map.of("Status", FULL), Provenance.NONE);
     }
 
-    /** The section above the highest. */
+    @Override
     public int endSection() {
         return minSection + sections.size();
     }
 
+    @Override
     public SectionData section(int y) {
         return y >= minSection && y < endSection() ? sections.get(y - minSection) : SectionData.EMPTY;
     }

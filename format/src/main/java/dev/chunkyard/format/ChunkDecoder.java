@@ -67,9 +67,9 @@ public final class ChunkDecoder {
     }
 
     private Decoded read(ChunkPos pos, boolean hasSky, boolean checkStamp) {
-        NbtReader.expect(in.u8(), Nbt.COMPOUND, "the root");
+        NbtReader.expect(in.u8(), NbtType.COMPOUND, "the root");
         in.utf();
-        for (int type; (type = in.u8()) != Nbt.END; ) readMember(type, in.utf());
+        for (int type; (type = in.u8()) != NbtType.END; ) readMember(type, in.utf());
         if (!sections.wereListed() && tags.containsKey("Level")) {
             return new Decoded.TooOld(numbers.getOrDefault("DataVersion", 0L).intValue());
         }
@@ -109,9 +109,10 @@ public final class ChunkDecoder {
             case "DataVersion", "xPos", "yPos", "zPos", "isLightOn" -> numbers.put(key, in.number(type, key));
             case "sections" -> sections.readList(type);
             case "block_entities" -> {
-                for (int left = in.list(type, Nbt.COMPOUND, Limits.BLOCK_ENTITIES, key); left > 0; left--) readEntity();
+                for (int left = in.list(type, NbtType.COMPOUND, Limits.BLOCK_ENTITIES, key); left > 0; left--)
+                    readEntity();
             }
-            case "chunkyard" -> notes = in.value(type);
+            case "chunkyard" -> notes = Nbt.read(in, type);
             case "status" -> {
                 in.skip(type);
                 savedByMinestom = true;
@@ -121,7 +122,7 @@ public final class ChunkDecoder {
                 litByPaper = true;
             }
             default -> {
-                (ChunkData.RESERVED_KEYS.contains(key) ? structural : tags).put(key, in.value(type));
+                (ChunkData.RESERVED_KEYS.contains(key) ? structural : tags).put(key, Nbt.read(in, type));
                 if (tags.size() > Limits.ROOT_KEYS)
                     throw new FormatException("it has more than the limit of " + Limits.ROOT_KEYS + " tags");
             }
@@ -137,7 +138,7 @@ public final class ChunkDecoder {
     private boolean isFinished() {
         Nbt status = structural.get("Status");
         if (status == null) throw new FormatException("it has no Status");
-        NbtReader.expect(status.type(), Nbt.STRING, "Status");
+        NbtReader.expect(status.type(), NbtType.STRING, "Status");
         if (status.reader().utf().replace("minecraft:", "").equals("full")) return true;
         Nbt deepening = structural.get("below_zero_retrogen");
         return deepening != null
@@ -148,16 +149,16 @@ public final class ChunkDecoder {
 
     /** Splits a block entity's members into those that place it and its data, without parsing the data. */
     private void readEntity() {
-        NbtReader entity = in.value(Nbt.COMPOUND).reader();
+        NbtReader entity = Nbt.read(in, NbtType.COMPOUND).reader();
         NbtWriter placing = new NbtWriter(80);
         NbtWriter data = new NbtWriter(entity.remaining());
         Map<String, Long> at = new HashMap<>();
         String id = null;
-        for (int start = 0, type; (type = entity.u8()) != Nbt.END; start = entity.position()) {
+        for (int start = 0, type; (type = entity.u8()) != NbtType.END; start = entity.position()) {
             String key = entity.utf();
             if (key.equals("x") || key.equals("y") || key.equals("z"))
                 at.put(key, entity.number(type, "a block entity's " + key));
-            else if (key.equals("id") && type == Nbt.STRING) id = entity.utf();
+            else if (key.equals("id") && type == NbtType.STRING) id = entity.utf();
             else entity.skip(type);
             (BlockEntity.RESERVED_KEYS.contains(key) ? placing : data).bytes(entity.array(), start, entity.position());
         }
@@ -165,16 +166,16 @@ public final class ChunkDecoder {
         if (x == null || y == null || z == null) throw new FormatException("a block entity has no position");
         entities.put(
                 Cells.block(x.intValue(), y.intValue(), z.intValue()),
-                new BlockEntity(id, new Nbt(Nbt.COMPOUND, data.end().toArray()), placing.toArray()));
+                new BlockEntity(id, new Nbt(NbtType.COMPOUND, data.end().toArray()), placing.toArray()));
     }
 
     private Provenance readNotes(Nbt stored) {
-        NbtReader.expect(stored.type(), Nbt.COMPOUND, "chunkyard");
+        NbtReader.expect(stored.type(), NbtType.COMPOUND, "chunkyard");
         NbtReader note = stored.reader();
         long version = 0;
         int writer = 0;
         Map<Integer, BitSet> edited = null;
-        for (int type; (type = note.u8()) != Nbt.END; ) {
+        for (int type; (type = note.u8()) != NbtType.END; ) {
             String key = note.utf();
             switch (key) {
                 case "format" -> {
@@ -186,7 +187,7 @@ public final class ChunkDecoder {
                 case "light" -> lightStamp = note.number(type, key);
                 case "edited" -> edited = readEdited(note, type);
                 case "handlerless" -> {
-                    NbtReader.expect(type, Nbt.INT_ARRAY, key);
+                    NbtReader.expect(type, NbtType.INT_ARRAY, key);
                     for (int left = note.i32(); left > 0; left--) {
                         entities.computeIfPresent(
                                 note.i32(), (_, entity) -> new BlockEntity(null, entity.data(), null));
@@ -200,7 +201,7 @@ public final class ChunkDecoder {
 
     private static Map<Integer, BitSet> readEdited(NbtReader note, int type) {
         Map<Integer, BitSet> edited = new TreeMap<>();
-        for (int left = note.list(type, Nbt.LONG_ARRAY, 256, "edited"); left > 0; left--) {
+        for (int left = note.list(type, NbtType.LONG_ARRAY, 256, "edited"); left > 0; left--) {
             long[] words = note.longArray();
             if (words.length == 0 || words.length > 65)
                 throw new FormatException("its list of edited cells is malformed");

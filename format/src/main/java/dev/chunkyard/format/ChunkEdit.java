@@ -37,7 +37,7 @@ public record ChunkEdit(
     }
 
     /** What turns one chunk into the other. */
-    public static ChunkEdit between(ChunkData from, ChunkData to) {
+    public static ChunkEdit between(ChunkContent from, ChunkContent to) {
         Builder edit = builder();
         Map<Integer, Change<BlockEntity>> entities = Change.between(from.entities(), to.entities());
         Map<Integer, BitSet> entityCells = new HashMap<>();

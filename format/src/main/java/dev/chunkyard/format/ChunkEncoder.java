@@ -32,16 +32,17 @@ public final class ChunkEncoder {
     }
 
     private void write(@Nullable ChunkLight light, boolean heightmaps) {
-        out.key(Nbt.COMPOUND, "");
-        out.key(Nbt.INT, "DataVersion").i32(chunk.dataVersion());
-        out.key(Nbt.INT, "xPos").i32(chunk.pos().x());
-        out.key(Nbt.INT, "yPos").i32(chunk.minSection());
-        out.key(Nbt.INT, "zPos").i32(chunk.pos().z());
-        out.key(Nbt.BYTE, "isLightOn").bool(light != null);
-        out.members(chunk.structural()).members(chunk.tags());
+        out.key(NbtType.COMPOUND, "");
+        out.key(NbtType.INT, "DataVersion").i32(chunk.dataVersion());
+        out.key(NbtType.INT, "xPos").i32(chunk.pos().x());
+        out.key(NbtType.INT, "yPos").i32(chunk.minSection());
+        out.key(NbtType.INT, "zPos").i32(chunk.pos().z());
+        out.key(NbtType.BYTE, "isLightOn").bool(light != null);
+        Nbt.writeMembers(out, chunk.structural());
+        Nbt.writeMembers(out, chunk.tags());
         if (heightmaps && !chunk.structural().containsKey("Heightmaps")) Heightmaps.write(out, chunk);
         writeSections(light == null ? new StoredLight() : StoredLight.of(chunk, light));
-        out.list("block_entities", Nbt.COMPOUND, chunk.entities().size());
+        out.list("block_entities", NbtType.COMPOUND, chunk.entities().size());
         chunk.entities().forEach(this::writeEntity);
         writeNotes(light != null);
         out.end();
@@ -52,14 +53,14 @@ public final class ChunkEncoder {
         int above = chunk.endSection();
         int first = light.sky(below) != null || light.block(below) != null ? below : below + 1;
         int last = light.sky(above) != null || light.block(above) != null ? above : above - 1;
-        out.list("sections", Nbt.COMPOUND, last - first + 1);
+        out.list("sections", NbtType.COMPOUND, last - first + 1);
         for (int y = first; y <= last; y++) {
-            out.key(Nbt.BYTE, "Y").u8(y);
+            out.key(NbtType.BYTE, "Y").u8(y);
             if (y != below && y != above && !chunk.section(y).isOmitted()) {
                 SectionData section = chunk.section(y);
-                writeCells("biomes", section.biomes(), Nbt.STRING, out::utf);
-                writeCells("block_states", section.blocks(), Nbt.COMPOUND, state -> state.write(out));
-                out.members(section.other());
+                writeCells("biomes", section.biomes(), NbtType.STRING, out::utf);
+                writeCells("block_states", section.blocks(), NbtType.COMPOUND, state -> state.write(out));
+                Nbt.writeMembers(out, section.other());
             }
             writeLight("SkyLight", light.sky(y));
             writeLight("BlockLight", light.block(y));
@@ -68,14 +69,15 @@ public final class ChunkEncoder {
     }
 
     private <T> void writeCells(String key, Paletted<T> cells, int entryType, Consumer<T> entry) {
-        out.key(Nbt.COMPOUND, key).list("palette", entryType, cells.palette().size());
+        out.key(NbtType.COMPOUND, key)
+                .list("palette", entryType, cells.palette().size());
         cells.palette().forEach(entry);
-        if (cells.bits() > 0) out.key(Nbt.LONG_ARRAY, "data").longArray(cells.words());
+        if (cells.bits() > 0) out.key(NbtType.LONG_ARRAY, "data").longArray(cells.words());
         out.end();
     }
 
     private void writeLight(String key, byte @Nullable [] levels) {
-        if (levels != null) out.key(Nbt.BYTE_ARRAY, key).byteArray(levels);
+        if (levels != null) out.key(NbtType.BYTE_ARRAY, key).byteArray(levels);
     }
 
     private void writeEntity(int cell, BlockEntity entity) {
@@ -90,11 +92,11 @@ public final class ChunkEncoder {
                 handlerless.add(cell);
             }
             if (!id.isEmpty() || entity.handler() != null)
-                out.key(Nbt.STRING, "id").utf(id);
-            out.key(Nbt.INT, "x").i32(Cells.worldX(chunk.pos(), cell));
-            out.key(Nbt.INT, "y").i32(Cells.worldY(cell));
-            out.key(Nbt.INT, "z").i32(Cells.worldZ(chunk.pos(), cell));
-            out.key(Nbt.BYTE, "keepPacked").bool(false);
+                out.key(NbtType.STRING, "id").utf(id);
+            out.key(NbtType.INT, "x").i32(Cells.worldX(chunk.pos(), cell));
+            out.key(NbtType.INT, "y").i32(Cells.worldY(cell));
+            out.key(NbtType.INT, "z").i32(Cells.worldZ(chunk.pos(), cell));
+            out.key(NbtType.BYTE, "keepPacked").bool(false);
         }
         out.bytes(entity.data().payload());
     }
@@ -103,14 +105,14 @@ public final class ChunkEncoder {
         Provenance provenance = chunk.provenance();
         if (provenance.equals(Provenance.NONE) && handlerless.isEmpty() && !(lit && LightStamp.hasFalseLamp(chunk)))
             return;
-        out.key(Nbt.COMPOUND, "chunkyard");
-        out.key(Nbt.INT, "format").i32(NOTES_FORMAT);
-        out.key(Nbt.LONG, "version").i64(provenance.version());
-        out.key(Nbt.INT, "writer").i32(provenance.newestWriter());
-        if (lit) out.key(Nbt.INT, "light").i32(LightStamp.CURRENT);
+        out.key(NbtType.COMPOUND, "chunkyard");
+        out.key(NbtType.INT, "format").i32(NOTES_FORMAT);
+        out.key(NbtType.LONG, "version").i64(provenance.version());
+        out.key(NbtType.INT, "writer").i32(provenance.newestWriter());
+        if (lit) out.key(NbtType.INT, "light").i32(LightStamp.CURRENT);
         Map<Integer, BitSet> edited = provenance.editedSinceGenerated();
         if (edited != null) {
-            out.list("edited", Nbt.LONG_ARRAY, edited.size());
+            out.list("edited", NbtType.LONG_ARRAY, edited.size());
             edited.forEach((y, cells) -> {
                 long[] words = cells.toLongArray();
                 out.i32(words.length + 1).i64(y);
@@ -118,7 +120,7 @@ public final class ChunkEncoder {
             });
         }
         if (!handlerless.isEmpty()) {
-            out.key(Nbt.INT_ARRAY, "handlerless").i32(handlerless.size());
+            out.key(NbtType.INT_ARRAY, "handlerless").i32(handlerless.size());
             handlerless.forEach(out::i32);
         }
         out.end();

@@ -20,7 +20,7 @@ public record ChunkStamp(ChunkPos pos, long lastUpdate, long version) {
         Map<String, Long> numbers = new HashMap<>();
         try {
             payload.read(in -> {
-                NbtReader.expect(in.u8(), Nbt.COMPOUND, "the root");
+                NbtReader.expect(in.u8(), NbtType.COMPOUND, "the root");
                 in.utf();
                 collect(in, numbers, true);
                 return numbers;
@@ -37,14 +37,14 @@ public record ChunkStamp(ChunkPos pos, long lastUpdate, long version) {
     }
 
     private static void collect(NbtReader in, Map<String, Long> numbers, boolean root) {
-        for (int type; (type = in.u8()) != Nbt.END; ) {
+        for (int type; (type = in.u8()) != NbtType.END; ) {
             String key = in.utf();
             boolean wanted = key.equals("xPos")
                     || key.equals("zPos")
                     || key.equals("LastUpdate")
                     || (!root && key.equals("version"));
-            if (wanted && type <= Nbt.LONG) numbers.putIfAbsent(key, in.number(type, key));
-            else if (root && type == Nbt.COMPOUND && (key.equals("Level") || key.equals("chunkyard")))
+            if (wanted && type <= NbtType.LONG) numbers.putIfAbsent(key, in.number(type, key));
+            else if (root && type == NbtType.COMPOUND && (key.equals("Level") || key.equals("chunkyard")))
                 collect(in, numbers, false);
             else in.skip(type);
         }

@@ -94,8 +94,8 @@ public final class EditCodec {
         int kind = in.u8();
         return switch (kind) {
             case 0 -> null;
-            case 1 -> BlockEntity.of(null, in.value(Nbt.COMPOUND));
-            case 2 -> BlockEntity.of(in.utf(), in.value(Nbt.COMPOUND));
+            case 1 -> BlockEntity.of(null, Nbt.read(in, NbtType.COMPOUND));
+            case 2 -> BlockEntity.of(in.utf(), Nbt.read(in, NbtType.COMPOUND));
             default -> throw new FormatException("unknown kind of block entity " + kind);
         };
     }
@@ -107,6 +107,6 @@ public final class EditCodec {
 
     private static @Nullable Nbt readTag(NbtReader in) {
         int type = in.u8();
-        return type == Nbt.END ? null : in.value(type);
+        return type == NbtType.END ? null : Nbt.read(in, type);
     }
 }

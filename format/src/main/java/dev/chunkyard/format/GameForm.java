@@ -84,7 +84,7 @@ public final class GameForm {
 
     private static void putNote(Map<String, Nbt> members, int depth, CompoundBinaryTag note) {
         Nbt child = depth < NOTE_PATH.size() ? members.get(NOTE_PATH.get(depth)) : null;
-        if (depth == NOTE_PATH.size() || (child != null && child.type() != Nbt.COMPOUND)) {
+        if (depth == NOTE_PATH.size() || (child != null && child.type() != NbtType.COMPOUND)) {
             members.put(NOTE, Nbt.of(note));
             return;
         }
@@ -101,7 +101,7 @@ public final class GameForm {
             return note;
         }
         Nbt child = depth < NOTE_PATH.size() ? members.get(NOTE_PATH.get(depth)) : null;
-        if (child == null || child.type() != Nbt.COMPOUND) return null;
+        if (child == null || child.type() != NbtType.COMPOUND) return null;
         Map<String, Nbt> inner = members(child);
         CompoundBinaryTag note = takeNote(inner, depth + 1);
         if (note == null) return null;
@@ -117,20 +117,20 @@ public final class GameForm {
         Payload changed = Payload.write(Payload.Effort.SMALL, out -> {
             NbtReader in = new NbtReader(payload.inflate());
             out.key(in.u8(), in.utf());
-            for (int type; (type = in.u8()) != Nbt.END; ) {
+            for (int type; (type = in.u8()) != NbtType.END; ) {
                 String key = in.utf();
                 if (!key.equals("block_entities")) {
-                    out.key(type, key).bytes(in.value(type).payload());
+                    out.key(type, key).bytes(Nbt.read(in, type).payload());
                     continue;
                 }
-                int count = in.list(type, Nbt.COMPOUND, Limits.BLOCK_ENTITIES, key);
-                out.list(key, Nbt.COMPOUND, count);
+                int count = in.list(type, NbtType.COMPOUND, Limits.BLOCK_ENTITIES, key);
+                out.list(key, NbtType.COMPOUND, count);
                 for (; count > 0; count--) {
-                    Map<String, Nbt> entity = members(in.value(Nbt.COMPOUND));
+                    Map<String, Nbt> entity = members(Nbt.read(in, NbtType.COMPOUND));
                     String id = chunk.block(Cells.block(number(entity, "x"), number(entity, "y"), number(entity, "z")))
                             .entityType();
                     change.accept(entity, id.isEmpty() ? null : Nbt.string(id));
-                    out.members(entity).end();
+                    Nbt.writeMembers(out, entity).end();
                 }
             }
             out.end();
@@ -143,12 +143,12 @@ public final class GameForm {
         Map<String, Nbt> root = payload.read(in -> {
             int type = in.u8();
             in.utf();
-            return members(in.value(type));
+            return members(Nbt.read(in, type));
         });
         change.accept(root);
         return Payload.write(
                 Payload.Effort.SMALL,
-                out -> out.key(Nbt.COMPOUND, "").members(root).end());
+                out -> Nbt.writeMembers(out.key(NbtType.COMPOUND, ""), root).end());
     }
 
     private static int number(Map<String, Nbt> members, String key) {
@@ -157,14 +157,16 @@ public final class GameForm {
     }
 
     private static Map<String, Nbt> members(Nbt compound) {
-        NbtReader.expect(compound.type(), Nbt.COMPOUND, "a compound");
+        NbtReader.expect(compound.type(), NbtType.COMPOUND, "a compound");
         Map<String, Nbt> members = new LinkedHashMap<>();
         NbtReader in = compound.reader();
-        for (int type; (type = in.u8()) != Nbt.END; ) members.put(in.utf(), in.value(type));
+        for (int type; (type = in.u8()) != NbtType.END; ) members.put(in.utf(), Nbt.read(in, type));
         return members;
     }
 
     private static Nbt compound(Map<String, Nbt> members) {
-        return new Nbt(Nbt.COMPOUND, new NbtWriter(256).members(members).end().toArray());
+        return new Nbt(
+                NbtType.COMPOUND,
+                Nbt.writeMembers(new NbtWriter(256), members).end().toArray());
     }
 }

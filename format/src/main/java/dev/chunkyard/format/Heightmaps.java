@@ -15,12 +15,12 @@ public final class Heightmaps {
     /** The packed heightmaps that the chunk was stored with, by name: none once it is edited. */
     public static Map<String, long[]> stored(ChunkData chunk) {
         Nbt stored = chunk.structural().get("Heightmaps");
-        if (stored == null || stored.type() != Nbt.COMPOUND) return Map.of();
+        if (stored == null || stored.type() != NbtType.COMPOUND) return Map.of();
         Map<String, long[]> maps = new HashMap<>();
         NbtReader in = stored.reader();
-        for (int type; (type = in.u8()) != Nbt.END; ) {
+        for (int type; (type = in.u8()) != NbtType.END; ) {
             String name = in.utf();
-            if (type == Nbt.LONG_ARRAY) maps.put(name, in.longArray());
+            if (type == NbtType.LONG_ARRAY) maps.put(name, in.longArray());
             else in.skip(type);
         }
         return maps;
@@ -32,13 +32,13 @@ public final class Heightmaps {
         int sections = Math.max(chunk.sections().size(), chunk.minSection() == -4 ? 24 : 1);
         int bits = 32 - Integer.numberOfLeadingZeros(sections * 16);
         int perWord = 64 / bits;
-        out.key(Nbt.COMPOUND, "Heightmaps");
+        out.key(NbtType.COMPOUND, "Heightmaps");
         for (int map = 0; map < heights.length; map++) {
             long[] words = new long[Math.ceilDiv(256, perWord)];
             for (int column = 0; column < 256; column++) {
                 words[column / perWord] |= (long) heights[map][column] << (column % perWord * bits);
             }
-            out.key(Nbt.LONG_ARRAY, NAMES.get(map)).longArray(words);
+            out.key(NbtType.LONG_ARRAY, NAMES.get(map)).longArray(words);
         }
         out.end();
     }

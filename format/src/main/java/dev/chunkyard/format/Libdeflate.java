@@ -4,7 +4,7 @@ import com.fulcrumgenomics.jlibdeflate.LibdeflateCompressor;
 import com.fulcrumgenomics.jlibdeflate.LibdeflateDecompressor;
 import com.fulcrumgenomics.jlibdeflate.LibdeflateException;
 import java.util.Arrays;
-import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
@@ -21,7 +21,7 @@ final class Libdeflate implements AutoCloseable {
             new ArrayBlockingQueue<>(Runtime.getRuntime().availableProcessors() * 4);
 
     private final byte[] scratch = new byte[SCRATCH_BYTES];
-    private final Map<Payload.Effort, LibdeflateCompressor> compressors = new EnumMap<>(Payload.Effort.class);
+    private final Map<Integer, LibdeflateCompressor> compressors = new HashMap<>();
     private final @Nullable LibdeflateDecompressor decompressor = AVAILABLE ? new LibdeflateDecompressor() : null;
     private byte[] output = new byte[0];
 
@@ -46,10 +46,9 @@ final class Libdeflate implements AutoCloseable {
         }
     }
 
-    byte @Nullable [] deflate(byte[] plain, int length, Payload.Effort effort) {
+    byte @Nullable [] deflate(byte[] plain, int length, int level) {
         if (!AVAILABLE) return null;
-        LibdeflateCompressor compressor = compressors.computeIfAbsent(
-                effort, _ -> new LibdeflateCompressor(effort == Payload.Effort.FAST ? 1 : 4));
+        LibdeflateCompressor compressor = compressors.computeIfAbsent(level, _ -> new LibdeflateCompressor(level));
         int bound = compressor.zlibCompressBound(length);
         byte[] target = bound <= output.length ? output : new byte[bound];
         if (bound <= SCRATCH_BYTES) output = target;

@@ -9,6 +9,7 @@ import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.Map;
 import net.kyori.adventure.nbt.BinaryTag;
 import net.kyori.adventure.nbt.BinaryTagIO;
 import net.kyori.adventure.nbt.BinaryTagType;
@@ -19,9 +20,6 @@ import org.jspecify.annotations.Nullable;
  * when their trees are, whatever the order of their keys.
  */
 public final class Nbt {
-    static final int END = 0, BYTE = 1, SHORT = 2, INT = 3, LONG = 4, FLOAT = 5, DOUBLE = 6;
-    static final int BYTE_ARRAY = 7, STRING = 8, LIST = 9, COMPOUND = 10, INT_ARRAY = 11, LONG_ARRAY = 12;
-
     private final int type;
     private final byte[] payload;
 
@@ -44,16 +42,27 @@ public final class Nbt {
         } catch (IOException e) {
             throw new FormatException("a string is over NBT's limit of 65,535 bytes", e);
         }
-        return new NbtReader(bytes.toByteArray()).value(tag.type().id());
+        return read(new NbtReader(bytes.toByteArray()), tag.type().id());
+    }
+
+    /** Reads one value, checked well enough that any NBT library can read it. */
+    static Nbt read(NbtReader in, int type) {
+        return new Nbt(type, in.checked(type));
+    }
+
+    /** Writes members of a compound, and leaves it open. */
+    static NbtWriter writeMembers(NbtWriter out, Map<String, Nbt> members) {
+        members.forEach((key, value) -> out.key(value.type, key).bytes(value.payload));
+        return out;
     }
 
     static Nbt string(String text) {
-        return new Nbt(STRING, new NbtWriter(32).utf(text).toArray());
+        return new Nbt(NbtType.STRING, new NbtWriter(32).utf(text).toArray());
     }
 
     public BinaryTag parse() {
         byte[] wrapped = new NbtWriter(payload.length + 8)
-                .key(COMPOUND, "")
+                .key(NbtType.COMPOUND, "")
                 .key(type, "")
                 .bytes(payload)
                 .end()

@@ -86,17 +86,17 @@ public final class NbtReader {
     /** Reads a whole number of any width. */
     long number(int type, String key) {
         return switch (type) {
-            case Nbt.BYTE -> (byte) u8();
-            case Nbt.SHORT -> (short) u16();
-            case Nbt.INT -> i32();
-            case Nbt.LONG -> i64();
+            case NbtType.BYTE -> (byte) u8();
+            case NbtType.SHORT -> (short) u16();
+            case NbtType.INT -> i32();
+            case NbtType.LONG -> i64();
             default -> throw wrongType(key);
         };
     }
 
     /** Reads the head of a list whose elements must be of {@code elementType}, and returns their count. */
     int list(int type, int elementType, int max, String key) {
-        expect(type, Nbt.LIST, key);
+        expect(type, NbtType.LIST, key);
         int actual = u8();
         int count = count(max, "entries of " + key);
         if (count > 0) expect(actual, elementType, key);
@@ -107,12 +107,12 @@ public final class NbtReader {
         if (type != expected) throw wrongType(key);
     }
 
-    /** Reads one value, checked well enough that any NBT library can read it. */
-    Nbt value(int type) {
+    /** Reads the bytes of one value, and checks its texts too. */
+    byte[] checked(int type) {
         int start = position;
         tagsLeft = Limits.NBT_TAGS;
         walk(type, 0, true);
-        return new Nbt(type, Arrays.copyOfRange(bytes, start, position));
+        return Arrays.copyOfRange(bytes, start, position);
     }
 
     void skip(int type) {
@@ -134,23 +134,23 @@ public final class NbtReader {
         if (--tagsLeft < 0)
             throw new FormatException("an NBT value holds more than the limit of " + Limits.NBT_TAGS + " tags");
         switch (type) {
-            case Nbt.BYTE -> advance(1);
-            case Nbt.SHORT -> advance(2);
-            case Nbt.INT, Nbt.FLOAT -> advance(4);
-            case Nbt.LONG, Nbt.DOUBLE -> advance(8);
-            case Nbt.BYTE_ARRAY -> advance(i32());
-            case Nbt.INT_ARRAY -> advance(i32() * 4L);
-            case Nbt.LONG_ARRAY -> advance(i32() * 8L);
-            case Nbt.STRING -> walkText(checkText);
-            case Nbt.LIST -> {
+            case NbtType.BYTE -> advance(1);
+            case NbtType.SHORT -> advance(2);
+            case NbtType.INT, NbtType.FLOAT -> advance(4);
+            case NbtType.LONG, NbtType.DOUBLE -> advance(8);
+            case NbtType.BYTE_ARRAY -> advance(i32());
+            case NbtType.INT_ARRAY -> advance(i32() * 4L);
+            case NbtType.LONG_ARRAY -> advance(i32() * 8L);
+            case NbtType.STRING -> walkText(checkText);
+            case NbtType.LIST -> {
                 int elementType = u8();
-                if (elementType > Nbt.LONG_ARRAY) throw unknownType(elementType);
+                if (elementType > NbtType.LONG_ARRAY) throw unknownType(elementType);
                 for (int left = count(Limits.NBT_TAGS, "list entries"); left > 0; left--) {
                     walk(elementType, depth + 1, checkText);
                 }
             }
-            case Nbt.COMPOUND -> {
-                for (int member; (member = u8()) != Nbt.END; ) {
+            case NbtType.COMPOUND -> {
+                for (int member; (member = u8()) != NbtType.END; ) {
                     walkText(checkText);
                     walk(member, depth + 1, checkText);
                 }

@@ -7,7 +7,6 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.util.Arrays;
-import java.util.Map;
 
 /** A growing buffer of big-endian bytes: the counterpart of {@link NbtReader}. */
 public final class NbtWriter {
@@ -104,17 +103,12 @@ public final class NbtWriter {
     }
 
     NbtWriter list(String key, int elementType, int count) {
-        return key(Nbt.LIST, key).u8(count == 0 ? Nbt.END : elementType).i32(count);
-    }
-
-    NbtWriter members(Map<String, Nbt> members) {
-        members.forEach((key, value) -> key(value.type(), key).bytes(value.payload()));
-        return this;
+        return key(NbtType.LIST, key).u8(count == 0 ? NbtType.END : elementType).i32(count);
     }
 
     /** Ends a compound. */
     NbtWriter end() {
-        return u8(Nbt.END);
+        return u8(NbtType.END);
     }
 
     public int size() {

@@ -39,7 +39,7 @@ public record Payload(Compression compression, byte[] bytes) {
         try (Libdeflate library = Libdeflate.borrow()) {
             NbtWriter out = new NbtWriter(library.scratch());
             content.accept(out);
-            byte[] packed = library.deflate(out.array(), out.size(), effort);
+            byte[] packed = library.deflate(out.array(), out.size(), effort == Effort.FAST ? 1 : 4);
             return packed != null
                     ? new Payload(Compression.ZLIB, packed)
                     : compress(Compression.ZLIB, out.array(), out.size());

@@ -26,7 +26,7 @@ final class SectionDecoder {
 
     void readList(int type) {
         listed = true;
-        for (int left = in.list(type, Nbt.COMPOUND, 256, "sections"); left > 0; left--) readSection();
+        for (int left = in.list(type, NbtType.COMPOUND, 256, "sections"); left > 0; left--) readSection();
     }
 
     boolean wereListed() {
@@ -62,18 +62,19 @@ final class SectionDecoder {
         byte[] sky = null;
         byte[] block = null;
         Map<String, Nbt> other = Map.of();
-        for (int type; (type = in.u8()) != Nbt.END; ) {
+        for (int type; (type = in.u8()) != NbtType.END; ) {
             String key = in.utf();
             switch (key) {
                 case "Y" -> y = Math.clamp(in.number(type, key), -1000, 1000);
-                case "block_states" -> blocks = readCells(type, key, Paletted.BLOCKS, Nbt.COMPOUND, BlockState::read);
-                case "biomes" -> biomes = readCells(type, key, Paletted.BIOMES, Nbt.STRING, NbtReader::utf);
+                case "block_states" ->
+                    blocks = readCells(type, key, Paletted.BLOCKS, NbtType.COMPOUND, BlockState::read);
+                case "biomes" -> biomes = readCells(type, key, Paletted.BIOMES, NbtType.STRING, NbtReader::utf);
                 case "SkyLight" -> sky = readLight(type);
                 case "BlockLight" -> block = readLight(type);
                 case "starlight.skylight_state", "starlight.blocklight_state" -> in.skip(type);
                 default -> {
                     if (other.isEmpty()) other = new LinkedHashMap<>();
-                    other.put(key, in.value(type));
+                    other.put(key, Nbt.read(in, type));
                     if (other.size() > 256) throw new FormatException("a section has more than the limit of 256 keys");
                 }
             }
@@ -93,10 +94,10 @@ final class SectionDecoder {
     }
 
     private <T> Paletted<T> readCells(int type, String name, int cells, int entryType, Function<NbtReader, T> entry) {
-        NbtReader.expect(type, Nbt.COMPOUND, name);
+        NbtReader.expect(type, NbtType.COMPOUND, name);
         List<T> palette = new ArrayList<>();
         long[] words = {};
-        for (int member; (member = in.u8()) != Nbt.END; ) {
+        for (int member; (member = in.u8()) != NbtType.END; ) {
             String key = in.utf();
             if (key.equals("palette")) {
                 int count = in.list(member, entryType, cells * 2, "a palette");
@@ -108,7 +109,7 @@ final class SectionDecoder {
                 palette.clear();
                 for (; count > 0; count--) palette.add(entry.apply(in));
             } else if (key.equals("data")) {
-                NbtReader.expect(member, Nbt.LONG_ARRAY, "a section's data");
+                NbtReader.expect(member, NbtType.LONG_ARRAY, "a section's data");
                 words = in.longArray();
             } else {
                 in.skip(member);
@@ -122,7 +123,7 @@ final class SectionDecoder {
         int start = in.position() + 4;
         in.skip(type);
         int end = in.position();
-        if (type != Nbt.BYTE_ARRAY || end - start != ChunkLight.SECTION_BYTES) {
+        if (type != NbtType.BYTE_ARRAY || end - start != ChunkLight.SECTION_BYTES) {
             lightIsWhole = false;
             return null;
         }

@@ -14,24 +14,20 @@ public final class TagFile {
      */
     public static Map<String, Nbt> decode(byte[] gzipped) {
         return new Payload(Compression.GZIP, gzipped).read(in -> {
-            NbtReader.expect(in.u8(), Nbt.COMPOUND, "the root");
+            NbtReader.expect(in.u8(), NbtType.COMPOUND, "the root");
             in.utf();
             Map<String, Nbt> tags = new LinkedHashMap<>();
-            for (int type; (type = in.u8()) != Nbt.END && tags.size() <= Limits.ROOT_KEYS; )
-                tags.put(in.utf(), in.value(type));
+            for (int type; (type = in.u8()) != NbtType.END && tags.size() <= Limits.ROOT_KEYS; )
+                tags.put(in.utf(), Nbt.read(in, type));
             checkLimits(tags);
             return tags;
         });
     }
 
     public static byte[] encode(Map<String, Nbt> tags) {
+        NbtWriter root = new NbtWriter(256).key(NbtType.COMPOUND, "");
         return Payload.compress(
-                        Compression.GZIP,
-                        new NbtWriter(256)
-                                .key(Nbt.COMPOUND, "")
-                                .members(tags)
-                                .end()
-                                .toArray())
+                        Compression.GZIP, Nbt.writeMembers(root, tags).end().toArray())
                 .bytes();
     }
 

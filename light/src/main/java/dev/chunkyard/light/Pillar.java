@@ -13,8 +13,8 @@ final class Pillar {
     final ChunkPos pos;
     final ChunkData blocks;
     final Reach reach;
-    /** By section, from the bottom of the {@link Workspace}. */
-    final @Nullable Cube[] cubes;
+    /** By section from the workspace's bottom: 0, or one more than the place of the section's cube in the pool. */
+    final int[] cubes;
 
     private final LightView.Column column;
     private final @Nullable ChunkLight start;
@@ -29,7 +29,7 @@ final class Pillar {
         this.column = column;
         this.start = start;
         blocks = column.blocks();
-        cubes = new Cube[height];
+        cubes = new int[height];
         openFrom = start == null ? lowestOpenSection(blocks) : Integer.MAX_VALUE;
         newSky = new byte[blocks.sections().size() + 2][];
         newBlock = new byte[newSky.length][];

@@ -73,7 +73,7 @@ final class Workspace {
         this.sky = sky;
         for (int i = 0; i < pool.used(); i++) {
             Cube cube = pool.get(i);
-            requireNonNull(cube.pillar).cubes[cube.section - minSection] = null;
+            requireNonNull(cube.pillar).cubes[cube.section - minSection] = 0;
         }
         pool.release();
     }
@@ -129,13 +129,13 @@ final class Workspace {
 
     Cube cube(@Nullable Pillar pillar, int section) {
         if (pillar == null || section < minSection || section >= endSection()) return wall;
-        Cube cube = pillar.cubes[section - minSection];
-        if (cube != null) return cube;
+        int known = pillar.cubes[section - minSection];
+        if (known != 0) return pool.get(known - 1);
         spoilt |= pool.used() >= Math.max(MAX_CUBES, 9 * height);
         if (spoilt) return wall;
-        cube = pool.take();
+        Cube cube = pool.take();
         cube.reset(pillar, section, pillar.blocks.section(section).blocks(), pillar.initial(sky, section));
-        pillar.cubes[section - minSection] = cube;
+        pillar.cubes[section - minSection] = pool.used();
         return cube;
     }
 
