@@ -1,4 +1,5 @@
 /** The messages and stubs of the gRPC contract, and the way to a server. */
+@SuppressWarnings("requires-transitive-automatic")
 module dev.chunkyard.proto {
     requires transitive com.google.common;
     requires transitive com.google.protobuf;
