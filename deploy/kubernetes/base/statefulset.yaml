@@ -105,7 +105,9 @@ spec:
     - metadata:
         name: data
       spec:
-        accessModes: [ReadWriteOncePod]
+        # Before Kubernetes 1.32, ReadWriteOncePod would leave fsGroup unapplied, and the volume closed to the server.
+        # The data folder's lock keeps out a second pod on the same node.
+        accessModes: [ReadWriteOnce]
         resources:
           requests:
             storage: 50Gi

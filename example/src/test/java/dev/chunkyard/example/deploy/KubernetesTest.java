@@ -83,11 +83,19 @@ class KubernetesTest {
     void oneServerOwnsAVolumeThatOutlivesIt() {
         var server = Manifests.read(StatefulSet.class, SERVER).getSpec();
         assertThat(server.getReplicas()).isOne();
-        assertThat(server.getVolumeClaimTemplates().getFirst().getSpec().getAccessModes())
-                .containsExactly("ReadWriteOncePod");
         var retention = server.getPersistentVolumeClaimRetentionPolicy();
         assertThat(List.of(retention.getWhenDeleted(), retention.getWhenScaled()))
                 .containsOnly("Retain");
+    }
+
+    /** Before 1.32, the default policy of a CSI driver applies {@code fsGroup} only to a ReadWriteOnce volume. */
+    @Test
+    void theServerMayWriteToItsVolume() {
+        var server = Manifests.read(StatefulSet.class, SERVER).getSpec();
+        var user = server.getTemplate().getSpec().getSecurityContext();
+        assertThat(user.getFsGroup()).isNotNull().isEqualTo(user.getRunAsGroup());
+        assertThat(server.getVolumeClaimTemplates().getFirst().getSpec().getAccessModes())
+                .containsExactly("ReadWriteOnce");
     }
 
     @Test
