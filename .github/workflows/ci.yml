@@ -32,6 +32,9 @@ jobs:
           cache: maven
       - if: runner.arch == 'X64'
         run: .ci/run
+        env:
+          # These runners block Chromium's sandbox.
+          CHUNKYARD_TEST_BROWSER: google-chrome
       # Ubuntu has Chromium for Arm only as a snap, so the tests that need other programs are left to x86.
       - if: runner.arch != 'X64'
         run: ./dev test

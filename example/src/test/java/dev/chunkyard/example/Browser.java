@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.logging.Level;
 import java.util.logging.Logger;
@@ -30,8 +31,8 @@ final class Browser implements AutoCloseable {
 
     /** Skips the caller, and says so, where the programs are not installed. */
     Browser(Path profile) throws IOException {
-        Optional<File> chromium = onPath("chromium", "chromium-browser", "google-chrome");
-        Optional<File> chromedriver = onPath("chromedriver");
+        Optional<File> chromium = program(System.getenv());
+        Optional<File> chromedriver = onPath(System.getenv(), "chromedriver");
         if (chromium.isEmpty() || chromedriver.isEmpty()) {
             String why =
                     "Skipping the browser tests of the status page: chromium and chromedriver are not both on PATH";
@@ -107,9 +108,17 @@ final class Browser implements AutoCloseable {
         process.destroy();
     }
 
-    private static Optional<File> onPath(String... names) {
+    /** The one that CHUNKYARD_TEST_BROWSER names, which must then be on PATH, or else any. */
+    static Optional<File> program(Map<String, String> environment) {
+        String name = environment.getOrDefault("CHUNKYARD_TEST_BROWSER", "");
+        if (name.isEmpty()) return onPath(environment, "chromium", "chromium-browser", "google-chrome");
+        return Optional.of(
+                onPath(environment, name).orElseThrow(() -> new IllegalStateException(name + " is not on PATH")));
+    }
+
+    private static Optional<File> onPath(Map<String, String> environment, String... names) {
         return Pattern.compile(File.pathSeparator)
-                .splitAsStream(System.getenv("PATH"))
+                .splitAsStream(environment.get("PATH"))
                 .flatMap(folder -> Stream.of(names).map(name -> new File(folder, name)))
                 .filter(File::canExecute)
                 .findFirst();

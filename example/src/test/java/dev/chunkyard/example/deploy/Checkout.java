@@ -14,13 +14,13 @@ import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.Yaml;
 
 /** The repository's files, by their path from its root. */
-final class Checkout {
-    static final Path ROOT = Path.of("..").toAbsolutePath().normalize();
+public final class Checkout {
+    public static final Path ROOT = Path.of("..").toAbsolutePath().normalize();
     static final ObjectMapper JSON = new ObjectMapper();
 
     private Checkout() {}
 
-    static String text(String file) {
+    public static String text(String file) {
         try {
             return Files.readString(ROOT.resolve(file));
         } catch (IOException e) {
@@ -36,7 +36,7 @@ final class Checkout {
                 .toList();
     }
 
-    static JsonNode yaml(String file) {
+    public static JsonNode yaml(String file) {
         return documents(file).getFirst();
     }
 
