@@ -17,7 +17,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** A Java process on this class path, whose standard output is read as lines. Its standard error is ours. */
+/** A process whose standard output is read as lines. Its standard error is ours. */
 final class Child implements AutoCloseable {
     private static final Duration PATIENCE = Duration.ofMinutes(2);
 
@@ -25,19 +25,14 @@ final class Child implements AutoCloseable {
     private final Process process;
     private final BlockingQueue<Optional<String>> lines = new LinkedBlockingQueue<>();
 
+    /** Runs a class of this class path. */
     Child(String mainClass, Map<String, String> environment, String... arguments) throws IOException {
-        name = mainClass;
-        List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "--enable-native-access=ALL-UNNAMED",
-                "--sun-misc-unsafe-memory-access=allow",
-                "-XX:TieredStopAtLevel=1",
-                "-XX:+UseSerialGC",
-                "-cp",
-                System.getProperty("java.class.path"),
-                mainClass));
-        command.addAll(List.of(arguments));
-        ProcessBuilder builder = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT);
+        this(mainClass, java(List.of("-cp", System.getProperty("java.class.path"), mainClass), arguments), environment);
+    }
+
+    Child(String name, ProcessBuilder builder, Map<String, String> environment) throws IOException {
+        this.name = name;
+        builder.redirectError(ProcessBuilder.Redirect.INHERIT);
         builder.environment()
                 .keySet()
                 .removeIf(variable -> variable.startsWith("CHUNKYARD_") || variable.startsWith("SHARD_"));
@@ -54,6 +49,19 @@ final class Child implements AutoCloseable {
         });
     }
 
+    /** This Java, set for a quick start. The options end with what to run. */
+    static ProcessBuilder java(List<String> options, String... arguments) {
+        List<String> command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "--enable-native-access=ALL-UNNAMED",
+                "--sun-misc-unsafe-memory-access=allow",
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC"));
+        command.addAll(options);
+        command.addAll(List.of(arguments));
+        return new ProcessBuilder(command);
+    }
+
     /** The {@code chunkyard} command. */
     static Child chunkyard(String... arguments) throws IOException {
         return new Child("dev.chunkyard.cli.Main", Map.of(), arguments);
@@ -62,9 +70,13 @@ final class Child implements AutoCloseable {
     /** Skips lines until one matches. */
     @CanIgnoreReturnValue
     Matcher expect(String regex) throws IOException, InterruptedException {
+        return expect(regex, PATIENCE);
+    }
+
+    Matcher expect(String regex, Duration patience) throws IOException, InterruptedException {
         Pattern pattern = Pattern.compile(regex);
         while (true) {
-            Optional<String> line = lines.poll(PATIENCE.toSeconds(), TimeUnit.SECONDS);
+            Optional<String> line = lines.poll(patience.toSeconds(), TimeUnit.SECONDS);
             if (line == null || line.isEmpty())
                 throw new IOException(name + (line == null ? " fell silent" : " ended") + " before it said: " + regex);
             Matcher match = pattern.matcher(line.get());
@@ -86,6 +98,7 @@ final class Child implements AutoCloseable {
 
     /** Sends SIGKILL. */
     void kill() {
+        process.descendants().forEach(ProcessHandle::destroyForcibly);
         process.destroyForcibly().onExit().join();
     }
 

@@ -76,8 +76,11 @@ final class HostResolver extends NameResolver {
 
     private StatusOr<List<EquivalentAddressGroup>> lookUp() {
         try {
-            ProxiedSocketAddress proxied = channel.getProxyDetector()
-                    .proxyFor(InetSocketAddress.createUnresolved(server.host(), server.port()));
+            // The JDK picks a proxy by a URI, whose host can have no underscore.
+            ProxiedSocketAddress proxied = server.hasUnderscore()
+                    ? null
+                    : channel.getProxyDetector()
+                            .proxyFor(InetSocketAddress.createUnresolved(server.host(), server.port()));
             if (proxied != null) return StatusOr.fromValue(List.of(new EquivalentAddressGroup(proxied)));
             return StatusOr.fromValue(Stream.of(InetAddress.getAllByName(server.host()))
                     .map(address -> new EquivalentAddressGroup(new InetSocketAddress(address, server.port())))

@@ -39,9 +39,13 @@ public record ServerAddress(String host, int port) {
 
     /** What to give a channel's builder in place of {@code credentials}. It trusts the same authorities. */
     public ChannelCredentials adapt(ChannelCredentials credentials) {
-        return host.contains("_") && credentials instanceof TlsChannelCredentials tls
+        return hasUnderscore() && credentials instanceof TlsChannelCredentials tls
                 ? NamedHostTrust.credentials(tls, host)
                 : credentials;
+    }
+
+    boolean hasUnderscore() {
+        return host.contains("_");
     }
 
     @Override

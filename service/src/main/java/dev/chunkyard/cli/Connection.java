@@ -1,11 +1,10 @@
 package dev.chunkyard.cli;
 
 import com.google.common.base.Throwables;
-import com.google.common.net.HostAndPort;
 import dev.chunkyard.access.Pem;
 import dev.chunkyard.config.SmallFile;
 import dev.chunkyard.format.Limits;
-import dev.chunkyard.server.ServerConfig;
+import dev.chunkyard.transport.ServerAddress;
 import dev.chunkyard.v1.DimensionName;
 import dev.chunkyard.v1.WorldName;
 import io.grpc.CallOptions;
@@ -112,7 +111,7 @@ final class Connection {
 
     /** A further channel, which the server takes for a shard of that name. The caller shuts it down. */
     ManagedChannel open(String shard) {
-        HostAndPort address = address();
+        ServerAddress address = address();
         Metadata headers = new Metadata();
         headers.put(header("chunkyard-connection"), UUID.randomUUID().toString());
         headers.put(
@@ -120,7 +119,7 @@ final class Connection {
                 shard.getBytes(StandardCharsets.UTF_8));
         if (token() instanceof String token) headers.put(header("authorization"), "Bearer " + token);
         try {
-            return Grpc.newChannelBuilderForAddress(address.getHost(), address.getPort(), credentials())
+            return Grpc.newChannelBuilder(address.target(), address.adapt(credentials()))
                     .maxInboundMessageSize(Limits.MESSAGE_BYTES)
                     .keepAliveTime(20, TimeUnit.SECONDS)
                     .intercept(MetadataUtils.newAttachHeadersInterceptor(headers), new Explainer(address))
@@ -134,12 +133,10 @@ final class Connection {
         if (channel != null) channel.shutdownNow();
     }
 
-    private HostAndPort address() {
+    private ServerAddress address() {
         String text = server == null || server.isBlank() ? "localhost" : server.strip();
         try {
-            return HostAndPort.fromString(text)
-                    .withDefaultPort(ServerConfig.DEFAULT_PORT)
-                    .requireBracketsForIPv6();
+            return ServerAddress.parse(text);
         } catch (IllegalArgumentException _) {
             throw new Failure(Exit.USAGE, "--server takes HOST:PORT, such as localhost:25590, not '" + text + "'");
         }
@@ -191,7 +188,7 @@ final class Connection {
     }
 
     /** Puts the transport's failures, which gRPC calls "io exception", into words. */
-    private record Explainer(HostAndPort address) implements ClientInterceptor {
+    private record Explainer(ServerAddress address) implements ClientInterceptor {
         @Override
         public <Q, A> ClientCall<Q, A> interceptCall(MethodDescriptor<Q, A> method, CallOptions options, Channel next) {
             return new SimpleForwardingClientCall<>(next.newCall(method, options)) {
