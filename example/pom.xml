@@ -67,4 +67,72 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <!-- What MinestomReleasesTest runs the client on. The first is there to be refused. -->
+          <execution>
+            <id>minestom-releases</id>
+            <phase>process-test-classes</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <skip>${maven.test.skip}</skip>
+              <outputDirectory>${project.build.directory}/minestom</outputDirectory>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>net.minestom</groupId>
+                  <artifactId>minestom</artifactId>
+                  <version>2026.01.08-1.21.11</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>net.minestom</groupId>
+                  <artifactId>minestom</artifactId>
+                  <version>2026.07.01-26.1.2</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>net.minestom</groupId>
+                  <artifactId>minestom</artifactId>
+                  <version>2026.07.12-26.2</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>net.minestom</groupId>
+                  <artifactId>minestom</artifactId>
+                  <version>2026.07.22-26.2</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>net.minestom</groupId>
+                  <artifactId>minestom</artifactId>
+                  <version>2026.08.07-26.2</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>net.minestom</groupId>
+                  <artifactId>minestom</artifactId>
+                  <version>2026.08.16-26.2</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>net.minestom</groupId>
+                  <artifactId>data</artifactId>
+                  <version>26.1.2-rv1</version>
+                </artifactItem>
+              </artifactItems>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <systemPropertyVariables>
+            <chunkyard.version>${project.version}</chunkyard.version>
+            <chunkyard.localRepository>${settings.localRepository}</chunkyard.localRepository>
+          </systemPropertyVariables>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

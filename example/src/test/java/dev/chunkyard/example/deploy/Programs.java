@@ -5,10 +5,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
 
-final class Programs {
+public final class Programs {
     private Programs() {}
 
-    static boolean isInstalled(String name) {
+    public static boolean isInstalled(String name) {
         return Stream.of(System.getenv("PATH").split(File.pathSeparator, -1))
                 .anyMatch(folder -> Files.isExecutable(Path.of(folder, name)));
     }
