@@ -4,7 +4,8 @@ package dev.chunkyard.client;
 public final class BusyException extends ChunkyardException {
     private final String holder;
 
-    BusyException(String message, String holder) {
+    /** For the library's own use. */
+    public BusyException(String message, String holder) {
         super(message, null);
         this.holder = holder;
     }

@@ -1,12 +1,12 @@
 package dev.chunkyard.client;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.chunkyard.client.internal.minestom.MinestomInternals;
 import dev.chunkyard.client.internal.minestom.MinestomVersion;
-import dev.chunkyard.v1.CreateWorldRequest;
-import dev.chunkyard.v1.ListWorldsRequest;
-import dev.chunkyard.v1.ListWorldsResponse;
-import dev.chunkyard.v1.RenameWorldRequest;
-import dev.chunkyard.v1.WorldName;
+import dev.chunkyard.client.internal.rpc.ClientMetrics;
+import dev.chunkyard.client.internal.rpc.Link;
+import dev.chunkyard.client.internal.rpc.MicrometerMetrics;
+import dev.chunkyard.client.internal.rpc.Target;
 import io.grpc.ChannelCredentials;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.TlsChannelCredentials;
@@ -16,7 +16,6 @@ import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Objects;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -28,12 +27,10 @@ import org.jspecify.annotations.Nullable;
  * patience} allows, and throw a {@link ChunkyardException} if they fail. Call them off the tick thread.
  */
 public final class Chunkyard implements AutoCloseable {
-    private final Link link;
-    private final LocalShard shard;
+    private final Shard shard;
 
     private Chunkyard(Link link, Duration lease, Duration idleChunk) {
-        this.link = link;
-        this.shard = new LocalShard(link, lease, idleChunk);
+        this.shard = new Shard(link, lease, idleChunk);
     }
 
     /** Connects to {@code host:port} without TLS or a token. Nothing is sent until the first call. */
@@ -53,56 +50,37 @@ public final class Chunkyard implements AutoCloseable {
      */
     public RemoteWorld world(String name) {
         return new RemoteWorld(
-                shard, Target.open(link, WorldName.newBuilder().setName(name).build(), "minecraft:overworld"), false);
+                shard,
+                shard.templates().describe(Target.named(name, Target.OVERWORLD)).target(),
+                false);
     }
 
     /** Opens a world, having made it empty if it was not there. */
     public RemoteWorld createWorld(String name) {
-        return create(CreateWorldRequest.newBuilder().setName(name).build());
+        shard.worlds().create(name, "");
+        return new RemoteWorld(shard, find(name), false);
     }
 
     /** Opens a world, having cloned it from {@code template} if it was not there. No chunk is copied until it changes. */
     public RemoteWorld createWorld(String name, String template) {
         shard.awaitUnregistered(template);
-        return create(CreateWorldRequest.newBuilder()
-                .setName(name)
-                .setTemplate(template)
-                .build());
+        shard.worlds().create(name, template);
+        return new RemoteWorld(shard, find(name), false);
     }
 
     /** The names of the worlds that start with {@code prefix}, in order, fetched a page at a time as they are read. */
     public Stream<String> worlds(String prefix) {
-        Function<String, ListWorldsResponse> page = after -> link.call(
-                "list the worlds",
-                () -> link.worlds()
-                        .listWorlds(ListWorldsRequest.newBuilder()
-                                .setPrefix(prefix)
-                                .setAfter(after)
-                                .build()));
-        return Stream.iterate(
-                        page.apply(""),
-                        last -> !last.getNamesList().isEmpty(),
-                        last -> last.getMore()
-                                ? page.apply(last.getNamesList().getLast())
-                                : ListWorldsResponse.getDefaultInstance())
-                .flatMap(names -> names.getNamesList().stream());
+        return shard.worlds().names(prefix);
     }
 
     /**
-     * Renames a world. Whatever has it open fails from then on.
+     * Renames a world. Whatever has it open fails from then on, and its live instances raise {@link WorldGoneEvent}.
      *
      * @throws RefusedException if it is claimed, or the new name is taken
      */
     public void renameWorld(String name, String newName) {
         shard.awaitUnregistered(name);
-        WorldName world = world(name).target().name().getWorld();
-        link.callUntilGone(
-                "rename world '" + name + "'",
-                () -> link.worlds()
-                        .renameWorld(RenameWorldRequest.newBuilder()
-                                .setWorld(world)
-                                .setNewName(newName)
-                                .build()));
+        shard.worlds().rename(find(name), newName);
     }
 
     /**
@@ -111,26 +89,23 @@ public final class Chunkyard implements AutoCloseable {
      * @throws RefusedException if it is claimed
      */
     public void deleteWorld(String name) {
-        WorldName world = world(name).target().name().getWorld();
-        link.callUntilGone("delete world '" + name + "'", () -> link.worlds().deleteWorld(world));
+        shard.worlds().delete(find(name));
     }
 
     /**
      * Saves every {@link LiveInstance}, releases the claims, and disconnects.
      *
-     * @throws ChunkyardException if edits could not be saved
+     * @throws ChunkyardException if edits could not be saved; every claim that can be is released all the same
      */
     @Override
     public void close() {
-        try (link) {
-            shard.close();
-        }
+        shard.close();
     }
 
-    private RemoteWorld create(CreateWorldRequest request) {
-        link.call(
-                "create world '" + request.getName() + "'", () -> link.worlds().createWorld(request));
-        return world(request.getName());
+    private Target find(String name) {
+        return shard.worlds()
+                .describe(Target.named(name, Target.OVERWORLD), false)
+                .target();
     }
 
     /** The settings of a connection. */
@@ -213,7 +188,7 @@ public final class Chunkyard implements AutoCloseable {
             return this;
         }
 
-        /** When a {@link LiveInstance} unloads a chunk without viewers, entities or edits: a minute by default, never if zero. */
+        /** When a {@link LiveInstance} unloads a chunk that no player has, without entities or edits: a minute by default, never if zero. */
         public Builder unloadIdleAfter(Duration time) {
             idleChunk = time;
             return this;

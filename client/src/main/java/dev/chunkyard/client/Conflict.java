@@ -14,7 +14,11 @@ public sealed interface Conflict {
         /** Another shard holds a claim there. */
         CLAIMED,
         /** The claim that the edit was made under has ended. */
-        CLAIM_LOST
+        CLAIM_LOST,
+        /** The value is past a limit, such as NBT's 65,535 bytes for a string. The log says which. */
+        TOO_LARGE,
+        /** The stored chunk has been damaged since it was loaded. */
+        DAMAGED
     }
 
     /** Why. */

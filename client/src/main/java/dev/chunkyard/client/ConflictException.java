@@ -4,12 +4,16 @@ import java.util.List;
 import java.util.stream.Collectors;
 import net.minestom.server.coordinate.BlockVec;
 
-/** Some edits of a save were refused. All others are stored, and there is nothing to try again. */
+/**
+ * Some edits were refused, and the shard shows the stored values. A save's other edits are stored; those of an atomic edit
+ * are all undone.
+ */
 public final class ConflictException extends ChunkyardException {
     private final transient List<Conflict> conflicts;
 
-    ConflictException(Target target, List<Conflict> conflicts) {
-        super(describe(target, conflicts), null);
+    /** For the library's own use. */
+    public ConflictException(String world, List<Conflict> conflicts, boolean atomic) {
+        super(describe(world, conflicts, atomic), null);
         this.conflicts = List.copyOf(conflicts);
     }
 
@@ -18,10 +22,12 @@ public final class ConflictException extends ChunkyardException {
         return conflicts;
     }
 
-    static String describe(Target target, List<Conflict> conflicts) {
-        return conflicts.size() + (conflicts.size() == 1 ? " edit of " : " edits of ") + target
+    private static String describe(String world, List<Conflict> conflicts, boolean atomic) {
+        return conflicts.size()
+                + (conflicts.size() == 1 ? " edit of " : " edits of ")
+                + world
                 + (conflicts.size() == 1 ? " was" : " were")
-                + " refused, and all others stored: "
+                + (atomic ? " refused, so nothing of the atomic edit is stored: " : " refused, and all others stored: ")
                 + conflicts.stream().limit(5).map(ConflictException::describe).collect(Collectors.joining("; "))
                 + (conflicts.size() > 5 ? "; ..." : "");
     }
@@ -41,6 +47,8 @@ public final class ConflictException extends ChunkyardException {
                     case CHANGED -> " (changed by another shard or a rollback)";
                     case CLAIMED -> " (claimed by another shard)";
                     case CLAIM_LOST -> " (this shard's claim has ended)";
+                    case TOO_LARGE -> " (past a limit)";
+                    case DAMAGED -> " (the stored chunk is damaged)";
                 };
     }
 

@@ -1,69 +1,120 @@
 package dev.chunkyard.client;
 
+import dev.chunkyard.client.internal.live.BlockSetter;
+import dev.chunkyard.client.internal.live.LiveWorld;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.Condition;
+import java.util.function.BiFunction;
+import net.minestom.server.MinecraftServer;
+import net.minestom.server.coordinate.Point;
+import net.minestom.server.entity.Player;
 import net.minestom.server.instance.Chunk;
 import net.minestom.server.instance.InstanceContainer;
 import net.minestom.server.instance.SharedInstance;
 import net.minestom.server.instance.block.Block;
+import net.minestom.server.instance.block.BlockFace;
+import net.minestom.server.instance.block.BlockHandler;
 import net.minestom.server.instance.generator.Generator;
 import net.minestom.server.registry.RegistryKey;
 import net.minestom.server.world.DimensionType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An instance that saves by itself and follows other shards' edits. It sends an edit within a tick or two, finds those
- * that raise no event within two seconds, saves when a chunk unloads and when the JVM stops, and unloads idle chunks. A
- * tick never waits for the network.
+ * An instance that saves by itself and follows other shards' edits. At the end of each tick it sends what that tick
+ * changed, which is stored as a whole, and shows what others changed. A tick never waits for the network.
  *
- * <p>It raises {@link RemoteChangeEvent}, {@link ConflictEvent} and {@link ClaimLostEvent}. Unregister it when it is no
- * longer needed: what is unsaved is still sent.
+ * <p>It raises {@code RemoteChangeEvent}, {@code ConflictEvent}, {@code ClaimLostEvent} and {@code WorldGoneEvent}.
+ * Unregister it when it is no longer needed: what is unsaved is still sent.
  */
 public final class LiveInstance extends InstanceContainer {
-    private final LiveLoader loader;
+    private final LiveWorld world;
     private final List<SharedInstance> shared = super.getSharedInstances();
 
-    LiveInstance(RegistryKey<DimensionType> type, LiveLoader loader) {
-        super(UUID.randomUUID(), type, loader);
-        this.loader = loader;
-        loader.start(this);
+    LiveInstance(RegistryKey<DimensionType> type, BiFunction<LiveInstance, BlockSetter, LiveWorld> wiring) {
+        super(UUID.randomUUID(), type);
+        world = wiring.apply(this, super::setBlock);
+        setChunkLoader(world.loader());
     }
 
     /**
-     * Completes once every edit made so far, tags included, is on the server's disk. It fails with a {@link
-     * ConflictException} if an edit is refused meanwhile, or was before and no save has thrown it yet. All others are
+     * Completes once every edit up to the end of this tick, tags included, is on the server's disk. It fails with a {@link
+     * ConflictException} if an edit is refused meanwhile, or was before and no future has told of it yet. All others are
      * then stored.
      */
     public CompletableFuture<Void> save() {
-        return loader.saveAndReport();
+        return world.save(null);
+    }
+
+    /**
+     * Runs {@code edits} now, on this thread. What it changes in this instance, in any chunks and tags, is all stored or all
+     * undone. No other shard's edit is shown while it runs. Load the chunks first, keep it short, and give a player nothing
+     * in exchange until the future has succeeded.
+     *
+     * <p>The future waits however long the server is away. It fails once the edits are undone: with a {@link
+     * ConflictException} if one was refused, or with whatever {@code edits} threw. Only an {@link UnavailableException}
+     * leaves the outcome unknown: the connection was closed first. A call inside another joins it.
+     */
+    public CompletableFuture<Void> atomically(Runnable edits) {
+        return world.atomically(edits);
+    }
+
+    @Override
+    public CompletableFuture<Void> saveInstance() {
+        return logged(world.save(List.of()));
+    }
+
+    @Override
+    public CompletableFuture<Void> saveChunkToStorage(Chunk chunk) {
+        return logged(world.save(List.of(chunk)));
+    }
+
+    @Override
+    public CompletableFuture<Void> saveChunksToStorage() {
+        return logged(save());
     }
 
     @Override
     public CompletableFuture<Chunk> loadChunk(int chunkX, int chunkZ) {
-        loader.markUsed(chunkX, chunkZ);
+        world.loader().keep(chunkX, chunkZ);
         return super.loadChunk(chunkX, chunkZ);
     }
 
     @Override
     public CompletableFuture<@Nullable Chunk> loadOptionalChunk(int chunkX, int chunkZ) {
-        loader.markUsed(chunkX, chunkZ);
+        world.loader().keep(chunkX, chunkZ);
         return super.loadOptionalChunk(chunkX, chunkZ);
     }
 
     @Override
+    public synchronized void unloadChunk(Chunk chunk) {
+        world.loader().unload(chunk, () -> super.unloadChunk(chunk));
+    }
+
+    /** On a tick, a block whose chunk does not load within a few milliseconds is set once it has. */
+    @Override
     public void setBlock(int x, int y, int z, Block block, boolean doBlockUpdates) {
-        if (loader.isLoading() && getChunk(x >> 4, z >> 4) == null) {
-            // Minestom would wait here for the chunk, whose load may be this very one.
-            var _ = loadChunk(x >> 4, z >> 4)
-                    .thenRunAsync(() -> setBlock(x, y, z, block, doBlockUpdates), Thread::startVirtualThread);
-            return;
-        }
-        // Idle chunks go under this monitor, so the chunk is either gone already or stays for the edit.
-        synchronized (this) {
-            loader.markUsed(x >> 4, z >> 4);
-        }
-        super.setBlock(x, y, z, block, doBlockUpdates);
+        world.writes().set(x, y, z, block, doBlockUpdates);
+    }
+
+    @Override
+    public @Nullable Block getBlock(int x, int y, int z, Condition condition) {
+        return world.writes().waitingAt(x, y, z) instanceof Block waiting
+                ? waiting
+                : super.getBlock(x, y, z, condition);
+    }
+
+    @Override
+    public boolean placeBlock(BlockHandler.Placement placement, boolean doBlockUpdates) {
+        world.writes().checkInAtomicEdit(placement.getBlockPosition(), placement.getBlock());
+        return super.placeBlock(placement, doBlockUpdates);
+    }
+
+    @Override
+    public boolean breakBlock(Player player, Point blockPosition, BlockFace blockFace, boolean doBlockUpdates) {
+        world.writes().checkInAtomicEdit(blockPosition, Block.AIR);
+        return super.breakBlock(player, blockPosition, blockFace, doBlockUpdates);
     }
 
     /** Always the same view. Minestom keeps an entry for each view and place for good, so reloads would add up. */
@@ -72,27 +123,19 @@ public final class LiveInstance extends InstanceContainer {
         return shared;
     }
 
-    boolean isOccupied(Chunk chunk) {
-        return !chunk.getViewers().isEmpty()
-                || !getChunkEntities(chunk).isEmpty()
-                || shared.stream()
-                        .anyMatch(other -> !other.getChunkEntities(chunk).isEmpty());
-    }
-
     @Override
     public void tick(long time) {
-        super.tick(time);
-        loader.tick();
+        world.tick(() -> super.tick(time));
     }
 
-    /** Minestom logs a generator's failure and goes on with what it left, which must not be stored for good. */
+    /** Minestom logs a generator's failure and goes on with what it left. */
     @Override
     protected void generateChunk(Chunk chunk, Generator generator) {
         super.generateChunk(chunk, unit -> {
             try {
                 generator.generate(unit);
             } catch (Throwable e) {
-                loader.generatorFailed(chunk);
+                world.loader().generatorFailed(chunk);
                 throw e;
             }
         });
@@ -100,10 +143,18 @@ public final class LiveInstance extends InstanceContainer {
 
     @Override
     protected void setRegistered(boolean registered) {
-        if (registered && loader.isFinished())
+        if (registered && world.isFinished())
             throw new IllegalStateException("An unregistered live instance has ended; call createInstance() again");
-        boolean leaving = isRegistered() && !registered;
+        boolean was = isRegistered();
         super.setRegistered(registered);
-        if (leaving) loader.finish();
+        if (registered && !was) world.start();
+        if (was && !registered) world.finish();
+    }
+
+    /** As Minestom does with a save that fails. */
+    private static CompletableFuture<Void> logged(CompletableFuture<Void> save) {
+        return save.whenComplete((_, failure) -> {
+            if (failure != null) MinecraftServer.getExceptionManager().handleException(failure);
+        });
     }
 }

@@ -9,7 +9,8 @@ import net.minestom.server.instance.Instance;
 import net.minestom.server.instance.block.Block;
 
 /**
- * Another shard's edits, or a rollback, have been applied to a chunk. No block handler was called. Raised on the
+ * Stored values have been applied to a chunk: another shard's edits, a rollback, or the undoing of a refused edit. A
+ * large change comes in several events. No block handler was called. Raised on the
  * instance's tick.
  *
  * @param blocks the new blocks

@@ -4,7 +4,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The server could not be reached, or could not write, for as long as the client's patience lasted. Edits stay pending. */
 public final class UnavailableException extends ChunkyardException {
-    UnavailableException(String message, @Nullable Throwable cause) {
+    /** For the library's own use. */
+    public UnavailableException(String message, @Nullable Throwable cause) {
         super(message, cause);
     }
 }

@@ -4,7 +4,8 @@ package dev.chunkyard.client;
 public final class UnusableChunkException extends ChunkyardException {
     private final boolean tooOld;
 
-    UnusableChunkException(String message, boolean tooOld) {
+    /** For the library's own use. */
+    public UnusableChunkException(String message, boolean tooOld) {
         super(message, null);
         this.tooOld = tooOld;
     }

@@ -273,7 +273,8 @@ class BlockEntityPacketTest extends OnAFlatWorld {
     /** The notes hold the chunk's version, and which block entities have no handler. */
     private static List<BinaryTag> entitiesAndNotes(Path region) throws IOException {
         CompoundBinaryTag chunk = PlainAnvil.tree(PlainAnvil.read(region).get(new ChunkPos(0, 0)));
-        return List.of(chunk.get("block_entities"), chunk.get("chunkyard"));
+        return List.of(
+                chunk.get("block_entities"), chunk.getCompound("chunkyard").remove("light"));
     }
 
     private static List<String> lines(CompoundBinaryTag side) {

@@ -2,16 +2,15 @@ package dev.chunkyard.client;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import net.minestom.server.instance.DynamicChunk;
 import net.minestom.server.instance.InstanceContainer;
 import net.minestom.server.instance.block.Block;
-import net.minestom.server.network.packet.server.SendablePacket;
 import org.junit.jupiter.api.Test;
 
 /** Whoever waits for an edit hears that it was refused. */
@@ -33,25 +32,12 @@ class ConflictReportTest extends OnAFlatWorld {
     void aSaveFailsAlsoIfTheAutosaveSentTheEdit() {
         LiveInstance b = network.live("w");
         network.pause(b, true);
-        CompletableFuture<Void> answered = new CompletableFuture<>(), resume = new CompletableFuture<>();
-        b.setChunkSupplier((instance, x, z) -> new DynamicChunk(instance, x, z) {
-            @Override
-            public void sendPacketToViewers(SendablePacket packet) {
-                if (x == 0 || !Thread.currentThread().isVirtual()) return;
-                answered.complete(null);
-                resume.join();
-            }
-        });
         loseAt(b, -1);
-        loseAt(b, 0);
         b.tick(0);
-        answered.join();
-        try {
-            assertThatThrownBy(() -> b.getChunkLoader().saveChunk(b.getChunk(0, 0)))
-                    .isInstanceOf(ConflictException.class);
-        } finally {
-            resume.complete(null);
-        }
+        await().until(() -> network.count("chunkyard.conflicts") == 1);
+
+        assertThatThrownBy(() -> b.getChunkLoader().saveChunk(b.getChunk(-1, 0)))
+                .isInstanceOf(ConflictException.class);
     }
 
     @Test

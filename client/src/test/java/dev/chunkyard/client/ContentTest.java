@@ -6,6 +6,8 @@ import static dev.chunkyard.client.Network.save;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.chunkyard.client.internal.minestom.Biomes;
+import dev.chunkyard.client.internal.minestom.Blocks;
 import dev.chunkyard.format.BlockState;
 import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkDecoder;

@@ -3,6 +3,9 @@ package dev.chunkyard.client;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.chunkyard.client.internal.minestom.Blocks;
+import dev.chunkyard.client.internal.minestom.Palettes;
+import dev.chunkyard.client.internal.replica.Parallel;
 import dev.chunkyard.format.Cells;
 import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkEdit;

@@ -1,18 +1,16 @@
 package dev.chunkyard.client;
 
-import static dev.chunkyard.client.Network.block;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import net.minestom.server.MinecraftServer;
 import net.minestom.server.coordinate.Pos;
 import net.minestom.server.entity.Entity;
 import net.minestom.server.entity.EntityType;
 import net.minestom.server.instance.Chunk;
 import net.minestom.server.instance.SharedInstance;
-import net.minestom.server.instance.block.Block;
 import net.minestom.server.tag.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -50,16 +48,30 @@ class IdleChunkTest extends OnAFlatWorld {
     }
 
     @Test
-    void aChunkThatCannotBeSavedStaysToBeMendedWhileOthersGo() {
-        LiveInstance a = impatient();
-        a.setBlock(1, 2, 3, Block.CHEST.withTag(Tag.String("text"), "x".repeat(70_000)));
-        a.setBlock(1, 3, 3, Block.DIRT);
-        outlastAnIdleChunk(a, () -> {});
-        assertThat(a.getChunk(0, 0)).isNotNull();
-        assertThatThrownBy(() -> a.save().join()).hasMessageContaining("block at 1,2,3");
-        a.setBlock(1, 2, 3, Block.AIR);
-        a.save().join();
-        assertThat(block(network.plain("w"), 1, 3, 3)).isEqualTo(Block.DIRT);
+    void noneGoesWhileNothingWouldLoadItAgain() {
+        LiveInstance a = impatient(), b = impatient();
+        network.ticking(a).enableAutoChunkLoad(false);
+        Chunk kept = a.loadChunk(0, 0).join();
+
+        for (int round = 0; round < 2; round++) outlastAnIdleChunk(b, () -> {});
+
+        assertThat(kept.isLoaded()).isTrue();
+    }
+
+    @Test
+    void thoseOfAJoiningPlayerWaitForTheSlowest() {
+        LiveInstance a = network.ticking(impatient()), b = impatient();
+        CompletableFuture<Void> resume = new CompletableFuture<>();
+        a.setGenerator(_ -> resume.join());
+        CompletableFuture<Chunk> slow = a.loadOptionalChunk(9, 9);
+        Chunk quick = a.loadOptionalChunk(0, 0).join();
+
+        for (int round = 0; round < 2; round++) outlastAnIdleChunk(b, () -> {});
+        boolean kept = quick.isLoaded();
+        resume.complete(null);
+
+        assertThat(kept).isTrue();
+        assertThat(slow.join().isLoaded()).isTrue();
     }
 
     @Test

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.chunkyard.client.internal.minestom.Palettes;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

@@ -1,11 +1,17 @@
 package dev.chunkyard.client;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.chunkyard.cli.Main;
 import dev.chunkyard.disk.LocalDisk;
 import dev.chunkyard.server.ChunkyardServer;
 import dev.chunkyard.world.Settings;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Timer;
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -18,6 +24,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import net.minestom.server.MinecraftServer;
 import net.minestom.server.instance.Chunk;
 import net.minestom.server.instance.ChunkLoader;
@@ -126,6 +133,18 @@ final class Network implements AutoCloseable {
         } finally {
             chunk.unlockWriteLock();
         }
+    }
+
+    /** Runs the command line against the server. */
+    @CanIgnoreReturnValue
+    String command(String... arguments) {
+        StringWriter out = new StringWriter();
+        String[] line = Stream.concat(Stream.of(arguments), Stream.of("--server", server.address()))
+                .toArray(String[]::new);
+        assertThat(Main.run(new PrintWriter(out), new PrintWriter(out), line))
+                .as("%s", out)
+                .isZero();
+        return out.toString();
     }
 
     /** The sum of a server counter, or of a timer's count, over the series with these tags. */

@@ -4,7 +4,19 @@ import static dev.chunkyard.client.Network.block;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.chunkyard.client.internal.replica.Parallel;
+import dev.chunkyard.format.BlockState;
+import dev.chunkyard.format.Cells;
+import dev.chunkyard.format.ChunkData;
+import dev.chunkyard.format.ChunkEdit;
+import dev.chunkyard.format.ChunkEncoder;
+import dev.chunkyard.format.ChunkLight;
+import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.format.Compression;
+import dev.chunkyard.format.Payload;
+import dev.chunkyard.testkit.PlainAnvil;
 import dev.chunkyard.testkit.Terrain;
+import dev.chunkyard.testkit.TestWorlds;
 import dev.chunkyard.world.Settings;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -12,6 +24,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.IntSupplier;
 import java.util.stream.Stream;
 import net.minestom.server.MinecraftServer;
 import net.minestom.server.instance.InstanceContainer;
@@ -62,6 +75,63 @@ class TemplateTest {
             assertThat(block(network.ticking(template.createThrowawayInstance()), 0, 0, 0))
                     .isEqualTo(Block.GOLD_BLOCK);
             assertThat(block(running, 0, 0, 0)).isEqualTo(Block.AIR);
+        }
+    }
+
+    @Test
+    void anArenaStartsFromTheKeptTemplateWhileTheServerIsAway() throws IOException {
+        try (Network network = new Network(data)) {
+            Chunkyard yard = network.shard("a");
+            network.ticking(yard.world("template").createThrowawayInstance());
+            network.stopServer();
+
+            InstanceContainer arena = network.ticking(yard.world("template").createThrowawayInstance());
+
+            assertThat(block(arena, 0, -1, 0)).isEqualTo(Block.STONE);
+        }
+    }
+
+    @Test
+    void aDamagedChunkIsAHoleInAnArenaAndNothingIsGeneratedThere() throws IOException {
+        PlainAnvil.write(
+                TestWorlds.regionFolder(data.resolve("worlds/template")),
+                new ChunkPos(40, 0),
+                new Payload(Compression.ZLIB, new byte[] {1, 2, 3}));
+        try (Network network = new Network(data)) {
+            InstanceContainer arena =
+                    network.ticking(network.shard("a").world("template").createThrowawayInstance());
+            arena.setGenerator(unit -> unit.modifier().fillHeight(-1, 0, Block.SAND));
+
+            assertThat(List.of(block(arena, 0, -1, 0), block(arena, 640, -1, 0), block(arena, 700, -1, 0)))
+                    .containsExactly(Block.STONE, Block.AIR, Block.SAND);
+        }
+    }
+
+    @Test
+    void aRelightReachesTheKeptTemplate() throws IOException {
+        ChunkPos pos = new ChunkPos(0, 0);
+        ChunkData flat = Terrain.flat(pos);
+        byte[][] dark =
+                Collections.nCopies(flat.sections().size() + 2, ChunkLight.DARK).toArray(byte[][]::new);
+        ChunkData lamp = flat.with(ChunkEdit.builder()
+                .block(Cells.block(8, 5, 8), BlockState.AIR, BlockState.parse("glowstone"))
+                .build());
+        PlainAnvil.write(
+                data.resolve("worlds/dark/region"),
+                pos,
+                ChunkEncoder.encode(lamp, new ChunkLight(flat.minSection() - 1, false, dark, dark)));
+        try (Network network = new Network(data)) {
+            RemoteWorld template = network.shard("a").world("dark");
+            IntSupplier light = () -> {
+                InstanceContainer arena = network.ticking(template.createThrowawayInstance());
+                arena.loadChunk(0, 0).join();
+                return arena.getBlockLight(8, 6, 8);
+            };
+            assertThat(light.getAsInt()).isZero();
+
+            network.command("relight", "dark");
+
+            assertThat(light.getAsInt()).isEqualTo(14);
         }
     }
 

@@ -5,16 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import dev.chunkyard.cli.Main;
 import dev.chunkyard.testkit.Terrain;
 import java.io.IOException;
-import java.io.PrintWriter;
-import java.io.StringWriter;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.stream.Stream;
 import net.kyori.adventure.key.Key;
 import net.minestom.server.instance.Instance;
 import net.minestom.server.instance.InstanceContainer;
@@ -52,14 +47,14 @@ class WorldCareTest {
         LiveInstance shard = network.ticking(claiming().createInstance());
         shard.setBlock(-4, 0, -4, Block.GOLD_BLOCK);
         shard.save().join();
-        command("snapshot", "create", "w", "before");
+        network.command("snapshot", "create", "w", "before");
         shard.setBlock(-4, 0, -4, Block.AIR);
         shard.setBlock(4, 9, 4, Block.GLOWSTONE);
         shard.setBlock(5, 9, 4, Block.BRICKS);
         shard.save().join();
         await().until(() -> shard.getBlockLight(4, 8, 4) == 14);
 
-        command("rollback", "w", "--to", "before", "--area", AREA, "--yes");
+        network.command("rollback", "w", "--to", "before", "--area", AREA, "--yes");
 
         await().untilAsserted(() -> {
             assertThat(block(shard, -4, 0, -4)).isEqualTo(Block.GOLD_BLOCK);
@@ -78,7 +73,7 @@ class WorldCareTest {
 
     @Test
     void editsThatALiveShardHadNotSentGoOnlyInsideTheArea() {
-        command("snapshot", "create", "w", "before");
+        network.command("snapshot", "create", "w", "before");
         LiveInstance shard = network.live("w");
         shard.setBlock(1, 1, 1, Block.TNT);
         shard.save().join();
@@ -88,7 +83,7 @@ class WorldCareTest {
             chunk.setBlock(5, 2, 2, Block.BRICKS);
         });
 
-        command("rollback", "w", "--to", "before", "--area", AREA, "--yes");
+        network.command("rollback", "w", "--to", "before", "--area", AREA, "--yes");
         network.pause(shard, false);
 
         await().untilAsserted(() -> {
@@ -102,14 +97,14 @@ class WorldCareTest {
 
     @Test
     void aPlainLoadersLateSaveBringsNothingBack() {
-        command("snapshot", "create", "w", "before");
+        network.command("snapshot", "create", "w", "before");
         InstanceContainer shard = network.plain("w");
         shard.setBlock(1, 1, 1, Block.TNT);
         Network.save(shard);
         shard.setBlock(2, 2, 2, Block.TNT);
         shard.setBlock(5, 2, 2, Block.BRICKS);
 
-        command("rollback", "w", "--to", "before", "--area", AREA, "--yes");
+        network.command("rollback", "w", "--to", "before", "--area", AREA, "--yes");
 
         assertThatThrownBy(() -> Network.save(shard))
                 .isInstanceOf(ConflictException.class)
@@ -132,14 +127,14 @@ class WorldCareTest {
         local.saveChunksToStorage().join();
         local.saveInstance().join();
 
-        assertThat(command("import", temp.resolve("saved").toString(), "--name", "in"))
+        assertThat(network.command("import", temp.resolve("saved").toString(), "--name", "in"))
                 .contains("1 finished (1 unlit");
         InstanceContainer shard = network.plain("in");
         assertThat(block(shard, -1, 3, 1).getTag(owner)).isEqualTo("Ada");
         assertThat(shard.getBlockLight(-2, 4, 1)).isEqualTo(14);
         shard.setBlock(-3, 3, 1, Block.BRICKS);
         Network.save(shard);
-        command("export", "in", temp.resolve("out").toString());
+        network.command("export", "in", temp.resolve("out").toString());
 
         InstanceContainer again = network.over(new AnvilLoader(temp.resolve("out"), overworld));
         assertThat(block(again, -1, 3, 1).getTag(owner)).isEqualTo("Ada");
@@ -152,18 +147,5 @@ class WorldCareTest {
         RemoteWorld world = network.shard("holder").world("w");
         var _ = world.claim(Duration.ZERO);
         return world;
-    }
-
-    @CanIgnoreReturnValue
-    private String command(String... arguments) {
-        StringWriter out = new StringWriter();
-        String[] line = Stream.concat(
-                        Stream.of(arguments),
-                        Stream.of("--server", network.server().address()))
-                .toArray(String[]::new);
-        assertThat(Main.run(new PrintWriter(out), new PrintWriter(out), line))
-                .as("%s", out)
-                .isZero();
-        return out.toString();
     }
 }

@@ -7,17 +7,22 @@ import dev.chunkyard.client.LiveInstance;
 import dev.chunkyard.client.RemoteWorld;
 import java.time.Duration;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import net.minestom.server.MinecraftServer;
+import net.minestom.server.coordinate.Point;
 import net.minestom.server.instance.ChunkLoader;
 import net.minestom.server.instance.Instance;
 import net.minestom.server.instance.InstanceContainer;
 import net.minestom.server.instance.generator.Generator;
+import net.minestom.server.tag.Tag;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The recipes of docs/client.md. A test holds that page to this text. */
 final class Recipes {
+    static final Tag<Integer> STOCK = Tag.Integer("stock").defaultValue(0);
+    static final Tag<Integer> COINS = Tag.Integer("coins").defaultValue(0);
     private static final Logger LOG = LoggerFactory.getLogger(Recipes.class);
 
     private Recipes() {}
@@ -37,6 +42,17 @@ final class Recipes {
         InstanceContainer arena = yard.world("arena").createThrowawayInstance();
         game.accept(arena);
         MinecraftServer.getInstanceManager().unregisterInstance(arena);
+    }
+
+    static CompletableFuture<Void> shop(LiveInstance instance, Point shop, Point till, Runnable handOver) {
+        CompletableFuture<Void> sale = instance.atomically(() -> {
+            int stock = instance.getBlock(shop).getTag(STOCK);
+            int coins = instance.getBlock(till).getTag(COINS);
+            if (stock == 0) throw new IllegalStateException("Sold out");
+            instance.setBlock(shop, instance.getBlock(shop).withTag(STOCK, stock - 1));
+            instance.setBlock(till, instance.getBlock(till).withTag(COINS, coins + 5));
+        });
+        return sale.thenRun(handOver);
     }
 
     static void island(Chunkyard yard, UUID owner, Consumer<Instance> visit) {

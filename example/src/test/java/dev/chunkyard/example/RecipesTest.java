@@ -11,9 +11,11 @@ import dev.chunkyard.world.Settings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import net.hollowcube.polar.PolarLoader;
@@ -70,6 +72,15 @@ class RecipesTest {
             assertThat(plain.getBlock(16, 200, 0)).isEqualTo(Block.DIRT);
             assertThat(Recipes.lobby(yard).loadChunk(0, 0).join().isReadOnly()).isTrue();
 
+            Pos shop = new Pos(16, 201, 0), till = new Pos(16, 202, 0);
+            survival.setBlock(shop, Block.CHEST.withTag(Recipes.STOCK, 1));
+            AtomicInteger sold = new AtomicInteger();
+            Recipes.shop(survival, shop, till, sold::incrementAndGet).join();
+            assertThat(Recipes.shop(survival, shop, till, sold::incrementAndGet))
+                    .failsWithin(Duration.ofMinutes(1));
+            assertThat(List.of(sold.get(), survival.getBlock(till).getTag(Recipes.COINS)))
+                    .containsExactly(1, 5);
+
             List<Block> found = new ArrayList<>();
             Consumer<Instance> digging = instance -> {
                 instance.loadChunk(0, 0).join();
@@ -94,7 +105,7 @@ class RecipesTest {
                 .results()
                 .map(body -> body.group(1).replaceAll("\\s+", " ").strip())
                 .toList();
-        assertThat(bodies).hasSize(5);
+        assertThat(bodies).hasSize(6);
         assertThat(manual).contains(bodies);
     }
 }

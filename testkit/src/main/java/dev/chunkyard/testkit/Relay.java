@@ -47,6 +47,12 @@ public final class Relay implements Closeable {
         state = State.OPEN;
     }
 
+    /** Makes the link whole, whatever was done to it. */
+    public void mend() {
+        if (state == State.DEAF) cut();
+        reconnect();
+    }
+
     public void reconnect(int targetPort) {
         target = targetPort;
         reconnect();

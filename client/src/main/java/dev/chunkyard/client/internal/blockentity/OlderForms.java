@@ -15,17 +15,14 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import net.kyori.adventure.nbt.BinaryTag;
 import net.kyori.adventure.nbt.CompoundBinaryTag;
-import net.kyori.adventure.nbt.IntArrayBinaryTag;
 import net.kyori.adventure.nbt.ListBinaryTag;
 import net.kyori.adventure.nbt.NumberBinaryTag;
-import net.kyori.adventure.nbt.StringBinaryTag;
 import org.jspecify.annotations.Nullable;
 
 /** Brings block entities from the forms of 1.18 and later to today's. */
 final class OlderForms {
     private static final BinaryTag BLANK = stringBinaryTag("");
     private static final List<String> LINES = List.of("Text1", "Text2", "Text3", "Text4");
-    private static final Pattern PLAYER_NAME = Pattern.compile("[!-~]{1,16}");
     private static final List<String> DYES = List.of(
             "white orange magenta light_blue yellow lime pink gray light_gray cyan purple blue brown green red black"
                     .split(" "));
@@ -75,8 +72,8 @@ final class OlderForms {
     }
 
     static CompoundBinaryTag head(CompoundBinaryTag data) {
-        data = rename(data, "SkullOwner", "profile", OlderForms::profile);
-        data = rename(data, "ExtraType", "profile", OlderForms::profile);
+        data = rename(data, "SkullOwner", "profile", Profiles::convert);
+        data = rename(data, "ExtraType", "profile", Profiles::convert);
         return update(data, "custom_name", JsonText::convert);
     }
 
@@ -94,29 +91,6 @@ final class OlderForms {
                 exit -> exit instanceof CompoundBinaryTag at
                         ? intArrayBinaryTag(at.getInt("X"), at.getInt("Y"), at.getInt("Z"))
                         : null);
-    }
-
-    /** A head's owner from before 1.20.5. A name or id that the client refuses would cost the head its skin too. */
-    static CompoundBinaryTag profile(BinaryTag tag) {
-        CompoundBinaryTag owner = tag instanceof CompoundBinaryTag compound ? compound : Compounds.of("Name", tag);
-        CompoundBinaryTag.Builder profile = CompoundBinaryTag.builder();
-        if (PLAYER_NAME.matcher(owner.getString("Name")).matches()) profile.putString("name", owner.getString("Name"));
-        if (owner.get("Id") instanceof IntArrayBinaryTag id && id.size() == 4) profile.put("id", id);
-        List<BinaryTag> properties = new ArrayList<>();
-        for (var named : owner.getCompound("Properties")) {
-            if (!(named.getValue() instanceof ListBinaryTag values)) continue;
-            for (BinaryTag value : values) {
-                if (!(value instanceof CompoundBinaryTag older)) continue;
-                CompoundBinaryTag property = Compounds.of("name", stringBinaryTag(named.getKey()))
-                        .putString("value", older.getString("Value"));
-                properties.add(
-                        older.get("Signature") instanceof StringBinaryTag signature
-                                ? property.put("signature", signature)
-                                : property);
-            }
-        }
-        if (!properties.isEmpty()) profile.put("properties", Compounds.list(properties));
-        return profile.build();
     }
 
     private static CompoundBinaryTag side(CompoundBinaryTag side) {

@@ -81,7 +81,7 @@ final class ShownItems {
         CompoundBinaryTag.Builder looks = CompoundBinaryTag.builder();
         if (tag.get("CustomModelData") instanceof NumberBinaryTag model)
             looks.put("minecraft:custom_model_data", modelData(model));
-        if (tag.get("SkullOwner") instanceof BinaryTag owner) looks.put("minecraft:profile", OlderForms.profile(owner));
+        if (tag.get("SkullOwner") instanceof BinaryTag owner) looks.put("minecraft:profile", Profiles.convert(owner));
         if (tag.get("Potion") instanceof BinaryTag potion)
             looks.put("minecraft:potion_contents", Compounds.of("potion", potion));
         if (tag.get("Trim") instanceof BinaryTag trim) looks.put("minecraft:trim", trim);

@@ -1,4 +1,4 @@
-/** What differs between Minestom's releases, or is not promised by them. */
+/** Reading and changing Minestom's chunks. No other package touches its internals. */
 @NullMarked
 package dev.chunkyard.client.internal.minestom;
 

@@ -1,4 +1,4 @@
-/** The connection to the server. */
+/** The connection to the server. No other package knows gRPC or Protobuf. */
 @NullMarked
 package dev.chunkyard.client.internal.rpc;
 

@@ -1,0 +1,91 @@
+package dev.chunkyard.client.internal.live;
+
+import dev.chunkyard.client.Conflict;
+import dev.chunkyard.client.ConflictException;
+import dev.chunkyard.client.internal.minestom.TickThreads;
+import dev.chunkyard.client.internal.rpc.Target;
+import dev.chunkyard.format.ChunkPos;
+import java.util.List;
+import net.minestom.server.coordinate.BlockVec;
+import net.minestom.server.coordinate.Point;
+import net.minestom.server.instance.Chunk;
+import net.minestom.server.instance.InstanceContainer;
+import net.minestom.server.instance.block.Block;
+import org.jspecify.annotations.Nullable;
+
+/** Decides what becomes of a block that the game sets: it may be part of an atomic edit, or have to wait for its chunk. */
+public final class BlockWrites {
+    private final InstanceContainer instance;
+    private final Target target;
+    private final BlockSetter setter;
+    private final LiveLoader loader;
+    private final DeferredBlocks deferred;
+    private final AtomicEdits atomic;
+    private final WriteAccess access;
+    private final TickBudget budget;
+
+    BlockWrites(
+            InstanceContainer instance,
+            Target target,
+            BlockSetter setter,
+            LiveLoader loader,
+            DeferredBlocks deferred,
+            AtomicEdits atomic,
+            WriteAccess access,
+            TickBudget budget) {
+        this.instance = instance;
+        this.target = target;
+        this.setter = setter;
+        this.loader = loader;
+        this.deferred = deferred;
+        this.atomic = atomic;
+        this.access = access;
+        this.budget = budget;
+    }
+
+    public void set(int x, int y, int z, Block block, boolean updates) {
+        ChunkPos pos = new ChunkPos(x >> 4, z >> 4);
+        loader.keep(pos.x(), pos.z());
+        if (atomic.isRunning()) checkInAtomicEdit(new BlockVec(x, y, z), block);
+        if (deferred.isWaitingAt(pos) || (instance.getChunk(pos.x(), pos.z()) == null && mustDefer(pos)))
+            deferred.add(new BlockVec(x, y, z), block, updates);
+        else setter.setBlock(x, y, z, block, updates);
+    }
+
+    /** The block that was set at a place and still waits for its chunk, if any. */
+    public @Nullable Block waitingAt(int x, int y, int z) {
+        return deferred.at(x, y, z);
+    }
+
+    /** Minestom silently skips a block that it cannot set, which would leave half of an atomic edit. */
+    public void checkInAtomicEdit(Point at, Block block) {
+        if (!atomic.isRunning()) return;
+        ChunkPos pos = new ChunkPos(at.chunkX(), at.chunkZ());
+        Chunk chunk = instance.getChunk(pos.x(), pos.z());
+        RuntimeException failure;
+        if (chunk == null || deferred.isWaitingAt(pos)) {
+            failure = new IllegalStateException(
+                    "The " + target.describe(pos) + " is not loaded; load it before atomically()");
+        } else if (at.blockY() >> 4 < chunk.getMinSection() || at.blockY() >> 4 >= chunk.getMaxSection()) {
+            failure = new IllegalStateException("y = " + at.blockY() + " is outside " + target);
+        } else if (!chunk.isReadOnly()) {
+            return;
+        } else if (access.bar(pos) instanceof Conflict.Reason reason) {
+            Conflict conflict = new Conflict.OfBlock(
+                    reason, new BlockVec(at.blockX(), at.blockY(), at.blockZ()), block, instance.getBlock(at));
+            failure = new ConflictException(target.toString(), List.of(conflict), true);
+        } else {
+            failure = new IllegalStateException("The " + target.describe(pos) + " is read-only");
+        }
+        atomic.fail(failure);
+        throw failure;
+    }
+
+    /** Minestom would wait for the chunk. Its load may be the very one that this thread is in, or last as long as an outage. */
+    private boolean mustDefer(ChunkPos pos) {
+        if (loader.isLoading()) return true;
+        if (!instance.hasEnabledAutoChunkLoad() || !(TickThreads.isCurrent() || Thread.holdsLock(instance)))
+            return false;
+        return !Waits.isDoneWithin(instance.loadChunk(pos.x(), pos.z()), budget.deadline() - System.nanoTime());
+    }
+}

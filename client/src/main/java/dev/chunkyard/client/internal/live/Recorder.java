@@ -1,0 +1,104 @@
+package dev.chunkyard.client.internal.live;
+
+import dev.chunkyard.client.internal.claim.Fences;
+import dev.chunkyard.client.internal.replica.Replica;
+import dev.chunkyard.client.internal.replica.Stamp;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** Captures the game's edits with what they were made under, and says when a tick is whole. Needs the instance's monitor. */
+final class Recorder {
+    /** After so many ticks that other threads kept from being whole, one is sealed as it is. */
+    private static final int MOST_HELD = 40;
+
+    private static final long LOCK_NANOS = 1_000_000;
+
+    private final LiveChunks chunks;
+    private final Replica tags;
+    private final Outbox outbox;
+    private final RollbackEpoch epoch;
+    private final DeferredBlocks deferred;
+    private final Supplier<Fences> claims;
+    private final boolean readOnly;
+    private volatile Fences fences;
+    private int held;
+
+    Recorder(
+            LiveChunks chunks,
+            Replica tags,
+            Outbox outbox,
+            RollbackEpoch epoch,
+            DeferredBlocks deferred,
+            Supplier<Fences> claims,
+            boolean readOnly) {
+        this.chunks = chunks;
+        this.tags = tags;
+        this.outbox = outbox;
+        this.epoch = epoch;
+        this.deferred = deferred;
+        this.claims = claims;
+        this.readOnly = readOnly;
+        fences = claims.get();
+    }
+
+    /** The claims that edits are made under. They change only between two ticks. Any thread may ask. */
+    Fences fences() {
+        return fences;
+    }
+
+    /** False if the tick is not whole yet, so that it goes on into the next. */
+    boolean endTick() {
+        Fences next = claims.get();
+        boolean waiting = deferred.isWaiting();
+        boolean captured = record(LOCK_NANOS);
+        if (waiting || !captured) {
+            if (!waiting || deferred.takeTurnover()) held++;
+            if (held <= MOST_HELD) return false;
+        }
+        held = 0;
+        outbox.seal();
+        fences = next;
+        return true;
+    }
+
+    /** Puts every edit so far into the outbox. False if another thread was writing a chunk. */
+    boolean record(long lockNanos) {
+        List<Replica.Pending> edits = new ArrayList<>();
+        boolean all = capture(edits, lockNanos);
+        add(edits);
+        return all;
+    }
+
+    /** As {@link #record(long)} for one replica, whose lock the caller holds. */
+    void record(Replica replica) {
+        if (!readOnly && replica.capture(stamp(replica)) instanceof Replica.Pending edit) add(List.of(edit));
+    }
+
+    /** As {@link #record(long)}, but leaves the edits to the caller. */
+    boolean capture(List<Replica.Pending> edits, long lockNanos) {
+        if (readOnly) return true;
+        boolean all = true;
+        for (LiveChunk chunk : chunks.all()) {
+            if (!chunk.suspect && !chunk.signal.isRaised()) continue;
+            all &= Waits.holding(chunk.replica.tracker().lock().readLock(), all ? lockNanos : 0, () -> {
+                chunk.suspect = false;
+                chunk.signal.lower();
+                if (!(chunk.replica.capture(stamp(chunk.replica)) instanceof Replica.Pending edit)) return;
+                edits.add(edit);
+                chunk.markUsed();
+            });
+        }
+        if (tags.capture(stamp(tags)) instanceof Replica.Pending edit) edits.add(edit);
+        return all;
+    }
+
+    private void add(List<Replica.Pending> edits) {
+        if (!edits.isEmpty())
+            outbox.add(new Outbox.Step(epoch.isInDoubt() ? Outbox.Kind.DOUBTFUL : Outbox.Kind.PLAIN, edits));
+    }
+
+    private Stamp stamp(Replica replica) {
+        return new Stamp(fences.token(replica.pos()), epoch.count());
+    }
+}

@@ -1,0 +1,181 @@
+package dev.chunkyard.client.internal.minestom;
+
+import dev.chunkyard.format.BlockEntity;
+import dev.chunkyard.format.Cells;
+import dev.chunkyard.format.ChunkData;
+import dev.chunkyard.format.ChunkLight;
+import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.format.Decoded;
+import dev.chunkyard.format.FormatException;
+import dev.chunkyard.format.Heightmaps;
+import dev.chunkyard.format.Nbt;
+import dev.chunkyard.format.Paletted;
+import dev.chunkyard.format.SectionData;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import net.kyori.adventure.nbt.CompoundBinaryTag;
+import net.minestom.server.coordinate.BlockVec;
+import net.minestom.server.instance.Chunk;
+import net.minestom.server.instance.Section;
+import net.minestom.server.instance.block.Block;
+import net.minestom.server.instance.block.BlockHandler;
+
+/** Turns a stored chunk into a Minestom chunk of any class, and back. */
+public final class Chunks {
+    private Chunks() {}
+
+    public static ChunkPos pos(Chunk chunk) {
+        return new ChunkPos(chunk.getChunkX(), chunk.getChunkZ());
+    }
+
+    static boolean holds(Chunk chunk, int section) {
+        return section >= chunk.getMinSection() && section < chunk.getMaxSection();
+    }
+
+    /** Fills a new chunk, and returns its fingerprint from before any handler could change it. */
+    public static Fingerprint fill(Chunk chunk, Decoded.Finished stored, Biomes biomes) {
+        ChunkData data = stored.chunk();
+        chunk.lockWriteLock();
+        try {
+            for (int y = chunk.getMinSection(); y < chunk.getMaxSection(); y++) {
+                Palettes.fill(
+                        chunk.getSection(y).blockPalette(), data.section(y).blocks(), Blocks::id);
+                Palettes.fill(
+                        chunk.getSection(y).biomePalette(), data.section(y).biomes(), biomes::id);
+            }
+            if (stored.light() != null) setLight(chunk, stored.light());
+            loadHeightmaps(chunk, data);
+            CompoundBinaryTag tags = Tags.compound(data.tags());
+            if (!tags.isEmpty()) chunk.tagHandler().updateContent(tags);
+            Map<Integer, Block> entries = new HashMap<>();
+            Fingerprint print = new Fingerprint(Fingerprint.hashes(chunk), entries, tags);
+            data.entities().forEach((cell, entity) -> {
+                if (!holds(chunk, cell >> 12)) return;
+                Block block = Blocks.block(data.block(cell), entity);
+                if (MinestomInternals.isEntry(block)) entries.put(cell, block);
+                // As AnvilLoader does, this calls the handler's onPlace.
+                chunk.setBlock(
+                        Cells.worldX(data.pos(), cell), Cells.worldY(cell), Cells.worldZ(data.pos(), cell), block);
+            });
+            return print;
+        } finally {
+            chunk.unlockWriteLock();
+        }
+    }
+
+    /** A chunk as it is, and the fingerprint to go with that. */
+    public record Captured(ChunkData content, Fingerprint print, List<String> problems) {}
+
+    /** Leaves values that cannot be stored out of both, so that a save meets them as edits, and refuses them. */
+    public static Captured capture(Chunk chunk, Biomes biomes) {
+        List<SectionData> sections = new ArrayList<>();
+        Map<Integer, BlockEntity> entities = new TreeMap<>();
+        List<String> problems = new ArrayList<>();
+        Fingerprint print;
+        chunk.lockReadLock();
+        try {
+            print = Fingerprint.of(chunk);
+            for (Section section : chunk.getSections())
+                sections.add(new SectionData(
+                        Palettes.read(section.blockPalette(), Blocks::state),
+                        Palettes.read(section.biomePalette(), biomes::name)));
+            for (int cell : List.copyOf(print.entries().keySet())) {
+                try {
+                    int id = Palettes.get(chunk.getSection(cell >> 12).blockPalette(), cell & 4095);
+                    if (print.entity(cell, id) instanceof BlockEntity entity) entities.put(cell, entity);
+                } catch (FormatException e) {
+                    problems.add("in the block at " + describe(position(pos(chunk), cell)) + ", " + e.getMessage());
+                    print.entries().remove(cell);
+                }
+            }
+        } finally {
+            chunk.unlockReadLock();
+        }
+        Map<String, Nbt> tags = new TreeMap<>();
+        for (var tag : print.tags()) {
+            try {
+                if (!ChunkData.RESERVED_KEYS.contains(tag.getKey()))
+                    tags.put(tag.getKey(), Tags.store(tag.getKey(), tag.getValue()));
+            } catch (FormatException e) {
+                problems.add("in a tag, " + e.getMessage());
+                print = print.with(print.tags().remove(tag.getKey()));
+            }
+        }
+        return new Captured(
+                ChunkData.of(
+                        pos(chunk), MinestomVersion.dataVersion(), chunk.getMinSection(), sections, entities, tags),
+                print,
+                problems);
+    }
+
+    static BlockVec position(ChunkPos chunk, int cell) {
+        return new BlockVec(Cells.worldX(chunk, cell), Cells.worldY(cell), Cells.worldZ(chunk, cell));
+    }
+
+    static String describe(BlockVec position) {
+        return position.blockX() + "," + position.blockY() + "," + position.blockZ();
+    }
+
+    /** Tells the handlers that their blocks are there, as a load does. */
+    public static void placeHandlers(Chunk chunk) {
+        chunk.lockWriteLock();
+        try {
+            Fingerprint.of(chunk).entries().forEach((cell, block) -> {
+                if (block.handler() instanceof BlockHandler handler)
+                    handler.onPlace(
+                            new BlockHandler.Placement(block, block, chunk.getInstance(), position(pos(chunk), cell)));
+            });
+        } finally {
+            chunk.unlockWriteLock();
+        }
+    }
+
+    /** What a new chunk of this height holds. */
+    public static ChunkData empty(Chunk chunk, Biomes biomes) {
+        SectionData section =
+                new SectionData(SectionData.EMPTY.blocks(), Paletted.uniform(Paletted.BIOMES, biomes.name(0)));
+        return ChunkData.of(
+                pos(chunk),
+                MinestomVersion.dataVersion(),
+                chunk.getMinSection(),
+                Collections.nCopies(chunk.getMaxSection() - chunk.getMinSection(), section),
+                Map.of(),
+                Map.of());
+    }
+
+    public static void setReadOnly(Chunk chunk) {
+        chunk.lockWriteLock();
+        try {
+            chunk.setReadOnly(true);
+        } finally {
+            chunk.unlockWriteLock();
+        }
+    }
+
+    private static void setLight(Chunk chunk, ChunkLight light) {
+        for (int y = chunk.getMinSection(); y < chunk.getMaxSection(); y++) {
+            chunk.getSection(y).setSkyLight(light.sky(y));
+            chunk.getSection(y).setBlockLight(light.block(y));
+        }
+    }
+
+    /** Lights a chunk that the server does not have, as if it were open air. */
+    public static void lightAsVoid(Chunk chunk, boolean hasSky) {
+        if (hasSky) chunk.getSections().forEach(section -> section.setSkyLight(ChunkLight.BRIGHT));
+    }
+
+    /** Stored heightmaps count from the stored floor, so they serve only an instance of the same height. */
+    private static void loadHeightmaps(Chunk chunk, ChunkData data) {
+        if (chunk.getMinSection() != data.minSection() || chunk.getMaxSection() != data.endSection()) return;
+        int bits = 32 - Integer.numberOfLeadingZeros(data.sections().size() * 16);
+        CompoundBinaryTag.Builder maps = CompoundBinaryTag.builder();
+        Heightmaps.stored(data).forEach((name, words) -> {
+            if (words.length == Math.ceilDiv(256, 64 / bits)) maps.putLongArray(name, words);
+        });
+        chunk.loadHeightmapsFromNBT(maps.build());
+    }
+}

@@ -1,0 +1,106 @@
+package dev.chunkyard.client.internal.plain;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.chunkyard.client.RefusedException;
+import dev.chunkyard.client.internal.minestom.Biomes;
+import dev.chunkyard.client.internal.minestom.Chunks;
+import dev.chunkyard.client.internal.replica.Parallel;
+import dev.chunkyard.client.internal.replica.Replicas;
+import dev.chunkyard.client.internal.rpc.Link;
+import dev.chunkyard.client.internal.rpc.Target;
+import dev.chunkyard.format.Box;
+import dev.chunkyard.format.ChunkEdit;
+import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.format.Decoded;
+import dev.chunkyard.format.FormatException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.function.Consumer;
+import net.kyori.adventure.nbt.BinaryTag;
+import net.kyori.adventure.nbt.CompoundBinaryTag;
+import net.minestom.server.instance.Chunk;
+import net.minestom.server.instance.ChunkLoader;
+import net.minestom.server.instance.Instance;
+import net.minestom.server.instance.InstanceContainer;
+import net.minestom.server.registry.RegistryKey;
+import net.minestom.server.world.DimensionType;
+
+/**
+ * Copies chunks and tags in from another loader, a region at a time, so that memory does not grow with the world. It
+ * reads the source twice: nothing is written unless all of it can be read, can be stored, and meets nothing different.
+ */
+public final class WorldCopy {
+    private final ChunkLoader source;
+    private final ChunkLoader sink;
+    private final Target target;
+    private final Replicas stored;
+    private final Instance instance;
+    private final Box area;
+    private final Biomes biomes = new Biomes();
+
+    /** {@code sink} is a plain loader of {@code target}. */
+    public WorldCopy(
+            Link link, Target target, ChunkLoader source, ChunkLoader sink, RegistryKey<DimensionType> type, Box area) {
+        this.source = source;
+        this.sink = sink;
+        this.target = target;
+        this.area = area;
+        stored = new Replicas(link, target);
+        instance = new InstanceContainer(UUID.randomUUID(), type, source);
+    }
+
+    /** Returns how many chunks the source has. */
+    public int run() {
+        Instance world = new InstanceContainer(UUID.randomUUID(), instance.getDimensionType(), sink);
+        CompoundBinaryTag tags = world.tagHandler().asCompound();
+        for (var tag : instance.tagHandler().asCompound()) {
+            if (tags.get(tag.getKey()) instanceof BinaryTag other && !other.equals(tag.getValue()))
+                throw refuse("it has a different tag '" + tag.getKey() + "'. Copy into an empty world");
+        }
+        forEachRegion(chunks -> Parallel.run(
+                chunks.stream().<Runnable>map(chunk -> () -> check(chunk)).toList()));
+
+        world.tagHandler().updateContent(tags.put(instance.tagHandler().asCompound()));
+        sink.saveInstance(world);
+        return forEachRegion(sink::saveChunks);
+    }
+
+    private void check(Chunk chunk) {
+        ChunkPos pos = Chunks.pos(chunk);
+        Chunks.Captured copy = Chunks.capture(chunk, biomes);
+        try {
+            copy.content().checkLimits();
+            if (!copy.problems().isEmpty())
+                throw new FormatException(copy.problems().getFirst());
+        } catch (FormatException e) {
+            throw refuse("chunk " + pos + " cannot be stored: " + e.getMessage());
+        }
+        if (stored.fetch(pos).decode(target) instanceof Decoded.Finished other
+                && !ChunkEdit.between(other.chunk(), copy.content()).isEmpty())
+            throw refuse("it has a different chunk " + pos + ". Copy into an empty world");
+    }
+
+    private RefusedException refuse(String cause) {
+        return new RefusedException("Nothing was copied into " + target + ": " + cause, null);
+    }
+
+    @CanIgnoreReturnValue
+    private int forEachRegion(Consumer<List<Chunk>> action) {
+        int count = 0;
+        for (int regionZ = area.minZ() >> 9; regionZ <= area.maxZ() >> 9; regionZ++) {
+            for (int regionX = area.minX() >> 9; regionX <= area.maxX() >> 9; regionX++) {
+                List<Chunk> chunks = new ArrayList<>();
+                for (int i = 0; i < 1024; i++) {
+                    ChunkPos pos = new ChunkPos(regionX * 32 + i % 32, regionZ * 32 + i / 32);
+                    if (area.touches(pos) && source.loadChunk(instance, pos.x(), pos.z()) instanceof Chunk chunk)
+                        chunks.add(chunk);
+                }
+                action.accept(chunks);
+                chunks.forEach(source::unloadChunk);
+                count += chunks.size();
+            }
+        }
+        return count;
+    }
+}

@@ -1,0 +1,39 @@
+package dev.chunkyard.client.internal.replica;
+
+import dev.chunkyard.client.internal.minestom.TickThreads;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+
+/** Runs tasks side by side on virtual threads. */
+public final class Parallel {
+    private Parallel() {}
+
+    /** Returns when all have ended, and then throws the first failure, with the others suppressed. */
+    public static void run(List<Runnable> tasks) {
+        if (tasks.size() == 1) {
+            tasks.getFirst().run();
+            return;
+        }
+        List<CompletableFuture<Void>> started = tasks.stream()
+                .map(task -> CompletableFuture.runAsync(task, Thread::startVirtualThread))
+                .toList();
+        List<RuntimeException> failures = new ArrayList<>();
+        for (CompletableFuture<Void> task : started) {
+            try (var _ = TickThreads.waiting()) {
+                task.join();
+            } catch (CompletionException e) {
+                failures.add(e.getCause() instanceof RuntimeException cause ? cause : e);
+            }
+        }
+        throwFirst(failures);
+    }
+
+    public static void throwFirst(List<? extends RuntimeException> failures) {
+        if (failures.isEmpty()) return;
+        RuntimeException first = failures.getFirst();
+        failures.stream().distinct().skip(1).limit(8).forEach(first::addSuppressed);
+        throw first;
+    }
+}

@@ -1,0 +1,107 @@
+package dev.chunkyard.client.internal.rpc;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.chunkyard.client.RefusedException;
+import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.format.Limits;
+import dev.chunkyard.v1.BatchLoadRequest;
+import dev.chunkyard.v1.BatchLoadResponse;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+
+/** Loads chunks. A lone load goes at once; those that arrive while a few calls are under way travel together. */
+public final class Fetcher {
+    private static final int CALLS = 3;
+    private static final int BATCH = 64;
+
+    private record Wanted(ChunkPos pos, CompletableFuture<Fetched> answer) {}
+
+    private final Link link;
+    private final Target target;
+
+    @GuardedBy("this")
+    private final Deque<Wanted> queue = new ArrayDeque<>();
+
+    @GuardedBy("this")
+    private int calls;
+
+    public Fetcher(Link link, Target target) {
+        this.link = link;
+        this.target = target;
+    }
+
+    public Fetched fetch(ChunkPos pos) {
+        if (Math.abs((long) pos.x()) > Limits.CHUNK_COORDINATE || Math.abs((long) pos.z()) > Limits.CHUNK_COORDINATE) {
+            throw new RefusedException(
+                    "The " + target.describe(pos) + " is beyond the limit of " + Limits.CHUNK_COORDINATE
+                            + " chunks from the centre",
+                    null);
+        }
+        long start = System.nanoTime();
+        Fetched fetched = link.call("load " + target.describe(pos), () -> attempt(pos));
+        link.metrics().loaded(System.nanoTime() - start);
+        return fetched;
+    }
+
+    private Fetched attempt(ChunkPos pos) {
+        Wanted wanted = new Wanted(pos, new CompletableFuture<>());
+        if (beginCallOrQueue(wanted)) {
+            answer(List.of(wanted));
+            List<Wanted> waiting = take();
+            if (!waiting.isEmpty()) Thread.startVirtualThread(() -> sendWhileWanted(waiting));
+        }
+        try {
+            return wanted.answer().join();
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof RuntimeException cause ? cause : e;
+        }
+    }
+
+    /** True if the caller is to make the call itself, which spares it two hand-overs between threads. */
+    private synchronized boolean beginCallOrQueue(Wanted wanted) {
+        boolean free = calls < CALLS;
+        if (free) calls++;
+        else queue.add(wanted);
+        return free;
+    }
+
+    private void sendWhileWanted(List<Wanted> first) {
+        for (List<Wanted> batch = first; !batch.isEmpty(); batch = take()) answer(batch);
+    }
+
+    private void answer(List<Wanted> batch) {
+        try {
+            while (!batch.isEmpty()) batch = batch.subList(send(batch), batch.size());
+        } catch (RuntimeException | Error e) {
+            batch.forEach(wanted -> wanted.answer().completeExceptionally(e));
+        }
+    }
+
+    private synchronized List<Wanted> take() {
+        List<Wanted> batch = new ArrayList<>();
+        while (batch.size() < BATCH && !queue.isEmpty()) batch.add(queue.remove());
+        if (batch.isEmpty()) calls--;
+        return batch;
+    }
+
+    /** Returns how many were answered. */
+    private int send(List<Wanted> batch) {
+        BatchLoadRequest.Builder request = BatchLoadRequest.newBuilder().setDimension(target.wire());
+        batch.forEach(wanted -> request.addChunksBuilder()
+                .setX(wanted.pos().x())
+                .setZ(wanted.pos().z()));
+        BatchLoadResponse response = link.chunks().batchLoad(request.build());
+        for (int i = 0; i < response.getChunksCount(); i++) {
+            try {
+                batch.get(i).answer().complete(Fetched.of(response.getChunks(i), response.getRollbacks()));
+            } catch (RuntimeException e) {
+                batch.get(i).answer().completeExceptionally(e);
+            }
+        }
+        return response.getChunksCount();
+    }
+}

@@ -1,0 +1,19 @@
+package dev.chunkyard.client.internal.rpc;
+
+import io.grpc.Status;
+
+/** Tells what the server meant by a refusal. */
+public final class Refusals {
+    private Refusals() {}
+
+    /** The world was deleted, renamed or replaced. */
+    public static boolean isGone(Throwable failure) {
+        return Status.fromThrowable(failure).getCode() == Status.Code.NOT_FOUND;
+    }
+
+    /** Something in the request is past a limit, so a part of it may do. */
+    public static boolean isTooLarge(Throwable failure) {
+        Status.Code code = Status.fromThrowable(failure).getCode();
+        return code == Status.Code.OUT_OF_RANGE || code == Status.Code.INVALID_ARGUMENT;
+    }
+}

@@ -1,0 +1,155 @@
+package dev.chunkyard.client.internal.rpc;
+
+import dev.chunkyard.client.RefusedException;
+import dev.chunkyard.client.UnusableChunkException;
+import dev.chunkyard.client.internal.minestom.MinestomVersion;
+import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.format.Nbt;
+import dev.chunkyard.format.TagFile;
+import dev.chunkyard.v1.BatchLoadResponse;
+import dev.chunkyard.v1.ChunkServiceGrpc;
+import dev.chunkyard.v1.CreateDimensionRequest;
+import dev.chunkyard.v1.CreateWorldRequest;
+import dev.chunkyard.v1.GetWorldRequest;
+import dev.chunkyard.v1.ListWorldsRequest;
+import dev.chunkyard.v1.ListWorldsResponse;
+import dev.chunkyard.v1.LoadedChunk;
+import dev.chunkyard.v1.RenameWorldRequest;
+import dev.chunkyard.v1.WorldInfo;
+import dev.chunkyard.v1.WorldServiceGrpc;
+import io.grpc.Context;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The calls on whole worlds. */
+public final class WorldCalls {
+    /**
+     * A world as it is now.
+     *
+     * @param revision while this stays the same, so does the world
+     * @param tags empty unless they were asked for
+     */
+    public record Description(Target target, List<String> dimensions, long revision, Map<String, Nbt> tags) {}
+
+    private static final Duration GLANCE = Duration.ofSeconds(2);
+
+    private final Link link;
+
+    public WorldCalls(Link link) {
+        this.link = link;
+    }
+
+    public Description describe(Target target, boolean withTags) {
+        return link.call("open world '" + target.world() + "'", () -> ask(link.worlds(), target, withTags));
+    }
+
+    /** As {@link #describe}, for a caller that can do without. Null if the server is away. */
+    public @Nullable Description glanceAt(Target target) {
+        return link.callOnce(
+                "open world '" + target.world() + "'",
+                () -> ask(link.worlds().withDeadlineAfter(GLANCE), target, false));
+    }
+
+    public void create(String name, String template) {
+        var request = CreateWorldRequest.newBuilder()
+                .setName(name)
+                .setTemplate(template)
+                .build();
+        link.call("create world '" + name + "'", () -> link.worlds().createWorld(request));
+    }
+
+    public void createDimension(Target target, boolean hasSky) {
+        var request = CreateDimensionRequest.newBuilder()
+                .setDimension(target.wire())
+                .setHasSky(hasSky)
+                .build();
+        link.call("create " + target, () -> link.worlds().createDimension(request));
+    }
+
+    public void rename(Target target, String newName) {
+        var request = RenameWorldRequest.newBuilder()
+                .setWorld(target.wire().getWorld())
+                .setNewName(newName)
+                .build();
+        link.callUntilGone("rename " + target, () -> link.worlds().renameWorld(request));
+    }
+
+    public void delete(Target target) {
+        link.callUntilGone(
+                "delete " + target,
+                () -> link.worlds().deleteWorld(target.wire().getWorld()));
+    }
+
+    /** Fetched a page at a time, as they are read. */
+    public Stream<String> names(String prefix) {
+        Function<String, ListWorldsResponse> page = after -> link.call(
+                "list the worlds",
+                () -> link.worlds()
+                        .listWorlds(ListWorldsRequest.newBuilder()
+                                .setPrefix(prefix)
+                                .setAfter(after)
+                                .build()));
+        return Stream.iterate(
+                        page.apply(""),
+                        last -> !last.getNamesList().isEmpty(),
+                        last -> last.getMore()
+                                ? page.apply(last.getNamesList().getLast())
+                                : ListWorldsResponse.getDefaultInstance())
+                .flatMap(names -> names.getNamesList().stream());
+    }
+
+    /** Every stored chunk of a dimension. {@code unusable} is told of those that are damaged or too old. */
+    public List<Fetched> fetchAll(
+            Target target, long mostBytes, BiConsumer<ChunkPos, UnusableChunkException> unusable) {
+        return link.call("fetch " + target, () -> {
+            List<Fetched> chunks = new ArrayList<>();
+            // Leaving the context ends the stream, also if it is left half read.
+            try (var context = Context.current().withCancellation()) {
+                context.run(() -> stream(target, mostBytes, chunks, unusable));
+            }
+            return chunks;
+        });
+    }
+
+    private void stream(
+            Target target,
+            long mostBytes,
+            List<Fetched> chunks,
+            BiConsumer<ChunkPos, UnusableChunkException> unusable) {
+        long bytes = 0;
+        for (var batches = ChunkServiceGrpc.newBlockingStub(link.channel()).loadAll(target.wire());
+                batches.hasNext(); ) {
+            BatchLoadResponse batch = batches.next();
+            bytes += batch.getSerializedSize();
+            if (bytes > mostBytes)
+                throw new RefusedException(
+                        "The template " + target + " is over the limit of " + (mostBytes >> 20) + " MiB", null);
+            for (LoadedChunk chunk : batch.getChunksList()) {
+                try {
+                    if (chunk.getOutcome() != LoadedChunk.Outcome.ABSENT) chunks.add(Fetched.of(chunk, 0));
+                } catch (UnusableChunkException e) {
+                    unusable.accept(new ChunkPos(chunk.getX(), chunk.getZ()), e);
+                }
+            }
+        }
+    }
+
+    private static Description ask(WorldServiceGrpc.WorldServiceBlockingStub stub, Target target, boolean withTags) {
+        WorldInfo info = stub.getWorld(GetWorldRequest.newBuilder()
+                .setDimension(target.wire())
+                .setDataVersion(MinestomVersion.dataVersion())
+                .setWithTags(withTags)
+                .build());
+        return new Description(
+                new Target(info.getWorld().getName(), info.getWorld().getId(), target.dimension(), info.getHasSky()),
+                info.getDimensionsList(),
+                info.getRevision(),
+                withTags ? TagFile.decode(info.getTags().toByteArray()) : Map.of());
+    }
+}
