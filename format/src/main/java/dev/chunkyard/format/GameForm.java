@@ -13,7 +13,7 @@ import net.kyori.adventure.nbt.StringBinaryTag;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Changes chunks for the game, and back. Each change keeps all other bytes, and throws a {@link FormatException} for
+ * Changes chunks for the game, and back. Each change keeps all else, and throws a {@link FormatException} for
  * a chunk that it cannot read or would take past a limit.
  *
  * <p>A block entity's stored {@code id} is its handler's key, and the game drops one whose id is not its block's. For
@@ -65,6 +65,20 @@ public final class GameForm {
             if (note.get("id") instanceof StringBinaryTag handler) entity.put("id", Nbt.of(handler));
             else entity.remove("id");
         });
+    }
+
+    /** Whether the chunk is stored as lit, by an older rule that may have got it or its neighbours wrong. */
+    public static boolean hasOldLight(Payload payload, ChunkPos pos) {
+        return ChunkDecoder.decode(payload, pos, false) instanceof Decoded.Finished judged
+                && judged.light() == null
+                && ChunkDecoder.finished(payload, pos, false).light() != null;
+    }
+
+    /** Marks a finished chunk as unlit. Its arrays go too, since the game only adds to the light that it loads. */
+    public static Payload withoutLight(Payload payload, ChunkPos pos) {
+        return ChunkDecoder.decode(payload, pos, false) instanceof Decoded.Finished finished
+                ? ChunkEncoder.encode(finished.chunk(), null)
+                : payload;
     }
 
     /** Has the game check a chunk of {@code poi/} against the blocks, which keeps its villagers' beds and jobs. */

@@ -7,6 +7,11 @@ import dev.chunkyard.format.BlockTable;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.GameForm;
 import dev.chunkyard.format.Payload;
+import dev.chunkyard.region.RegionFile;
+import dev.chunkyard.region.RegionFolder;
+import dev.chunkyard.region.RegionPos;
+import dev.chunkyard.region.Regions;
+import dev.chunkyard.schedule.Pacer;
 import dev.chunkyard.survey.Census;
 import dev.chunkyard.survey.ProgressListener;
 import dev.chunkyard.survey.StillWorld;
@@ -17,16 +22,21 @@ import dev.chunkyard.world.Refusal;
 import dev.chunkyard.world.SkyProbe;
 import dev.chunkyard.world.Staging;
 import dev.chunkyard.world.Store;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.SortedMap;
+import java.util.SortedSet;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.BiFunction;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A world folder that nobody writes to, as files for the game, under the paths that they have in the wanted layout. */
@@ -72,8 +82,8 @@ public final class Export implements AutoCloseable {
             // A full or failing disk is when an export is needed most.
             close();
             copy = null;
-            notes.add("The export imports whole, but the game may drop the contents of blocks with custom handlers, and"
-                    + " miss new beds and portals: " + e.getMessage());
+            notes.add("The export imports whole, but the game may drop the contents of blocks with custom handlers,"
+                    + " miss new beds and portals, and keep outdated light: " + e.getMessage());
         }
         int newestChunk = survey.dimensions().values().stream()
                 .flatMap(census -> census.versions().keySet().stream())
@@ -118,11 +128,34 @@ public final class Export implements AutoCloseable {
 
     private void rewrite(String dimension, Census census) throws IOException {
         Path regions = Layout.regionFolder(volume, folder, dimension);
+        rewrite(regions, aroundOldLight(regions, census), GameForm::withoutLight);
         rewrite(regions, census.chunks(Census.Count.WITHOUT_GAME_IDS), GameForm::withGameIds);
         rewrite(
                 regions.resolveSibling("poi"),
                 census.chunks(Census.Count.EDITED),
                 (poi, _) -> GameForm.withPoiUnchecked(poi));
+    }
+
+    /** The chunks that an older rule may have lit wrongly, with their neighbours, a region at a time. */
+    private Collection<List<ChunkPos>> aroundOldLight(Path regions, Census census) throws IOException {
+        RegionFolder stored = new RegionFolder(folder, regions, "", "");
+        SortedSet<ChunkPos> around = new TreeSet<>();
+        Regions open = new Regions(volume, 1, new CompositeMeterRegistry());
+        Pacer pacer = store.background().pacer();
+        try {
+            for (List<ChunkPos> unlit : census.chunks(Census.Count.UNLIT)) {
+                try (RegionFile file = open.borrow(stored, RegionPos.of(unlit.getFirst()))) {
+                    for (ChunkPos pos : unlit) {
+                        if (file.read(pos).payload() instanceof Payload payload && GameForm.hasOldLight(payload, pos))
+                            around.addAll(pos.around(1));
+                        pacer.pace();
+                    }
+                }
+            }
+        } finally {
+            open.close();
+        }
+        return around.stream().collect(Collectors.groupingBy(RegionPos::of)).values();
     }
 
     private void rewrite(Path regions, Iterable<List<ChunkPos>> chunks, BiFunction<Payload, ChunkPos, Payload> change)

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkyard.format.Cells;
 import dev.chunkyard.format.ChunkDecoder;
+import dev.chunkyard.format.ChunkEncoder;
 import dev.chunkyard.format.ChunkLight;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Compression;
@@ -97,6 +98,30 @@ class ReleasedLightTest {
         assertThat(PlainAnvil.finished(regions, true).values())
                 .hasSameSizeAs(before.values())
                 .allMatch(chunk -> chunk.light() != null);
+    }
+
+    @Test
+    void anExportHoldsNoLightThatMayBeWrong(@TempDir Path temp) throws IOException {
+        Map<ChunkPos, Payload> before = PlainAnvil.read(data.resolve("worlds/w/region"));
+        Path out = temp.resolve("out");
+        try (var server = new TestServer(data)) {
+            assertThat(server.run("export", "w", out.toString()).exit()).isZero();
+        }
+        Map<ChunkPos, Payload> exported = PlainAnvil.read(out.resolve("region"));
+        assertThat(exported).containsOnlyKeys(before.keySet());
+        exported.forEach((pos, payload) -> {
+            var chunk = ChunkDecoder.finished(payload, pos, true);
+            boolean right = List.of(17, 22, 23, 25).contains(pos.x());
+            assertThat(chunk.light() != null).as("chunk %s is lit", pos).isEqualTo(right);
+            assertThat(chunk.storesSky()).as("chunk %s has arrays", pos).isEqualTo(right);
+            assertThat(ChunkEncoder.encodeBare(chunk.chunk()).inflate())
+                    .isEqualTo(ChunkEncoder.encodeBare(ChunkDecoder.finished(before.get(pos), pos, true)
+                                    .chunk())
+                            .inflate());
+        });
+        PlainAnvil.read(data.resolve("worlds/w/region"))
+                .forEach((pos, kept) ->
+                        assertThat(kept.bytes()).isEqualTo(before.get(pos).bytes()));
     }
 
     private static ChunkLight light(TestServer server, String world, int x) {
