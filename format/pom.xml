@@ -23,6 +23,12 @@
       <groupId>at.yawk.lz4</groupId>
       <artifactId>lz4-java</artifactId>
     </dependency>
+    <!-- Only for Polar files, which no shard reads through us. -->
+    <dependency>
+      <groupId>com.github.luben</groupId>
+      <artifactId>zstd-jni</artifactId>
+      <optional>true</optional>
+    </dependency>
     <dependency>
       <groupId>net.minestom</groupId>
       <artifactId>data</artifactId>

@@ -4,9 +4,12 @@ module dev.chunkyard.format {
     requires static transitive org.jspecify;
     requires jlibdeflate;
     requires org.lz4.java;
+    // Only for Polar files.
+    requires static com.github.luben.zstd_jni;
     // Only for compiling the block table, which the build does.
     requires static com.google.gson;
     requires static net.minestom.data;
 
     exports dev.chunkyard.format;
+    exports dev.chunkyard.format.polar;
 }
