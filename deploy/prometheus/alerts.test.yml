@@ -184,7 +184,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, instance: yard}
             exp_annotations:
-              summary: Checkpoints keep failing. Saves will stop when the journal reaches its limit.
+              summary: Checkpoints keep failing. Saves to one world, or to all, will stop.
               runbook: docs/operations.md#chunkyardcheckpointsfailing
 
   - name: the journal stays near its limit

@@ -79,7 +79,7 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: Checkpoints keep failing. Saves will stop when the journal reaches its limit.
+          summary: Checkpoints keep failing. Saves to one world, or to all, will stop.
           runbook: docs/operations.md#chunkyardcheckpointsfailing
 
       - alert: ChunkyardJournalBacklog

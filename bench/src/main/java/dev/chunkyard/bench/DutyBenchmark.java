@@ -1,6 +1,5 @@
 package dev.chunkyard.bench;
 
-import dev.chunkyard.schedule.Background;
 import dev.chunkyard.schedule.Pacer;
 import java.util.List;
 
@@ -19,7 +18,7 @@ final class DutyBenchmark {
     }
 
     private static double measure(double duty, long taskNanos) {
-        Pacer pacer = new Background(duty, Pacer.Clock.SYSTEM).pacer();
+        Pacer pacer = new Pacer(() -> duty, Pacer.Clock.SYSTEM);
         long start = System.nanoTime();
         long worked = 0;
         while (System.nanoTime() - start < RUN_NANOS) {

@@ -7,13 +7,13 @@ import dev.chunkyard.format.Box;
 import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkEncoder;
 import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.group.Group;
 import dev.chunkyard.testkit.PlainAnvil;
 import dev.chunkyard.testkit.Terrain;
 import dev.chunkyard.testkit.TestWorlds;
-import dev.chunkyard.world.Dimension;
 import dev.chunkyard.world.Settings;
-import dev.chunkyard.world.Store;
 import dev.chunkyard.world.World;
+import dev.chunkyard.world.World.Dimension;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -94,7 +94,7 @@ public final class RelightBenchmark {
                 .mapToObj(i -> new ChunkPos(i % 64, i / 64))
                 .sorted()
                 .toList();
-        try (Store store = open(data, workers);
+        try (Group store = open(data, workers);
                 World world = store.catalogue().open("hills")) {
             Dimension dimension = world.dimension("");
             store.lighting().recompute(dimension, chunks).join();
@@ -126,7 +126,7 @@ public final class RelightBenchmark {
         return runs;
     }
 
-    private static Store open(Path data, int workers) throws IOException {
+    private static Group open(Path data, int workers) throws IOException {
         Settings usual = Settings.defaults();
         var settings = new Settings(
                 workers,
@@ -137,11 +137,11 @@ public final class RelightBenchmark {
                 0,
                 1,
                 usual.idleWorld());
-        return Store.open(new LocalDisk(), data, settings, InstantSource.system(), new SimpleMeterRegistry());
+        return Group.open(new LocalDisk(), data, settings, InstantSource.system(), new SimpleMeterRegistry());
     }
 
     private static Run relight(Path data, int workers) throws IOException {
-        try (Store store = open(data, workers);
+        try (Group store = open(data, workers);
                 World world = store.catalogue().open("hills")) {
             long start = System.nanoTime();
             long cpuStart = cpuNanos();

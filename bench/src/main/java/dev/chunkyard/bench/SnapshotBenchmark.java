@@ -3,6 +3,9 @@ package dev.chunkyard.bench;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import com.google.common.util.concurrent.Uninterruptibles;
+import dev.chunkyard.catalogue.Snapshot;
+import dev.chunkyard.commit.Batch;
+import dev.chunkyard.disk.DiskAction;
 import dev.chunkyard.disk.LocalDisk;
 import dev.chunkyard.format.BlockState;
 import dev.chunkyard.format.BlockTable;
@@ -12,17 +15,14 @@ import dev.chunkyard.format.ChunkEncoder;
 import dev.chunkyard.format.ChunkLight;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Paletted;
+import dev.chunkyard.group.Group;
 import dev.chunkyard.region.RegionPos;
 import dev.chunkyard.schedule.Workers;
-import dev.chunkyard.snapshot.Snapshot;
 import dev.chunkyard.snapshot.Snapshots;
 import dev.chunkyard.testkit.PlainAnvil;
 import dev.chunkyard.testkit.ReferenceLight;
 import dev.chunkyard.testkit.Terrain;
-import dev.chunkyard.world.Batch;
-import dev.chunkyard.world.Checkpoints;
 import dev.chunkyard.world.Settings;
-import dev.chunkyard.world.Store;
 import dev.chunkyard.world.World;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
@@ -64,12 +64,12 @@ public final class SnapshotBenchmark {
     /** One stretch: the action, and then the checkpoint that copies the region files that it left shared. */
     private record Stretch(double actionMillis, double medianSaveMillis, double slowestSaveMillis) {}
 
-    private final Store store;
+    private final Group store;
     private final World world;
     private final Queue<Long> saveNanos = new ConcurrentLinkedQueue<>();
     private volatile boolean stopped;
 
-    private SnapshotBenchmark(Store store, World world) {
+    private SnapshotBenchmark(Group store, World world) {
         this.store = store;
         this.world = world;
     }
@@ -79,10 +79,10 @@ public final class SnapshotBenchmark {
         try {
             generate(data.resolve("worlds/flat/region"));
             SimpleMeterRegistry registry = new SimpleMeterRegistry();
-            try (Store store =
-                            Store.open(new LocalDisk(), data, Settings.defaults(), InstantSource.system(), registry);
+            try (Group store =
+                            Group.open(new LocalDisk(), data, Settings.defaults(), InstantSource.system(), registry);
                     World world = store.catalogue().open("flat")) {
-                Snapshots snapshots = new Snapshots(store, InstantSource.system(), registry);
+                Snapshots snapshots = store.snapshots();
                 long before = diskBytes(data);
                 snapshots.create(world, null, Snapshot.Cause.MANUAL);
                 long more = diskBytes(data) - before;
@@ -117,7 +117,7 @@ public final class SnapshotBenchmark {
         print("checkpoint alone", plain);
     }
 
-    private Stretch stretch(Checkpoints.Action action) throws IOException {
+    private Stretch stretch(DiskAction action) throws IOException {
         Uninterruptibles.sleepUninterruptibly(SETTLE);
         saveNanos.clear();
         long start = System.nanoTime();

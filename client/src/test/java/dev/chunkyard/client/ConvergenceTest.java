@@ -11,9 +11,9 @@ import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkEdit;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Decoded;
+import dev.chunkyard.group.Group;
 import dev.chunkyard.testkit.Relay;
 import dev.chunkyard.testkit.Terrain;
-import dev.chunkyard.world.Store;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -125,7 +125,7 @@ class ConvergenceTest {
     private static Set<Edit> observeCommits(Network network) {
         Set<Edit> stored = ConcurrentHashMap.newKeySet();
         Map<ChunkPos, ChunkData> last = new HashMap<>();
-        Store store = network.server().store();
+        Group store = network.server().group();
         store.feed().observe((dimension, pos, edited) -> {
             if (!edited) return;
             try {

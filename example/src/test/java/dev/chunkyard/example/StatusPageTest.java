@@ -2,12 +2,12 @@ package dev.chunkyard.example;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.chunkyard.catalogue.Snapshot;
 import dev.chunkyard.client.Chunkyard;
 import dev.chunkyard.client.Claim;
 import dev.chunkyard.disk.LocalDisk;
 import dev.chunkyard.server.ChunkyardServer;
 import dev.chunkyard.server.ServerConfig;
-import dev.chunkyard.snapshot.Snapshot;
 import dev.chunkyard.testkit.Terrain;
 import dev.chunkyard.world.World;
 import java.awt.Color;
@@ -114,8 +114,8 @@ class StatusPageTest {
 
     @Test
     void aShardNamedWithHtmlShowsAsText() throws IOException {
-        try (World world = server.store().catalogue().open("meadow")) {
-            server.snapshots().create(world, "before&amp;after", Snapshot.Cause.MANUAL);
+        try (World world = server.group().catalogue().open("meadow")) {
+            server.group().snapshots().create(world, "before&amp;after", Snapshot.Cause.MANUAL);
         }
         try (Claim _ = shard.world("meadow").claim(new BlockVec(0, 0, 0), new BlockVec(15, 0, 15), Duration.ZERO)) {
             signIn(CLOSE_UP, TOKEN);

@@ -4,7 +4,7 @@ import com.google.common.base.Throwables;
 import dev.chunkyard.config.ConfigException;
 import dev.chunkyard.config.Reasons;
 import dev.chunkyard.format.FormatException;
-import dev.chunkyard.rpc.Calls;
+import dev.chunkyard.rpc.Statuses;
 import dev.chunkyard.world.Refusal;
 import io.grpc.Status;
 import io.grpc.StatusException;
@@ -29,7 +29,7 @@ final class Failure extends RuntimeException {
             case Failure failure -> failure;
             case StatusRuntimeException e -> of(e.getStatus());
             case StatusException e -> of(e.getStatus());
-            case Refusal e -> of(Calls.status(e));
+            case Refusal e -> of(Statuses.of(e));
             case ConfigException e -> new Failure(Exit.USAGE, String.valueOf(e.getMessage()));
             case FormatException e -> new Failure(Exit.FAILED, String.valueOf(e.getMessage()));
             case IOException e -> new Failure(Exit.FAILED, Reasons.of(e));

@@ -2,6 +2,7 @@ package dev.chunkyard.cli;
 
 import com.google.protobuf.UnsafeByteOperations;
 import dev.chunkyard.config.Values;
+import dev.chunkyard.source.SourceOptions;
 import dev.chunkyard.source.WorldSource;
 import dev.chunkyard.v1.FilePiece;
 import dev.chunkyard.v1.ImportWorldRequest;
@@ -64,7 +65,7 @@ final class ImportCommand implements Callable<Integer> {
                 ImportWorldRequest.Start.newBuilder().setName(Names.world(name)).setDryRun(dryRun);
         sky.forEach((key, value) -> start.putSky(Names.dimension(key), bool(value)));
         WorldReport.Builder report = WorldReport.newBuilder();
-        try (WorldSource source = WorldSource.open(path, new WorldSource.Options(folder, dimension, alone));
+        try (WorldSource source = WorldSource.open(path, new SourceOptions(folder, dimension, alone));
                 Stages stages = new Stages(output)) {
             var call =
                     TransferServiceGrpc.newBlockingV2Stub(connection.channel()).importWorld();

@@ -23,7 +23,7 @@ public final class HttpListener implements AutoCloseable {
     private final WebServer server;
 
     /**
-     * Starts listening, which it does before the store is open so that a long replay is not taken for a hang.
+     * Starts listening, which it does before the worlds are open so that a long replay is not taken for a hang.
      *
      * @param routes adds the other paths; whatever names a world goes under {@code /api/}, behind the guard
      */

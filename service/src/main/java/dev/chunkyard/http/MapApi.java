@@ -1,14 +1,15 @@
 package dev.chunkyard.http;
 
+import dev.chunkyard.catalogue.Catalogue;
+import dev.chunkyard.claim.Claims;
 import dev.chunkyard.format.Box;
 import dev.chunkyard.map.Atlas;
 import dev.chunkyard.map.Layer;
 import dev.chunkyard.map.Place;
 import dev.chunkyard.map.Tile;
-import dev.chunkyard.world.Claim;
+import dev.chunkyard.state.Claim;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
-import dev.chunkyard.world.Store;
 import dev.chunkyard.world.World;
 import java.io.IOException;
 import java.util.HashMap;
@@ -25,12 +26,12 @@ final class MapApi {
 
     private static final int MAX_OVERLAYS = 2048;
 
-    /** {@code mainland} is null if there is nothing to see. */
+    /** {@code builtArea} is null if there is nothing to see. */
     record Opening(
             UUID id,
             List<String> dimensions,
             String dimension,
-            @Nullable Box mainland) {}
+            @Nullable Box builtArea) {}
 
     /** {@code stamps} is by "x,z". */
     record View(UUID id, Map<String, String> stamps, List<EditRow> edits, List<StatusApi.ClaimRow> claims) {}
@@ -38,19 +39,21 @@ final class MapApi {
     /** In chunk coordinates. */
     record EditRow(int x, int z, long ageSeconds) {}
 
-    private final Store store;
+    private final Catalogue catalogue;
+    private final Claims claims;
     private final Atlas atlas;
 
-    MapApi(Store store, Atlas atlas) {
-        this.store = store;
+    MapApi(Catalogue catalogue, Claims claims, Atlas atlas) {
+        this.catalogue = catalogue;
+        this.claims = claims;
         this.atlas = atlas;
     }
 
     /** Opens the dimension that is asked for, or else the overworld, or else the first that the world has. */
     Opening open(Query query) throws IOException {
-        Place asked = query.place(store.catalogue());
+        Place asked = query.place(catalogue);
         List<String> dimensions;
-        try (World world = store.catalogue().open(asked.world())) {
+        try (World world = catalogue.open(asked.world())) {
             dimensions = List.copyOf(world.dimensionKeys());
         }
         if (dimensions.isEmpty()) dimensions = List.of(Names.OVERWORLD);
@@ -58,13 +61,13 @@ final class MapApi {
                 .filter(dimensions::contains)
                 .findFirst()
                 .orElse(dimensions.getFirst());
-        Box mainland = atlas.mainland(new Place(asked.world(), dimension)).orElse(null);
-        return new Opening(asked.world().id(), dimensions, dimension, mainland);
+        Box builtArea = atlas.builtArea(new Place(asked.world(), dimension)).orElse(null);
+        return new Opening(asked.world().id(), dimensions, dimension, builtArea);
     }
 
     /** Is asked every second, and so must not open the world. The view is the tiles from x1,z1 to x2,z2. */
     View view(Query query) throws IOException {
-        Place place = query.place(store.catalogue());
+        Place place = query.place(catalogue);
         int level = query.integer("level");
         Tile first = Tile.checked(place, level, query.integer("x1"), query.integer("z1"));
         Tile last = Tile.checked(place, level, query.integer("x2"), query.integer("z2"));
@@ -88,8 +91,8 @@ final class MapApi {
     }
 
     Atlas.Picture tile(Query query) throws IOException {
-        Tile tile = Tile.checked(
-                query.place(store.catalogue()), query.integer("level"), query.integer("x"), query.integer("z"));
+        Tile tile =
+                Tile.checked(query.place(catalogue), query.integer("level"), query.integer("x"), query.integer("z"));
         Layer layer = switch (query.text("layer")) {
             case "terrain" -> Layer.TERRAIN;
             case "light" -> Layer.LIGHT;
@@ -106,7 +109,7 @@ final class MapApi {
     }
 
     private List<StatusApi.ClaimRow> claims(Place place, Box area) {
-        return store.claims().list(place.world()).stream()
+        return claims.list(place.world()).stream()
                 .filter(held -> !(held.claim().area() instanceof Claim.Area claimed)
                         || (claimed.dimension().equals(place.dimension())
                                 && claimed.box().sharesChunkWith(area)))

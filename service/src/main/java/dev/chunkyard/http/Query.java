@@ -2,8 +2,8 @@ package dev.chunkyard.http;
 
 import dev.chunkyard.access.Grants;
 import dev.chunkyard.access.Scope;
+import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.map.Place;
-import dev.chunkyard.world.Catalogue;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
 import dev.chunkyard.world.World;

@@ -1,13 +1,14 @@
 package dev.chunkyard.http;
 
+import dev.chunkyard.catalogue.Catalogue;
+import dev.chunkyard.claim.Claims;
 import dev.chunkyard.format.Box;
+import dev.chunkyard.region.Regions;
 import dev.chunkyard.rpc.Shards;
 import dev.chunkyard.snapshot.Snapshots;
-import dev.chunkyard.world.Claim;
-import dev.chunkyard.world.Claims;
+import dev.chunkyard.state.Claim;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
-import dev.chunkyard.world.Store;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.List;
@@ -62,12 +63,16 @@ final class StatusApi {
 
     record RegionRow(String world, String dimension, int x, int z, double waitedMillis, long holds) {}
 
-    private final Store store;
+    private final Catalogue catalogue;
+    private final Claims claims;
+    private final Regions regions;
     private final Shards shards;
     private final Snapshots snapshots;
 
-    StatusApi(Store store, Shards shards, Snapshots snapshots) {
-        this.store = store;
+    StatusApi(Catalogue catalogue, Claims claims, Regions regions, Shards shards, Snapshots snapshots) {
+        this.catalogue = catalogue;
+        this.claims = claims;
+        this.regions = regions;
         this.shards = shards;
         this.snapshots = snapshots;
     }
@@ -84,7 +89,7 @@ final class StatusApi {
 
     private Stream<String> worlds(Query query) throws IOException {
         String filter = query.text("filter").strip().toLowerCase(Locale.ROOT);
-        return store.catalogue().names().stream()
+        return catalogue.names().stream()
                 .filter(query::mayRead)
                 .filter(name -> name.toLowerCase(Locale.ROOT).contains(filter));
     }
@@ -101,7 +106,7 @@ final class StatusApi {
     }
 
     private Stream<ClaimRow> claims(Query query) {
-        return store.claims().list().stream()
+        return claims.list().stream()
                 .map(ClaimRow::of)
                 .filter(row -> query.mayRead(row.world()))
                 .sorted(Comparator.comparing(ClaimRow::world).thenComparingLong(ClaimRow::token));
@@ -124,7 +129,7 @@ final class StatusApi {
     }
 
     private Stream<RegionRow> regions(Query query) {
-        return store.regions().contention().stream()
+        return regions.contention().stream()
                 .filter(region -> region.waited().isPositive() && query.mayRead(region.world()))
                 .limit(REGIONS)
                 .map(region -> new RegionRow(

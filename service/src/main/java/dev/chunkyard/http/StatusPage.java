@@ -3,12 +3,14 @@ package dev.chunkyard.http;
 import static java.util.Objects.requireNonNull;
 
 import com.google.gson.Gson;
+import dev.chunkyard.catalogue.Catalogue;
+import dev.chunkyard.claim.Claims;
 import dev.chunkyard.map.Atlas;
+import dev.chunkyard.region.Regions;
 import dev.chunkyard.rpc.Shards;
 import dev.chunkyard.snapshot.Snapshots;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
-import dev.chunkyard.world.Store;
 import io.helidon.http.HeaderNames;
 import io.helidon.http.Status;
 import io.helidon.webserver.http.Handler;
@@ -55,7 +57,7 @@ public final class StatusPage {
         Object answer(Apis apis, Query query) throws IOException;
     }
 
-    /** Null while there is no store: the listener starts before it, and stops after it. */
+    /** Null while the worlds are not open: the listener starts before them, and stops after them. */
     private volatile @Nullable Apis apis;
 
     public void addRoutes(HttpRouting.Builder routing) {
@@ -68,9 +70,11 @@ public final class StatusPage {
                 .get("/api/tile", api((all, query) -> all.map().tile(query)));
     }
 
-    /** Shows a store until the result is closed. */
-    public Closeable show(Store store, Shards shards, Snapshots snapshots, Atlas atlas) {
-        apis = new Apis(new StatusApi(store, shards, snapshots), new MapApi(store, atlas));
+    /** Shows the worlds until the result is closed. */
+    public Closeable show(
+            Catalogue catalogue, Claims claims, Regions regions, Shards shards, Snapshots snapshots, Atlas atlas) {
+        apis = new Apis(
+                new StatusApi(catalogue, claims, regions, shards, snapshots), new MapApi(catalogue, claims, atlas));
         return () -> apis = null;
     }
 

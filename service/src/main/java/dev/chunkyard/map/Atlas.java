@@ -5,12 +5,11 @@ import static java.util.Objects.requireNonNull;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.Scheduler;
+import dev.chunkyard.feed.Feed;
 import dev.chunkyard.format.Box;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.metrics.Histograms;
-import dev.chunkyard.world.Dimension;
-import dev.chunkyard.world.Feed;
-import dev.chunkyard.world.Store;
+import dev.chunkyard.world.World.Dimension;
 import dev.chunkyard.world.WorldRef;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -42,29 +41,27 @@ public final class Atlas implements Feed.Observer, AutoCloseable {
     @SuppressWarnings("ArrayRecordComponent")
     public record Picture(String stamp, byte[] png) {}
 
-    private final Store store;
-    private final Scout scout;
+    private final MapReader reader;
     private final RecentEdits edits;
     private final Cache<Tile, Drawing> drawings;
     private final Cache<Tile, String> stamps;
-    private final Cache<Place, Box> mainlands =
+    private final Cache<Place, Box> builtAreas =
             Caffeine.newBuilder().maximumSize(256).expireAfterWrite(UNSEEN).build();
     private final Map<Drawing.Effort, Timer> timers = new EnumMap<>(Drawing.Effort.class);
 
-    /** Starts following the store, with up to a sixteenth of the heap or 64 MiB for tiles. */
-    public static Atlas of(Store store, InstantSource clock, MeterRegistry registry) {
-        return of(store, Math.min(Runtime.getRuntime().maxMemory() / 16, 64 << 20), clock, registry);
+    /** Starts following the feed, with up to a sixteenth of the heap or 64 MiB for tiles. */
+    public static Atlas of(MapReader reader, Feed feed, InstantSource clock, MeterRegistry registry) {
+        return of(reader, feed, Math.min(Runtime.getRuntime().maxMemory() / 16, 64 << 20), clock, registry);
     }
 
-    static Atlas of(Store store, long cacheBytes, InstantSource clock, MeterRegistry registry) {
-        Atlas atlas = new Atlas(store, cacheBytes, clock, registry);
-        store.feed().observe(atlas);
+    static Atlas of(MapReader reader, Feed feed, long cacheBytes, InstantSource clock, MeterRegistry registry) {
+        Atlas atlas = new Atlas(reader, cacheBytes, clock, registry);
+        feed.observe(atlas);
         return atlas;
     }
 
-    private Atlas(Store store, long cacheBytes, InstantSource clock, MeterRegistry registry) {
-        this.store = store;
-        scout = new Scout(store, registry);
+    private Atlas(MapReader reader, long cacheBytes, InstantSource clock, MeterRegistry registry) {
+        this.reader = reader;
         edits = new RecentEdits(clock);
         drawings = expiring()
                 .maximumWeight(cacheBytes)
@@ -99,7 +96,7 @@ public final class Atlas implements Feed.Observer, AutoCloseable {
         String stamp = stamp(tile);
         Drawing drawing = drawings.get(tile, Drawing::new);
         try {
-            Drawing.Result result = drawing.picture(layer, scout);
+            Drawing.Result result = drawing.picture(layer, reader);
             Histograms.lap(requireNonNull(timers.get(result.effort())), start);
             // Has the cache weigh it again.
             drawings.asMap().replace(tile, drawing, drawing);
@@ -111,10 +108,10 @@ public final class Atlas implements Feed.Observer, AutoCloseable {
     }
 
     /** Where a map should open, or empty if there is nothing to see. */
-    public Optional<Box> mainland(Place place) throws IOException {
-        if (mainlands.getIfPresent(place) instanceof Box known) return Optional.of(known);
-        Optional<Box> found = scout.visit(place, dimension -> Mainland.of(dimension, scout, store.volume()));
-        found.ifPresent(box -> mainlands.put(place, box));
+    public Optional<Box> builtArea(Place place) throws IOException {
+        if (builtAreas.getIfPresent(place) instanceof Box known) return Optional.of(known);
+        Optional<Box> found = reader.visit(place, dimension -> BuiltArea.of(dimension, reader, reader.volume()));
+        found.ifPresent(box -> builtAreas.put(place, box));
         return found;
     }
 
@@ -137,15 +134,15 @@ public final class Atlas implements Feed.Observer, AutoCloseable {
     @Override
     public void removed(WorldRef world) {
         edits.forget(world);
-        mainlands.asMap().keySet().removeIf(place -> place.world().equals(world));
+        builtAreas.asMap().keySet().removeIf(place -> place.world().equals(world));
         drawings.asMap().keySet().removeIf(tile -> tile.place().world().equals(world));
         stamps.asMap().keySet().removeIf(tile -> tile.place().world().equals(world));
     }
 
-    /** Ends the drawing that is under way, after which the store may close. */
+    /** Ends the drawing that is under way, after which the worlds may close. */
     @Override
     public void close() {
-        scout.close();
+        reader.close();
     }
 
     private static Caffeine<Object, Object> expiring() {

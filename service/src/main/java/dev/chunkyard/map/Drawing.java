@@ -61,13 +61,13 @@ final class Drawing {
     }
 
     /** The layer with every change so far. The world is opened only if there is something to read. */
-    Result picture(Layer layer, Scout scout) throws IOException {
+    Result picture(Layer layer, MapReader reader) throws IOException {
         drawing.lock();
         try {
-            Effort effort = update(scout);
+            Effort effort = update(reader);
             byte[] png = pngs.get(layer);
             if (png == null) {
-                png = raster instanceof Raster pixels ? scout.paced(() -> pixels.png(layer)) : new byte[0];
+                png = raster instanceof Raster pixels ? reader.paced(() -> pixels.png(layer)) : new byte[0];
                 pngs.put(layer, png);
             }
             bytes = (raster == null ? 0 : Raster.BYTES)
@@ -78,18 +78,18 @@ final class Drawing {
         }
     }
 
-    private Effort update(Scout scout) throws IOException {
+    private Effort update(MapReader reader) throws IOException {
         BitSet stale = takeChanged();
         if (whole && stale.isEmpty()) return Effort.CACHED;
         boolean patch = whole && stale.cardinality() <= MAX_CHUNKS;
         // The changes have been taken, so a failure must lead to a fresh start.
         whole = false;
         pngs.clear();
-        Effort effort = scout.visit(tile.place(), dimension -> {
+        Effort effort = reader.visit(tile.place(), dimension -> {
             List<ChunkPos> chunks = patch
                     ? onePerSquare(stale.stream().mapToObj(tile::chunk).toList())
-                    : startAfresh(scout.chunks(dimension, scout.regions(dimension, tile.area()), tile.area()));
-            scout.look(dimension, chunks, this::paint);
+                    : startAfresh(reader.chunks(dimension, reader.regions(dimension, tile.area()), tile.area()));
+            reader.look(dimension, chunks, this::paint);
             return patch ? Effort.PATCHED : Effort.DRAWN;
         });
         whole = true;

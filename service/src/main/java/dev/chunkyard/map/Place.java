@@ -1,6 +1,6 @@
 package dev.chunkyard.map;
 
-import dev.chunkyard.world.Dimension;
+import dev.chunkyard.world.World.Dimension;
 import dev.chunkyard.world.WorldRef;
 
 /** A dimension of one world, named without holding that world in memory. */

@@ -18,6 +18,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -39,7 +40,7 @@ public final class RegionFile implements AutoCloseable {
             RegionHeader header,
             @Nullable String headerDamage) {}
 
-    private final Regions owner;
+    private final Consumer<RegionFile> giveBack;
     private final Volume volume;
     private final RegionFolder folder;
     private final RegionPos pos;
@@ -47,14 +48,19 @@ public final class RegionFile implements AutoCloseable {
     private final AtomicReferenceArray<@Nullable Verdict> verdicts = new AtomicReferenceArray<>(RegionPos.SLOTS);
     private volatile @Nullable Opened opened;
 
-    /** Guarded by the owner. */
+    /** Guarded by the lender. */
     int borrowers;
 
     /** The header in memory is logged but not yet in the file, so the region must not be opened afresh. */
     volatile boolean headerUnwritten;
 
-    RegionFile(Regions owner, Volume volume, RegionFolder folder, RegionPos pos, RegionSemaphore semaphore) {
-        this.owner = owner;
+    RegionFile(
+            Consumer<RegionFile> giveBack,
+            Volume volume,
+            RegionFolder folder,
+            RegionPos pos,
+            RegionSemaphore semaphore) {
+        this.giveBack = giveBack;
         this.volume = volume;
         this.folder = folder;
         this.pos = pos;
@@ -244,6 +250,6 @@ public final class RegionFile implements AutoCloseable {
 
     @Override
     public void close() {
-        owner.giveBack(this);
+        giveBack.accept(this);
     }
 }

@@ -129,6 +129,9 @@ public final class RegionWriter {
         try (DiskFile file = volume.open(path, Disk.Mode.WRITE)) {
             file.writeFully(image, 0);
             file.sync();
+        } catch (IOException e) {
+            // A world that cannot be written must not keep the others from starting.
+            if (!same || volume.isStopped()) throw e;
         }
     }
 

@@ -42,19 +42,20 @@ public final class Regions implements AutoCloseable {
 
     public synchronized RegionFile borrow(RegionFolder folder, RegionPos pos) {
         RegionFile region = open.computeIfAbsent(
-                new Key(folder, pos), _ -> new RegionFile(this, volume, folder, pos, new RegionSemaphore(timers)));
+                new Key(folder, pos),
+                _ -> new RegionFile(this::giveBack, volume, folder, pos, new RegionSemaphore(timers)));
         region.borrowers++;
         return region;
     }
 
     /** A private view of a region that knows nothing of earlier reads. It is right only while nothing writes the file. */
     public synchronized RegionFile borrowUncached(RegionFolder folder, RegionPos pos) {
-        RegionFile region = new RegionFile(this, volume, folder, pos, new RegionSemaphore(timers));
+        RegionFile region = new RegionFile(this::giveBack, volume, folder, pos, new RegionSemaphore(timers));
         region.borrowers++;
         return region;
     }
 
-    synchronized void giveBack(RegionFile returned) {
+    private synchronized void giveBack(RegionFile returned) {
         returned.borrowers--;
         if (returned.borrowers == 0 && !returned.equals(open.get(new Key(returned.folder(), returned.pos()))))
             closeFile(returned);

@@ -9,7 +9,7 @@ import dev.chunkyard.region.RegionFile;
 import dev.chunkyard.region.RegionHeader;
 import dev.chunkyard.region.RegionPos;
 import dev.chunkyard.region.Verdict;
-import dev.chunkyard.schedule.Workers;
+import dev.chunkyard.schedule.Background;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -31,14 +31,13 @@ record RegionCheck(SortedMap<ChunkPos, Verdict> sound, List<Damage> damage) {
 
     private static final int SLICE_CHUNKS = 8;
 
-    static RegionCheck of(RegionFile region, boolean hasSky, Workers workers, Workers.Account account)
-            throws IOException {
+    static RegionCheck of(RegionFile region, boolean hasSky, Background background) throws IOException {
         RegionCheck check = new RegionCheck(new TreeMap<>(), new ArrayList<>());
         if (region.headerDamage() instanceof String reason) {
             check.damage.add(new Damage(null, Damage.Kind.HEADER, reason, null));
             return check;
         }
-        for (Slot slot : workers.map(account, region.chunks(), SLICE_CHUNKS, pos -> read(region, pos, hasSky))) {
+        for (Slot slot : background.map(region.chunks(), SLICE_CHUNKS, pos -> read(region, pos, hasSky))) {
             if (slot.verdict() != null) check.sound.put(slot.pos(), slot.verdict());
             if (slot.damage() != null) check.damage.add(slot.damage());
         }

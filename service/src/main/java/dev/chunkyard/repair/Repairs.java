@@ -2,20 +2,25 @@ package dev.chunkyard.repair;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.chunkyard.disk.Volume;
+import dev.chunkyard.format.ChunkData;
+import dev.chunkyard.format.ChunkDecoder;
+import dev.chunkyard.format.ChunkEncoder;
 import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.format.Decoded;
 import dev.chunkyard.region.RegionFile;
 import dev.chunkyard.region.RegionPos;
 import dev.chunkyard.region.RegionWriter;
-import dev.chunkyard.world.Dimension;
+import dev.chunkyard.region.Verdict;
+import dev.chunkyard.schedule.Background;
+import dev.chunkyard.state.QuarantinedSaves;
 import dev.chunkyard.world.Refusal;
-import dev.chunkyard.world.SetAside;
-import dev.chunkyard.world.Store;
+import dev.chunkyard.world.World.Dimension;
+import dev.chunkyard.writeback.Backpressure;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Stream;
@@ -35,14 +40,30 @@ public final class Repairs {
 
     private static final Logger LOG = LoggerFactory.getLogger(Repairs.class);
 
-    private final Store store;
+    private final Volume volume;
+    private final Path data;
+    private final LiveRegions regions;
+    private final QuarantinedSaves saves;
+    private final Background background;
+    private final Backpressure backpressure;
 
-    public Repairs(Store store) {
-        this.store = store;
+    public Repairs(
+            Volume volume,
+            Path data,
+            LiveRegions regions,
+            QuarantinedSaves saves,
+            Background background,
+            Backpressure backpressure) {
+        this.volume = volume;
+        this.data = data;
+        this.regions = regions;
+        this.saves = saves;
+        this.background = background;
+        this.backpressure = backpressure;
     }
 
     public Report verify(Dimension dimension, RegionPos pos) throws IOException {
-        return store.mending().read(dimension, pos, region -> {
+        return regions.read(dimension, pos, region -> {
             RegionCheck check = check(dimension, region);
             return new Report(check.sound().size(), check.damage(), null);
         });
@@ -52,29 +73,24 @@ public final class Repairs {
     public Report repair(Dimension dimension, RegionPos pos) throws IOException {
         Report found = verify(dimension, pos);
         if (found.damage().isEmpty()) return found;
-        store.room().checkDisk();
-        store.lighting().settle();
+        backpressure.checkDisk();
+
         try {
-            store.room().awaitMemory();
+            backpressure.awaitMemory(dimension.world());
         } catch (Refusal _) {
             // The checkpoint that would make room may be failing on this very damage.
         }
-        Set<ChunkPos> changed = new HashSet<>();
-        Report report = store.mending().change(dimension, pos, region -> rebuild(dimension, region, changed));
-        SetAside.apply(store, dimension, changed);
-        return report;
+        return regions.change(dimension, pos, region -> rebuild(dimension, region));
     }
 
     private RegionCheck check(Dimension dimension, RegionFile region) throws IOException {
-        return RegionCheck.of(
-                region, dimension.hasSky(), store.workers(), store.background().account());
+        return RegionCheck.of(region, dimension.hasSky(), background);
     }
 
-    /** Adds to {@code changed} the chunks that were salvaged or lost. */
-    private Report rebuild(Dimension dimension, RegionFile region, Set<ChunkPos> changed) throws IOException {
+    private Report rebuild(Dimension dimension, RegionFile region) throws IOException {
         RegionCheck check = check(dimension, region);
         if (check.damage().isEmpty()) return new Report(check.sound().size(), List.of(), null);
-        Path quarantine = Quarantine.keep(store.volume(), store.folder(), dimension, region, check.damage());
+        Path quarantine = Quarantine.keep(volume, data, dimension, region, check.damage());
 
         SortedMap<ChunkPos, RegionWriter.Source> chunks = new TreeMap<>();
         check.sound()
@@ -82,11 +98,11 @@ public final class Repairs {
                         pos,
                         new RegionWriter.Source(
                                 () -> requireNonNull(region.read(pos).payload()), verdict)));
-        Map<ChunkPos, RegionWriter.Source> salvaged = Salvage.of(store.volume(), region, dimension.hasSky());
+        Map<ChunkPos, RegionWriter.Source> salvaged = Salvage.of(volume, region, dimension.hasSky());
         SortedMap<ChunkPos, Damage.Remedy> remedies = new TreeMap<>();
         for (ChunkPos pos : region.chunks()) {
             if (chunks.containsKey(pos)) continue;
-            if (store.mending().remembered(dimension, pos) instanceof RegionWriter.Source exact) {
+            if (regions.remembered(dimension, pos) instanceof RegionWriter.Source exact) {
                 chunks.put(pos, exact);
             } else if (salvaged.get(pos) instanceof RegionWriter.Source copy) {
                 chunks.put(pos, copy);
@@ -95,8 +111,18 @@ public final class Repairs {
                 remedies.put(pos, Damage.Remedy.LOST);
             }
         }
-        changed.addAll(remedies.keySet());
-        store.mending().replace(dimension, region.pos(), chunks, changed);
+        // In the same file, so that no crash leaves a sound region whose saves are still in quarantine.
+        for (var missed : saves.missedBy(dimension, remedies.keySet()).entrySet()) {
+            ChunkPos pos = missed.getKey();
+            ChunkData found = chunks.get(pos) instanceof RegionWriter.Source copy
+                            && ChunkDecoder.decode(copy.bytes().read(), pos, false) instanceof Decoded.Finished finished
+                    ? finished.chunk()
+                    : null;
+            if (!(missed.getValue().apply(found) instanceof ChunkData caughtUp)) continue;
+            chunks.put(pos, new RegionWriter.Source(() -> ChunkEncoder.encode(caughtUp, null), Verdict.UNLIT));
+            remedies.put(pos, Damage.Remedy.SALVAGED);
+        }
+        regions.replace(dimension, region.pos(), chunks, remedies.keySet());
 
         List<Damage> done = check.damage().stream()
                 .map(damage -> damage.chunk() == null

@@ -2,9 +2,9 @@ package dev.chunkyard.rpc;
 
 import dev.chunkyard.access.Grants;
 import dev.chunkyard.access.Scope;
+import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.schedule.Workers;
 import dev.chunkyard.v1.WorldName;
-import dev.chunkyard.world.Catalogue;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
 import dev.chunkyard.world.World;
@@ -21,11 +21,9 @@ public record Caller(Shards.Shard shard, Grants grants) {
     /** Set by whatever checks tokens. Without it, everything is allowed. */
     public static final Context.Key<Grants> GRANTS = Context.keyWithDefault("grants", Grants.ALL);
 
-    static final Context.Key<Shards.Shard> SHARD = Context.key("shard");
-
     /** The caller, on a thread that gRPC called. */
     public static Caller current() {
-        return new Caller(SHARD.get(), GRANTS.get());
+        return new Caller(Shards.CURRENT.get(), GRANTS.get());
     }
 
     public void require(Scope scope, String world) {

@@ -3,11 +3,20 @@ package dev.chunkyard.rpc;
 import static java.util.Objects.requireNonNull;
 
 import dev.chunkyard.access.Scope;
+import dev.chunkyard.catalogue.Catalogue;
+import dev.chunkyard.claim.Claims;
+import dev.chunkyard.commit.Batch;
+import dev.chunkyard.commit.Commits;
+import dev.chunkyard.commit.SaveResult;
+import dev.chunkyard.feed.Feed;
 import dev.chunkyard.format.Box;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Limits;
+import dev.chunkyard.load.Loaded;
+import dev.chunkyard.load.Loads;
 import dev.chunkyard.metrics.Histograms;
 import dev.chunkyard.region.RegionPos;
+import dev.chunkyard.schedule.Background;
 import dev.chunkyard.v1.BatchLoadRequest;
 import dev.chunkyard.v1.BatchLoadResponse;
 import dev.chunkyard.v1.BatchSaveRequest;
@@ -22,13 +31,10 @@ import dev.chunkyard.v1.SaveRequest;
 import dev.chunkyard.v1.SaveResponse;
 import dev.chunkyard.v1.WatchRequest;
 import dev.chunkyard.v1.WatchResponse;
-import dev.chunkyard.world.Answer;
-import dev.chunkyard.world.Batch;
-import dev.chunkyard.world.Dimension;
-import dev.chunkyard.world.Loaded;
+import dev.chunkyard.watch.Watch;
 import dev.chunkyard.world.Refusal;
-import dev.chunkyard.world.Store;
 import dev.chunkyard.world.World;
+import dev.chunkyard.world.World.Dimension;
 import io.grpc.Status;
 import io.grpc.stub.StreamObserver;
 import io.micrometer.core.instrument.Counter;
@@ -47,18 +53,36 @@ import java.util.concurrent.ConcurrentHashMap;
 public final class ChunkRpc extends ChunkServiceGrpc.ChunkServiceImplBase {
     private static final int STREAMED_CHUNKS = 64;
 
-    private final Store store;
+    private final Catalogue catalogue;
+    private final Loads loads;
+    private final Commits commits;
+    private final Feed feed;
+    private final Claims claims;
+    private final Background background;
     private final Shards shards;
-    private final Timer loads;
-    private final Timer saves;
+    private final Timer loadTimes;
+    private final Timer saveTimes;
     private final Map<LoadedChunk.Outcome, Counter> loaded = new EnumMap<>(LoadedChunk.Outcome.class);
     private final Set<WatchCall> watches = ConcurrentHashMap.newKeySet();
 
-    public ChunkRpc(Store store, Shards shards, MeterRegistry registry) {
-        this.store = store;
+    public ChunkRpc(
+            Catalogue catalogue,
+            Loads loads,
+            Commits commits,
+            Feed feed,
+            Claims claims,
+            Background background,
+            Shards shards,
+            MeterRegistry registry) {
+        this.catalogue = catalogue;
+        this.loads = loads;
+        this.commits = commits;
+        this.feed = feed;
+        this.claims = claims;
+        this.background = background;
         this.shards = shards;
-        loads = Histograms.timer(registry, "chunkyard.load", "One Load or BatchLoad call");
-        saves = Histograms.timer(registry, "chunkyard.save", "One Save or BatchSave call, until it is durable");
+        loadTimes = Histograms.timer(registry, "chunkyard.load", "One Load or BatchLoad call");
+        saveTimes = Histograms.timer(registry, "chunkyard.save", "One Save or BatchSave call, until it is durable");
         for (var outcome : EnumSet.range(LoadedChunk.Outcome.FOUND, LoadedChunk.Outcome.UNAVAILABLE)) {
             loaded.put(
                     outcome,
@@ -96,10 +120,10 @@ public final class ChunkRpc extends ChunkServiceGrpc.ChunkServiceImplBase {
     @Override
     public void loadAll(DimensionName request, StreamObserver<BatchLoadResponse> response) {
         Calls.streaming(response, (caller, out) -> {
-            try (World world = caller.open(store.catalogue(), request.getWorld(), Scope.READ)) {
+            try (World world = caller.open(catalogue, request.getWorld(), Scope.READ)) {
                 Dimension dimension = world.dimension(request.getDimension());
-                for (RegionPos region : store.loads().regions(dimension, Box.EVERYWHERE)) {
-                    List<ChunkPos> chunks = store.loads().slots(dimension, region, Box.EVERYWHERE);
+                for (RegionPos region : loads.regions(dimension, Box.EVERYWHERE)) {
+                    List<ChunkPos> chunks = loads.slots(dimension, region, Box.EVERYWHERE);
                     for (int sent = 0; sent < chunks.size(); ) {
                         BatchLoadResponse batch = load(
                                 caller,
@@ -131,14 +155,12 @@ public final class ChunkRpc extends ChunkServiceGrpc.ChunkServiceImplBase {
             long start = System.nanoTime();
             int bytes = request.getSerializedSize();
             shards.admit(caller.shard(), bytes);
-            try (World world =
-                    caller.open(store.catalogue(), request.getDimension().getWorld(), Scope.WRITE)) {
-                Answer answer = store.commits()
-                        .save(
-                                caller.shard().accountToSave(request.getChunksCount()),
-                                world.dimension(request.getDimension().getDimension()),
-                                batch(caller, request));
-                time(saves, start, request.getChunksCount());
+            try (World world = caller.open(catalogue, request.getDimension().getWorld(), Scope.WRITE)) {
+                SaveResult answer = commits.save(
+                        caller.shard().accountToSave(request.getChunksCount()),
+                        world.dimension(request.getDimension().getDimension()),
+                        batch(caller, request));
+                time(saveTimes, start, request.getChunksCount());
                 return Wire.response(answer);
             } finally {
                 shards.leave(caller.shard(), bytes);
@@ -148,7 +170,13 @@ public final class ChunkRpc extends ChunkServiceGrpc.ChunkServiceImplBase {
 
     @Override
     public StreamObserver<WatchRequest> watch(StreamObserver<WatchResponse> response) {
-        return new WatchCall(store, Caller.current(), response, watches);
+        Caller caller = Caller.current();
+        return new WatchCall(
+                catalogue,
+                dimension -> Watch.open(dimension, caller.account(), feed, loads, claims),
+                caller,
+                response,
+                watches);
     }
 
     /** Ends the watches that a change to the tokens has left without their rights. */
@@ -163,7 +191,7 @@ public final class ChunkRpc extends ChunkServiceGrpc.ChunkServiceImplBase {
 
     private BatchLoadResponse load(Caller caller, DimensionName name, List<ChunkCoordinates> chunks)
             throws IOException {
-        try (World world = caller.open(store.catalogue(), name.getWorld(), Scope.READ)) {
+        try (World world = caller.open(catalogue, name.getWorld(), Scope.READ)) {
             checkBatchSize(chunks.size());
             return load(
                     caller,
@@ -178,13 +206,13 @@ public final class ChunkRpc extends ChunkServiceGrpc.ChunkServiceImplBase {
         long start = System.nanoTime();
         BatchLoadResponse.Builder response =
                 BatchLoadResponse.newBuilder().setRollbacks(dimension.world().rollbacks());
-        List<Loaded> answers = store.loads().load(caller.account(), dimension, chunks);
+        List<Loaded> answers = loads.load(caller.account(), dimension, chunks);
         for (int i = 0; i < answers.size(); i++) {
             LoadedChunk chunk = Wire.loaded(dimension, chunks.get(i), answers.get(i));
             requireNonNull(loaded.get(chunk.getOutcome())).increment();
             response.addChunks(chunk);
         }
-        time(loads, start, chunks.size());
+        time(loadTimes, start, chunks.size());
         return response.build();
     }
 
@@ -216,7 +244,6 @@ public final class ChunkRpc extends ChunkServiceGrpc.ChunkServiceImplBase {
         long nanos = Histograms.lap(timer, start) - start;
         // A large batch is slow by itself, and says nothing of what a player feels.
         if (chunks > 4) return;
-        store.background().observeRequest(nanos);
-        store.workers().spareACore();
+        background.observeRequest(nanos);
     }
 }

@@ -3,6 +3,9 @@ package dev.chunkyard.rpc;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.Empty;
 import dev.chunkyard.access.Scope;
+import dev.chunkyard.catalogue.Catalogue;
+import dev.chunkyard.claim.Claims;
+import dev.chunkyard.state.Claim;
 import dev.chunkyard.v1.AcquireRequest;
 import dev.chunkyard.v1.AcquireResponse;
 import dev.chunkyard.v1.ClaimInfo;
@@ -10,12 +13,8 @@ import dev.chunkyard.v1.ClaimServiceGrpc;
 import dev.chunkyard.v1.ClaimTokens;
 import dev.chunkyard.v1.ListClaimsResponse;
 import dev.chunkyard.v1.WorldName;
-import dev.chunkyard.world.Catalogue;
-import dev.chunkyard.world.Claim;
-import dev.chunkyard.world.Claims;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
-import dev.chunkyard.world.Store;
 import dev.chunkyard.world.World;
 import io.grpc.stub.StreamObserver;
 import java.util.ArrayList;
@@ -30,9 +29,9 @@ public final class ClaimRpc extends ClaimServiceGrpc.ClaimServiceImplBase {
     private final Catalogue catalogue;
     private final Claims claims;
 
-    public ClaimRpc(Store store) {
-        catalogue = store.catalogue();
-        claims = store.claims();
+    public ClaimRpc(Catalogue catalogue, Claims claims) {
+        this.catalogue = catalogue;
+        this.claims = claims;
     }
 
     @Override
@@ -50,7 +49,7 @@ public final class ClaimRpc extends ClaimServiceGrpc.ClaimServiceImplBase {
                         caller.connection(),
                         request.getRequest(),
                         request.getLeaseMillis());
-                ClaimInfo info = Wire.claim(acquired.held(), caller);
+                ClaimInfo info = Wire.claim(acquired.held(), caller.shard().connection());
                 return (acquired.granted()
                                 ? AcquireResponse.newBuilder().setGranted(info)
                                 : AcquireResponse.newBuilder().setBusy(info))
@@ -94,8 +93,9 @@ public final class ClaimRpc extends ClaimServiceGrpc.ClaimServiceImplBase {
                 }
             }
             return ListClaimsResponse.newBuilder()
-                    .addAllClaims(
-                            held.stream().map(one -> Wire.claim(one, caller)).toList())
+                    .addAllClaims(held.stream()
+                            .map(one -> Wire.claim(one, caller.shard().connection()))
+                            .toList())
                     .build();
         });
     }

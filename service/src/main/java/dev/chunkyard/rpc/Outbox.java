@@ -8,6 +8,11 @@ import java.util.concurrent.Semaphore;
 
 /** The answers of a stream, sent no faster than the client takes them. */
 public final class Outbox<A> {
+    /** Sends any number of answers. */
+    public interface Handler<A> {
+        void answer(Caller caller, Outbox<A> out) throws IOException;
+    }
+
     private final ServerCallStreamObserver<A> response;
     private final Semaphore changed = new Semaphore(0);
     private final Caller caller = Caller.current();
@@ -33,13 +38,13 @@ public final class Outbox<A> {
         response.onNext(answer);
     }
 
-    void start(Caller caller, Calls.Streaming<A> handler) {
+    void start(Caller caller, Handler<A> handler) {
         Thread.startVirtualThread(() -> {
             try {
                 handler.answer(caller, this);
                 response.onCompleted();
             } catch (IOException | RuntimeException e) {
-                response.onError(Calls.status(e).asRuntimeException());
+                response.onError(Statuses.of(e).asRuntimeException());
             }
         });
     }

@@ -1,22 +1,24 @@
 package dev.chunkyard.rpc;
 
 import dev.chunkyard.access.Scope;
+import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.config.Reasons;
+import dev.chunkyard.disk.Volume;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.region.RegionPos;
 import dev.chunkyard.repair.Damage;
 import dev.chunkyard.repair.Repairs;
+import dev.chunkyard.schedule.Background;
 import dev.chunkyard.schedule.Pacer;
 import dev.chunkyard.v1.DamageFound;
 import dev.chunkyard.v1.DamageReport;
 import dev.chunkyard.v1.JobProgress;
 import dev.chunkyard.v1.RepairServiceGrpc;
 import dev.chunkyard.v1.WorldName;
-import dev.chunkyard.world.Dimension;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
-import dev.chunkyard.world.Store;
 import dev.chunkyard.world.World;
+import dev.chunkyard.world.World.Dimension;
 import io.grpc.stub.StreamObserver;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -39,12 +41,16 @@ public final class RepairRpc extends RepairServiceGrpc.RepairServiceImplBase {
         }
     }
 
-    private final Store store;
+    private final Volume volume;
+    private final Catalogue catalogue;
     private final Repairs repairs;
+    private final Background background;
 
-    public RepairRpc(Store store) {
-        this.store = store;
-        this.repairs = new Repairs(store);
+    public RepairRpc(Volume volume, Catalogue catalogue, Repairs repairs, Background background) {
+        this.volume = volume;
+        this.catalogue = catalogue;
+        this.repairs = repairs;
+        this.background = background;
     }
 
     @Override
@@ -54,7 +60,7 @@ public final class RepairRpc extends RepairServiceGrpc.RepairServiceImplBase {
                 run(caller, request, Scope.READ, repairs::verify, out);
                 return;
             }
-            for (String name : store.catalogue().names()) {
+            for (String name : catalogue.names()) {
                 try {
                     if (caller.grants().allows(Scope.READ, name))
                         run(caller, WorldName.newBuilder().setName(name).build(), Scope.READ, repairs::verify, out);
@@ -72,14 +78,13 @@ public final class RepairRpc extends RepairServiceGrpc.RepairServiceImplBase {
     }
 
     private void run(Caller caller, WorldName name, Scope scope, Job job, Outbox<DamageReport> out) {
-        try (World world = caller.open(store.catalogue(), name, scope)) {
+        try (World world = caller.open(catalogue, name, scope)) {
             List<Target> targets = new ArrayList<>();
             for (String key : world.dimensionKeys()) {
                 Dimension dimension = world.dimension(key);
-                for (RegionPos region : dimension.regions().list(store.volume()))
-                    targets.add(new Target(dimension, region));
+                for (RegionPos region : dimension.regions().list(volume)) targets.add(new Target(dimension, region));
             }
-            Pacer pacer = store.background().pacer();
+            Pacer pacer = background.pacer();
             JobProgress.Builder progress = JobProgress.newBuilder().setTotal(targets.size());
             for (Target target : targets) {
                 out.send(attempt(job, target)

@@ -31,6 +31,7 @@ public final class Shards implements ServerInterceptor {
     public static final int SAVES_A_SHARD = 64;
     public static final long SAVE_BYTES_A_SHARD = Limits.MESSAGE_BYTES;
 
+    static final Context.Key<Shard> CURRENT = Context.key("shard");
     static final Metadata.Key<String> CONNECTION =
             Metadata.Key.of("chunkyard-connection", Metadata.ASCII_STRING_MARSHALLER);
     private static final Metadata.Key<byte[]> NAME =
@@ -151,10 +152,9 @@ public final class Shards implements ServerInterceptor {
     public <Q, A> ServerCall.Listener<Q> interceptCall(
             ServerCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next) {
         try {
-            return Contexts.interceptCall(
-                    Context.current().withValue(Caller.SHARD, identify(headers)), call, headers, next);
+            return Contexts.interceptCall(Context.current().withValue(CURRENT, identify(headers)), call, headers, next);
         } catch (Refusal e) {
-            call.close(Calls.status(e), new Metadata());
+            call.close(Statuses.of(e), new Metadata());
             return new ServerCall.Listener<>() {};
         }
     }

@@ -2,10 +2,10 @@ package dev.chunkyard.rpc;
 
 import com.google.protobuf.Empty;
 import dev.chunkyard.access.Scope;
+import dev.chunkyard.catalogue.Catalogue;
+import dev.chunkyard.catalogue.Snapshot;
 import dev.chunkyard.format.Box;
-import dev.chunkyard.snapshot.RollbackIntent;
 import dev.chunkyard.snapshot.Rollbacks;
-import dev.chunkyard.snapshot.Snapshot;
 import dev.chunkyard.snapshot.Snapshots;
 import dev.chunkyard.survey.ProgressListener;
 import dev.chunkyard.v1.ListSnapshotsRequest;
@@ -17,8 +17,6 @@ import dev.chunkyard.v1.SnapshotInfo;
 import dev.chunkyard.v1.SnapshotName;
 import dev.chunkyard.v1.SnapshotServiceGrpc;
 import dev.chunkyard.v1.WorldName;
-import dev.chunkyard.world.Layout;
-import dev.chunkyard.world.Store;
 import dev.chunkyard.world.World;
 import io.grpc.StatusRuntimeException;
 import io.grpc.stub.StreamObserver;
@@ -28,12 +26,12 @@ import java.util.SortedSet;
 
 /** Snapshots, and rollback to them. */
 public final class SnapshotRpc extends SnapshotServiceGrpc.SnapshotServiceImplBase {
-    private final Store store;
+    private final Catalogue catalogue;
     private final Snapshots snapshots;
     private final Rollbacks rollbacks;
 
-    public SnapshotRpc(Store store, Snapshots snapshots, Rollbacks rollbacks) {
-        this.store = store;
+    public SnapshotRpc(Catalogue catalogue, Snapshots snapshots, Rollbacks rollbacks) {
+        this.catalogue = catalogue;
         this.snapshots = snapshots;
         this.rollbacks = rollbacks;
     }
@@ -41,10 +39,10 @@ public final class SnapshotRpc extends SnapshotServiceGrpc.SnapshotServiceImplBa
     @Override
     public void createSnapshot(SnapshotName request, StreamObserver<SnapshotInfo> response) {
         Calls.unary(response, caller -> {
-            try (World world = caller.open(store.catalogue(), named(request.getWorld()), Scope.ADMIN)) {
+            try (World world = caller.open(catalogue, named(request.getWorld()), Scope.ADMIN)) {
                 Snapshot snapshot = snapshots.create(
                         world, request.getName().isEmpty() ? null : request.getName(), Snapshot.Cause.MANUAL);
-                return info(new Snapshots.Listed(world.name(), false, snapshot, null));
+                return info(new Snapshots.Listed(world.name(), false, snapshot));
             }
         });
     }
@@ -63,8 +61,7 @@ public final class SnapshotRpc extends SnapshotServiceGrpc.SnapshotServiceImplBa
             List<Snapshots.Listed> all = snapshots.list(request.getWorld());
             // A misspelt world is an error, not one without snapshots.
             if (all.isEmpty())
-                caller.open(store.catalogue(), named(request.getWorld()), Scope.READ)
-                        .close();
+                caller.open(catalogue, named(request.getWorld()), Scope.READ).close();
             all.forEach(listed -> out.send(info(listed)));
         });
     }
@@ -73,7 +70,9 @@ public final class SnapshotRpc extends SnapshotServiceGrpc.SnapshotServiceImplBa
     public void deleteSnapshot(SnapshotName request, StreamObserver<Empty> response) {
         Calls.unary(response, caller -> {
             caller.require(Scope.ADMIN, request.getWorld());
-            snapshots.delete(snapshots.find(request.getWorld(), request.getName()));
+            Snapshot snapshot = snapshots.find(request.getWorld(), request.getName());
+            rollbacks.giveUp(snapshot);
+            snapshots.delete(snapshot);
             return Empty.getDefaultInstance();
         });
     }
@@ -92,12 +91,11 @@ public final class SnapshotRpc extends SnapshotServiceGrpc.SnapshotServiceImplBa
     @Override
     public void rollBack(RollBackRequest request, StreamObserver<RollBackResponse> response) {
         Calls.streaming(response, (caller, out) -> {
-            try (World world =
-                    caller.open(store.catalogue(), request.getDimension().getWorld(), Scope.ADMIN)) {
+            try (World world = caller.open(catalogue, request.getDimension().getWorld(), Scope.ADMIN)) {
                 Snapshot snapshot = snapshots.find(world.name(), request.getSnapshot());
                 SortedSet<String> keys = world.dimensionKeys();
                 try (Snapshots.Reading reading = snapshots.read(snapshot)) {
-                    keys.addAll(Layout.dimensions(store.volume(), reading.folder()));
+                    keys.addAll(reading.dimensions());
                 }
                 Rollbacks.Plan plan = new Rollbacks.Plan(
                         world,
@@ -136,18 +134,14 @@ public final class SnapshotRpc extends SnapshotServiceGrpc.SnapshotServiceImplBa
         return WorldName.newBuilder().setName(world).build();
     }
 
-    private static SnapshotInfo info(Snapshots.Listed listed) {
+    private SnapshotInfo info(Snapshots.Listed listed) {
         return SnapshotInfo.newBuilder()
                 .setWorld(listed.world())
                 .setName(listed.snapshot().name())
                 .setTaken(listed.snapshot().taken().toString())
                 .setCause(listed.snapshot().cause().name().toLowerCase(Locale.ROOT))
                 .setWorldDeleted(listed.worldDeleted())
-                .setInterruptedRollback(
-                        listed.interrupted() instanceof RollbackIntent intent
-                                ? intent.advice(
-                                        listed.world(), listed.snapshot().name())
-                                : "")
+                .setInterruptedRollback(rollbacks.advice(listed.world(), listed.snapshot()))
                 .build();
     }
 }

@@ -1,9 +1,12 @@
 package dev.chunkyard.rpc;
 
 import dev.chunkyard.access.Scope;
+import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.format.Box;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Decoded;
+import dev.chunkyard.load.Loads;
+import dev.chunkyard.schedule.Background;
 import dev.chunkyard.survey.BlockQuery;
 import dev.chunkyard.survey.BlockSearch;
 import dev.chunkyard.survey.Survey;
@@ -15,12 +18,11 @@ import dev.chunkyard.v1.InspectChunkRequest;
 import dev.chunkyard.v1.InspectWorldResponse;
 import dev.chunkyard.v1.SurveyServiceGrpc;
 import dev.chunkyard.v1.WorldName;
-import dev.chunkyard.world.Dimension;
 import dev.chunkyard.world.Layout;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
-import dev.chunkyard.world.Store;
 import dev.chunkyard.world.World;
+import dev.chunkyard.world.World.Dimension;
 import io.grpc.Status;
 import io.grpc.stub.StreamObserver;
 import java.io.IOException;
@@ -32,18 +34,23 @@ import java.util.TreeSet;
 
 /** Questions about what a world holds. */
 public final class SurveyRpc extends SurveyServiceGrpc.SurveyServiceImplBase {
-    private final Store store;
+    private final Catalogue catalogue;
+    private final Loads loads;
+    private final Background background;
 
-    public SurveyRpc(Store store) {
-        this.store = store;
+    public SurveyRpc(Catalogue catalogue, Loads loads, Background background) {
+        this.catalogue = catalogue;
+        this.loads = loads;
+        this.background = background;
     }
 
     @Override
     public void inspectWorld(WorldName request, StreamObserver<InspectWorldResponse> response) {
         Calls.streaming(response, (caller, out) -> {
-            try (World world = caller.open(store.catalogue(), request, Scope.READ)) {
+            try (World world = caller.open(catalogue, request, Scope.READ)) {
                 Survey survey = Survey.of(
-                        store,
+                        loads,
+                        background,
                         world,
                         (stage, done, total) -> out.send(InspectWorldResponse.newBuilder()
                                 .setProgress(Reports.progress(stage, done, total))
@@ -58,12 +65,11 @@ public final class SurveyRpc extends SurveyServiceGrpc.SurveyServiceImplBase {
     @Override
     public void inspectChunk(InspectChunkRequest request, StreamObserver<ChunkReport> response) {
         Calls.unary(response, caller -> {
-            try (World world =
-                    caller.open(store.catalogue(), request.getDimension().getWorld(), Scope.READ)) {
+            try (World world = caller.open(catalogue, request.getDimension().getWorld(), Scope.READ)) {
                 Dimension dimension = named(world, world.dimensionKeys(), request.getDimension());
                 ChunkPos pos =
                         Wire.pos(request.getChunk().getX(), request.getChunk().getZ());
-                return switch (store.loads().peek(dimension, pos)) {
+                return switch (loads.peek(dimension, pos)) {
                     case Decoded.Finished finished -> Reports.chunk(finished);
                     case Decoded.Absent _ ->
                         throw new Refusal(
@@ -84,10 +90,10 @@ public final class SurveyRpc extends SurveyServiceGrpc.SurveyServiceImplBase {
     @Override
     public void findBlocks(FindBlocksRequest request, StreamObserver<FindBlocksResponse> response) {
         Calls.streaming(response, (caller, out) -> {
-            try (World world =
-                    caller.open(store.catalogue(), request.getDimension().getWorld(), Scope.READ)) {
+            try (World world = caller.open(catalogue, request.getDimension().getWorld(), Scope.READ)) {
                 BlockSearch search = new BlockSearch(
-                        store,
+                        loads,
+                        background,
                         BlockQuery.parse(request.getBlock()),
                         request.hasArea() ? Wire.box(request.getArea()) : Box.EVERYWHERE,
                         request.getLimit() > 0 ? request.getLimit() : Long.MAX_VALUE,

@@ -1,11 +1,16 @@
 package dev.chunkyard.rpc;
 
 import dev.chunkyard.access.Scope;
-import dev.chunkyard.snapshot.Snapshot;
+import dev.chunkyard.admin.Relight;
+import dev.chunkyard.admin.WorldAdmin;
+import dev.chunkyard.catalogue.Catalogue;
+import dev.chunkyard.catalogue.Snapshot;
+import dev.chunkyard.catalogue.Staging;
 import dev.chunkyard.snapshot.Snapshots;
 import dev.chunkyard.survey.Survey;
 import dev.chunkyard.transfer.Export;
 import dev.chunkyard.transfer.Import;
+import dev.chunkyard.transfer.StagingArea;
 import dev.chunkyard.v1.ExportWorldRequest;
 import dev.chunkyard.v1.ExportWorldResponse;
 import dev.chunkyard.v1.FilePiece;
@@ -13,8 +18,6 @@ import dev.chunkyard.v1.ImportWorldRequest;
 import dev.chunkyard.v1.ImportWorldResponse;
 import dev.chunkyard.v1.TransferServiceGrpc;
 import dev.chunkyard.world.Refusal;
-import dev.chunkyard.world.Staging;
-import dev.chunkyard.world.Store;
 import dev.chunkyard.world.World;
 import io.grpc.stub.StreamObserver;
 import java.io.IOException;
@@ -28,11 +31,17 @@ import org.slf4j.LoggerFactory;
 public final class TransferRpc extends TransferServiceGrpc.TransferServiceImplBase {
     private static final Logger LOG = LoggerFactory.getLogger(TransferRpc.class);
 
-    private final Store store;
+    private final StagingArea area;
+    private final Catalogue catalogue;
+    private final WorldAdmin admin;
+    private final Relight relight;
     private final Snapshots snapshots;
 
-    public TransferRpc(Store store, Snapshots snapshots) {
-        this.store = store;
+    public TransferRpc(StagingArea area, Catalogue catalogue, WorldAdmin admin, Relight relight, Snapshots snapshots) {
+        this.area = area;
+        this.catalogue = catalogue;
+        this.admin = admin;
+        this.relight = relight;
         this.snapshots = snapshots;
     }
 
@@ -52,9 +61,9 @@ public final class TransferRpc extends TransferServiceGrpc.TransferServiceImplBa
                 }
                 return;
             }
-            try (World world = caller.open(store.catalogue(), request.getWorld(), Scope.ADMIN);
-                    Staging.Folder staged = store.staging().newFolder()) {
-                store.lifecycle().link(world, staged);
+            try (World world = caller.open(catalogue, request.getWorld(), Scope.ADMIN);
+                    Staging.Folder staged = area.folders().newFolder()) {
+                admin.link(world, staged);
                 export(request, staged.path(), world.notes().sky(), out);
             }
         });
@@ -69,7 +78,7 @@ public final class TransferRpc extends TransferServiceGrpc.TransferServiceImplBa
             case MODERN -> Export.Arrangement.MODERN;
             case UNRECOGNIZED -> throw new Refusal(Refusal.Kind.INVALID, "this server does not know that layout");
         };
-        try (Export export = new Export(store, folder, arrangement)) {
+        try (Export export = new Export(area, folder, arrangement)) {
             Survey survey = export.prepare(
                     request.getWorld().getName(),
                     sky,
@@ -110,7 +119,10 @@ public final class TransferRpc extends TransferServiceGrpc.TransferServiceImplBa
                     world = start.getName();
                     caller.require(Scope.ADMIN, world);
                     job = new Import(
-                            store,
+                            area,
+                            catalogue,
+                            admin,
+                            relight,
                             new Import.Request(
                                     start.getName(), start.getBytes(), start.getDryRun(), start.getSkyMap()));
                 } else if (job != null && request.hasPiece()) {
@@ -154,7 +166,7 @@ public final class TransferRpc extends TransferServiceGrpc.TransferServiceImplBa
 
         private void fail(Exception cause) {
             discard();
-            response.onError(Calls.status(cause).asRuntimeException());
+            response.onError(Statuses.of(cause).asRuntimeException());
         }
 
         private void discard() {

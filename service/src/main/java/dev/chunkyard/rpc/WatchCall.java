@@ -2,6 +2,8 @@ package dev.chunkyard.rpc;
 
 import com.google.protobuf.UnsafeByteOperations;
 import dev.chunkyard.access.Scope;
+import dev.chunkyard.catalogue.Catalogue;
+import dev.chunkyard.claim.Claims;
 import dev.chunkyard.format.ChunkLight;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.schedule.Futures;
@@ -13,13 +15,11 @@ import dev.chunkyard.v1.SectionLevels;
 import dev.chunkyard.v1.WatchRequest;
 import dev.chunkyard.v1.WatchResponse;
 import dev.chunkyard.v1.WatchedWorld;
-import dev.chunkyard.world.Claims;
-import dev.chunkyard.world.Dimension;
-import dev.chunkyard.world.News;
+import dev.chunkyard.watch.FeedUpdate;
+import dev.chunkyard.watch.Watch;
 import dev.chunkyard.world.Refusal;
-import dev.chunkyard.world.Store;
-import dev.chunkyard.world.Watch;
 import dev.chunkyard.world.World;
+import dev.chunkyard.world.World.Dimension;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import io.grpc.stub.StreamObserver;
@@ -28,19 +28,28 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** One Watch stream: requests change what it follows, and a thread of its own sends the news. */
 final class WatchCall implements StreamObserver<WatchRequest> {
-    private final Store store;
+    private final Catalogue catalogue;
+    private final Function<Dimension, Watch> opener;
     private final Caller caller;
     private final Outbox<WatchResponse> out;
     private final CompletableFuture<DimensionName> named = new CompletableFuture<>();
     private final CompletableFuture<@Nullable Watch> opened = new CompletableFuture<>();
     private volatile @Nullable Status ending;
 
-    WatchCall(Store store, Caller caller, StreamObserver<WatchResponse> response, Set<WatchCall> all) {
-        this.store = store;
+    WatchCall(
+            Catalogue catalogue,
+            Function<Dimension, Watch> opener,
+            Caller caller,
+            StreamObserver<WatchResponse> response,
+            Set<WatchCall> all) {
+        this.catalogue = catalogue;
+
+        this.opener = opener;
         this.caller = caller;
         all.add(this);
         out = new Outbox<>(response, () -> end(Status.CANCELLED));
@@ -67,7 +76,7 @@ final class WatchCall implements StreamObserver<WatchRequest> {
                             watch.add(Wire.pos(chunk.getX(), chunk.getZ()), chunk.getVersion(), chunk.getLightHash()));
             if (request.getBarrier() != 0) watch.barrier(request.getBarrier());
         } catch (Refusal e) {
-            end(Calls.status(e));
+            end(Statuses.of(e));
         }
     }
 
@@ -100,12 +109,12 @@ final class WatchCall implements StreamObserver<WatchRequest> {
 
     private void sendUntilEnded() throws IOException {
         DimensionName name = Futures.await(named);
-        try (World world = caller.open(store.catalogue(), name.getWorld(), Scope.READ)) {
+        try (World world = caller.open(catalogue, name.getWorld(), Scope.READ)) {
             Dimension dimension = world.dimension(name.getDimension());
-            try (Watch watch = store.watch(dimension, caller.account())) {
+            try (Watch watch = opener.apply(dimension)) {
                 opened.complete(watch);
                 while (ending == null) {
-                    List<News> news = watch.next();
+                    List<FeedUpdate> news = watch.next();
                     // A token can lose its rights while its stream is open.
                     caller.require(Scope.READ, world.name());
                     if (!news.isEmpty()) out.send(response(dimension, news));
@@ -115,27 +124,27 @@ final class WatchCall implements StreamObserver<WatchRequest> {
         if (ending instanceof Status status && !status.isOk()) throw status.asRuntimeException();
     }
 
-    private WatchResponse response(Dimension dimension, List<News> news) {
+    private WatchResponse response(Dimension dimension, List<FeedUpdate> news) {
         WatchResponse.Builder response = WatchResponse.newBuilder();
-        for (News item : news) {
+        for (FeedUpdate item : news) {
             switch (item) {
-                case News.OfWorld world -> {
+                case FeedUpdate.OfWorld world -> {
                     WatchedWorld.Builder watched = response.getWorldBuilder()
                             .setRollbacks(world.rollbacks())
                             .setTagsChanged(world.tagsChanged());
                     for (Claims.Held held : world.claims()) {
                         if (held.claim().area() == null
                                 || held.claim().area().dimension().equals(dimension.key()))
-                            watched.addClaims(Wire.claim(held, caller));
+                            watched.addClaims(Wire.claim(held, caller.shard().connection()));
                     }
                 }
-                case News.Barrier(long number) -> response.setBarrier(number);
-                case News.Edit edit ->
+                case FeedUpdate.Barrier(long number) -> response.setBarrier(number);
+                case FeedUpdate.Edit edit ->
                     update(response, edit.pos())
                             .setEdit(CommittedEdit.newBuilder()
                                     .setVersion(edit.version())
                                     .setEdit(Wire.wrap(edit.edit())));
-                case News.Light light -> {
+                case FeedUpdate.Light light -> {
                     ChangedLight.Builder changed = update(response, light.pos())
                             .getLightBuilder()
                             .setLightHash(light.light().hash());
@@ -145,7 +154,7 @@ final class WatchCall implements StreamObserver<WatchRequest> {
                             .forEach(y ->
                                     changed.addBlock(levels(y, light.light().block(y))));
                 }
-                case News.Whole whole ->
+                case FeedUpdate.Whole whole ->
                     update(response, whole.pos()).setWhole(Wire.loaded(dimension, whole.pos(), whole.chunk()));
             }
         }

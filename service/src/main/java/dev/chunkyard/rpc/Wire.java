@@ -2,12 +2,17 @@ package dev.chunkyard.rpc;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
+import dev.chunkyard.claim.Claims;
+import dev.chunkyard.commit.Batch;
+import dev.chunkyard.commit.SaveResult;
 import dev.chunkyard.format.Box;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Compression;
 import dev.chunkyard.format.Decoded;
 import dev.chunkyard.format.Limits;
 import dev.chunkyard.format.Payload;
+import dev.chunkyard.load.Loaded;
+import dev.chunkyard.state.Claim;
 import dev.chunkyard.v1.BlockBox;
 import dev.chunkyard.v1.ChunkBytes;
 import dev.chunkyard.v1.ChunkChange;
@@ -15,15 +20,11 @@ import dev.chunkyard.v1.ClaimInfo;
 import dev.chunkyard.v1.LoadedChunk;
 import dev.chunkyard.v1.SaveResponse;
 import dev.chunkyard.v1.SavedChunk;
-import dev.chunkyard.world.Answer;
-import dev.chunkyard.world.Batch;
-import dev.chunkyard.world.Claim;
-import dev.chunkyard.world.Claims;
-import dev.chunkyard.world.Dimension;
-import dev.chunkyard.world.Loaded;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
+import dev.chunkyard.world.World.Dimension;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /** Checks what comes in as Protobuf and turns it into the server's own values, and back. */
 public final class Wire {
@@ -80,7 +81,7 @@ public final class Wire {
                 false);
     }
 
-    static SaveResponse response(Answer answer) {
+    static SaveResponse response(SaveResult answer) {
         SaveResponse.Builder response = SaveResponse.newBuilder()
                 .setWorldTags(saved(answer.worldTags()))
                 .setRollbacks(answer.rollbacks());
@@ -88,7 +89,7 @@ public final class Wire {
         return response.build();
     }
 
-    private static SavedChunk saved(Answer.Part part) {
+    private static SavedChunk saved(SaveResult.Part part) {
         return SavedChunk.newBuilder()
                 .setOutcome(SavedChunk.Outcome.valueOf(part.outcome().name()))
                 .setVersion(part.version())
@@ -123,13 +124,13 @@ public final class Wire {
                 .build();
     }
 
-    static ClaimInfo claim(Claims.Held held, Caller caller) {
+    static ClaimInfo claim(Claims.Held held, @Nullable UUID callersConnection) {
         Claim claim = held.claim();
         ClaimInfo.Builder info = ClaimInfo.newBuilder()
                 .setToken(claim.token())
                 .setWorld(claim.world().name())
                 .setHolder(claim.holder())
-                .setOwn(claim.connection().equals(caller.shard().connection()))
+                .setOwn(claim.connection().equals(callersConnection))
                 .setExpiresInMillis((int) held.expiresInMillis());
         if (claim.area() instanceof Claim.Area(String dimension, Box box))
             info.setDimension(dimension).setArea(box(box));

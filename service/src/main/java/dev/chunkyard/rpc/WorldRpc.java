@@ -2,6 +2,10 @@ package dev.chunkyard.rpc;
 
 import com.google.protobuf.Empty;
 import dev.chunkyard.access.Scope;
+import dev.chunkyard.admin.Relight;
+import dev.chunkyard.admin.WorldAdmin;
+import dev.chunkyard.catalogue.Catalogue;
+import dev.chunkyard.commit.Commits;
 import dev.chunkyard.format.Box;
 import dev.chunkyard.format.TagFile;
 import dev.chunkyard.v1.CreateDimensionRequest;
@@ -16,11 +20,8 @@ import dev.chunkyard.v1.RenameWorldRequest;
 import dev.chunkyard.v1.WorldInfo;
 import dev.chunkyard.v1.WorldName;
 import dev.chunkyard.v1.WorldServiceGrpc;
-import dev.chunkyard.world.Catalogue;
-import dev.chunkyard.world.Commits;
-import dev.chunkyard.world.Dimension;
-import dev.chunkyard.world.Store;
 import dev.chunkyard.world.World;
+import dev.chunkyard.world.World.Dimension;
 import io.grpc.stub.StreamObserver;
 import java.io.IOException;
 import java.util.List;
@@ -29,12 +30,16 @@ import java.util.List;
 public final class WorldRpc extends WorldServiceGrpc.WorldServiceImplBase {
     private static final int PAGE = 1000;
 
-    private final Store store;
     private final Catalogue catalogue;
+    private final WorldAdmin admin;
+    private final Commits commits;
+    private final Relight relight;
 
-    public WorldRpc(Store store) {
-        this.store = store;
-        this.catalogue = store.catalogue();
+    public WorldRpc(Catalogue catalogue, WorldAdmin admin, Commits commits, Relight relight) {
+        this.catalogue = catalogue;
+        this.admin = admin;
+        this.commits = commits;
+        this.relight = relight;
     }
 
     @Override
@@ -79,13 +84,12 @@ public final class WorldRpc extends WorldServiceGrpc.WorldServiceImplBase {
             caller.require(Scope.WRITE, request.getName());
             CreateWorldResponse.Builder answer = CreateWorldResponse.newBuilder();
             if (request.getTemplate().isEmpty())
-                return answer.setCreated(store.lifecycle().create(request.getName()))
-                        .build();
+                return answer.setCreated(admin.create(request.getName())).build();
             try (World template = caller.open(
                     catalogue,
                     WorldName.newBuilder().setName(request.getTemplate()).build(),
                     Scope.READ)) {
-                return answer.setCreated(store.lifecycle().createFrom(template, request.getName()))
+                return answer.setCreated(admin.createFrom(template, request.getName()))
                         .build();
             }
         });
@@ -95,7 +99,7 @@ public final class WorldRpc extends WorldServiceGrpc.WorldServiceImplBase {
     public void createDimension(CreateDimensionRequest request, StreamObserver<Empty> response) {
         Calls.unary(response, caller -> {
             try (World world = caller.open(catalogue, request.getDimension().getWorld(), Scope.WRITE)) {
-                store.commits().createDimension(world, request.getDimension().getDimension(), request.getHasSky());
+                commits.createDimension(world.dimension(request.getDimension().getDimension()), request.getHasSky());
                 return Empty.getDefaultInstance();
             }
         });
@@ -105,18 +109,18 @@ public final class WorldRpc extends WorldServiceGrpc.WorldServiceImplBase {
     public void renameWorld(RenameWorldRequest request, StreamObserver<Empty> response) {
         administer(request.getWorld(), response, (caller, world) -> {
             caller.require(Scope.ADMIN, request.getNewName());
-            store.lifecycle().rename(world, request.getNewName());
+            admin.rename(world, request.getNewName());
         });
     }
 
     @Override
     public void deleteWorld(WorldName request, StreamObserver<Empty> response) {
-        administer(request, response, (_, world) -> store.lifecycle().delete(world));
+        administer(request, response, (_, world) -> admin.delete(world));
     }
 
     @Override
     public void flush(WorldName request, StreamObserver<Empty> response) {
-        administer(request, response, (_, world) -> store.checkpoints().atRest(world, () -> {}));
+        administer(request, response, (_, world) -> admin.flush(world));
     }
 
     @Override
@@ -128,18 +132,17 @@ public final class WorldRpc extends WorldServiceGrpc.WorldServiceImplBase {
                         SurveyRpc.dimensions(world, world.dimensionKeys(), request.getDimension(), request.hasArea());
                 JobProgress.Builder progress = JobProgress.newBuilder();
                 for (Dimension dimension : dimensions)
-                    progress.setTotal(progress.getTotal() + store.relight().count(dimension, area));
+                    progress.setTotal(progress.getTotal() + relight.count(dimension, area));
                 out.send(progress.build());
                 for (Dimension dimension : dimensions) {
-                    store.relight()
-                            .run(
-                                    dimension,
-                                    area,
-                                    chunks -> out.send(progress.setDone(progress.getDone() + chunks)
-                                            .build()));
+                    relight.run(
+                            dimension,
+                            area,
+                            chunks -> out.send(progress.setDone(progress.getDone() + chunks)
+                                    .build()));
                 }
                 // Light is not journalled, so the job is done only once it is in the files.
-                store.checkpoints().atRest(world, () -> {});
+                admin.flush(world);
             }
         });
     }

@@ -1,9 +1,11 @@
 package dev.chunkyard.schedule;
 
+import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryPoolMXBean;
 import java.lang.management.MemoryType;
 import java.lang.management.MemoryUsage;
+import java.util.List;
 import java.util.function.BooleanSupplier;
 
 /** The duty cycle of background work: as configured, and a quarter of that while shards wait or the heap is tight. */
@@ -12,12 +14,14 @@ public final class Background {
     private static final long YIELD_NANOS = 1_000_000_000;
     private static final double TIGHT_HEAP = 0.85;
 
+    private final Workers workers;
     private final double dutyCycle;
     private final Pacer.Clock clock;
     private final Workers.Account account = new Workers.Account(Workers.Kind.LONG_JOB);
     private volatile long yieldUntil;
 
-    public Background(double dutyCycle, Pacer.Clock clock) {
+    public Background(Workers workers, double dutyCycle, Pacer.Clock clock) {
+        this.workers = workers;
         this.dutyCycle = dutyCycle;
         this.clock = clock;
         this.yieldUntil = clock.nanos();
@@ -26,6 +30,11 @@ public final class Background {
     /** The account that all background work is charged to. */
     public Workers.Account account() {
         return account;
+    }
+
+    /** Does {@code step} for every item on the workers, {@code slice} items to a task. */
+    public <T, R> List<R> map(List<T> items, int slice, Workers.Step<T, R> step) throws IOException {
+        return workers.map(account, items, slice, step);
     }
 
     public Pacer pacer() {
@@ -43,6 +52,7 @@ public final class Background {
 
     /** Hears how long a small foreground request took. */
     public void observeRequest(long nanos) {
+        workers.spareACore();
         if (nanos > SLOW_REQUEST_NANOS) yieldUntil = clock.nanos() + YIELD_NANOS;
     }
 

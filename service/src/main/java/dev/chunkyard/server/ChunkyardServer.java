@@ -3,11 +3,14 @@ package dev.chunkyard.server;
 import com.google.common.base.Throwables;
 import com.google.common.io.Closer;
 import com.google.common.net.HostAndPort;
+import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.config.Reloader;
 import dev.chunkyard.disk.Disk;
+import dev.chunkyard.group.Group;
 import dev.chunkyard.http.HttpListener;
 import dev.chunkyard.http.StatusPage;
 import dev.chunkyard.map.Atlas;
+import dev.chunkyard.map.MapReader;
 import dev.chunkyard.rpc.ChunkRpc;
 import dev.chunkyard.rpc.ClaimRpc;
 import dev.chunkyard.rpc.RepairRpc;
@@ -18,11 +21,8 @@ import dev.chunkyard.rpc.SurveyRpc;
 import dev.chunkyard.rpc.TokenCheck;
 import dev.chunkyard.rpc.TransferRpc;
 import dev.chunkyard.rpc.WorldRpc;
-import dev.chunkyard.snapshot.Rollbacks;
 import dev.chunkyard.snapshot.SnapshotSchedule;
-import dev.chunkyard.snapshot.Snapshots;
 import dev.chunkyard.world.Settings;
-import dev.chunkyard.world.Store;
 import io.grpc.BindableService;
 import io.grpc.ServerServiceDefinition;
 import io.micrometer.core.instrument.Gauge;
@@ -37,7 +37,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A store, served: the one place where it is wired to the network. */
+/** A group of worlds, served: the one place where it is wired to the network. */
 public final class ChunkyardServer implements Closeable {
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     /** Closes the parts, last opened first. */
@@ -46,8 +46,7 @@ public final class ChunkyardServer implements Closeable {
     private final ServerConfig config;
     private final Credentials credentials;
     private final @Nullable HttpListener http;
-    private final Store store;
-    private final Snapshots snapshots;
+    private final Group group;
     private final RpcServer rpc;
     private volatile boolean ready;
 
@@ -87,26 +86,32 @@ public final class ChunkyardServer implements Closeable {
         Shards shards = new Shards(registry);
         StatusPage page = new StatusPage();
         http = withHttp ? listenForHttp(page) : null;
-        store = parts.register(Store.open(disk, config.data(), settings, InstantSource.system(), registry));
-        snapshots = new Snapshots(store, InstantSource.system(), registry);
+        InstantSource clock = InstantSource.system();
+        group = parts.register(Group.follow(Group.Environment.local(disk, clock), config.data(), settings, registry));
+        Catalogue catalogue = group.catalogue();
         SnapshotSchedule schedule =
-                new SnapshotSchedule(store, snapshots, config.snapshots(), InstantSource.system(), registry);
-        parts.register(schedule::close);
+                new SnapshotSchedule(catalogue, group.snapshots(), config.snapshots(), clock, registry);
+        schedule.rest().ifPresent(rest -> group.leadership().add(schedule::runDue, rest));
+        group.leadership().start();
         if (withHttp) {
-            Atlas atlas = Atlas.of(store, InstantSource.system(), registry);
+            Atlas atlas = Atlas.of(
+                    new MapReader(group.volume(), catalogue, group.loads(), group.background(), registry),
+                    group.feed(),
+                    clock,
+                    registry);
             parts.register(atlas::close);
-            parts.register(page.show(store, shards, snapshots, atlas));
+            parts.register(page.show(catalogue, group.claims(), group.regions(), shards, group.snapshots(), atlas));
         }
         rpc = listenForCalls(
                 shards,
                 List.of(
-                        new WorldRpc(store),
-                        new ClaimRpc(store),
-                        new TransferRpc(store, snapshots),
-                        new SnapshotRpc(store, snapshots, new Rollbacks(store, snapshots, registry)),
-                        new SurveyRpc(store),
-                        new RepairRpc(store)));
-        schedule.start();
+                        new WorldRpc(catalogue, group.admin(), group.commits(), group.relight()),
+                        new ClaimRpc(catalogue, group.claims()),
+                        new TransferRpc(group.staging(), catalogue, group.admin(), group.relight(), group.snapshots()),
+                        new SnapshotRpc(catalogue, group.snapshots(), group.rollbacks()),
+                        new SurveyRpc(catalogue, group.loads(), group.background()),
+                        new RepairRpc(group.volume(), catalogue, group.repairs(), group.background())));
+
         ready = true;
     }
 
@@ -129,12 +134,8 @@ public final class ChunkyardServer implements Closeable {
         return (config.isOn(Keys.HTTP_TLS) ? "https://" : "http://") + hostAndPort(config.httpAddress(), httpPort());
     }
 
-    public Store store() {
-        return store;
-    }
-
-    public Snapshots snapshots() {
-        return snapshots;
+    public Group group() {
+        return group;
     }
 
     public PrometheusMeterRegistry registry() {
@@ -171,7 +172,15 @@ public final class ChunkyardServer implements Closeable {
     }
 
     private RpcServer listenForCalls(Shards shards, List<BindableService> services) throws IOException {
-        ChunkRpc chunks = new ChunkRpc(store, shards, registry);
+        ChunkRpc chunks = new ChunkRpc(
+                group.catalogue(),
+                group.loads(),
+                group.commits(),
+                group.feed(),
+                group.claims(),
+                group.background(),
+                shards,
+                registry);
         credentials.onNewTokens(chunks::checkWatchRights);
         try {
             RpcServer listener = new RpcServer(

@@ -1,41 +1,39 @@
 package dev.chunkyard.snapshot;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.chunkyard.catalogue.Catalogue;
+import dev.chunkyard.catalogue.Snapshot;
+import dev.chunkyard.command.Command;
+import dev.chunkyard.command.Fields;
+import dev.chunkyard.command.RollbackPlan;
+import dev.chunkyard.commit.Proposer;
 import dev.chunkyard.format.Box;
-import dev.chunkyard.format.ChunkData;
-import dev.chunkyard.format.ChunkPos;
-import dev.chunkyard.format.Decoded;
-import dev.chunkyard.survey.ChunkSource;
+import dev.chunkyard.schedule.Locked;
+import dev.chunkyard.state.RollbackTable;
 import dev.chunkyard.survey.ProgressListener;
-import dev.chunkyard.survey.StillWorld;
-import dev.chunkyard.survey.Sweep;
-import dev.chunkyard.world.Answer;
-import dev.chunkyard.world.Commits;
-import dev.chunkyard.world.Dimension;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
-import dev.chunkyard.world.Store;
 import dev.chunkyard.world.World;
+import dev.chunkyard.world.World.Dimension;
 import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicLong;
-import org.jspecify.annotations.Nullable;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Sets an area of a live world back to a snapshot. That is ordinary commits, of up to 64 chunks each, so it is journalled,
- * lit and fed to shards like any save. A crash leaves each chunk as it was or rolled back, and a
- * {@link RollbackIntent} that says how to finish or undo it.
+ * Sets an area of a live world back to a snapshot: a command that fences the area, a snapshot to undo it with, ordinary
+ * commits, and a command that ends it. One that stops in between stays fenced, and whoever leads takes it up again.
  */
 public final class Rollbacks {
     /** What to roll back, and to when. The dimensions are of the world, which stays borrowed. */
@@ -44,173 +42,170 @@ public final class Rollbacks {
     /**
      * What a rollback changed, and the snapshot that undoes it.
      *
-     * @param settled the snapshots from before the interrupted rollbacks that it has finished or undone
+     * @param settled the snapshot from before an interrupted rollback that had to be finished first, if any
      */
     public record Done(Difference difference, Snapshot undo, List<Snapshot> settled) {}
 
-    /** Compares a chunk, which is null if it is absent, with the snapshot's. */
-    private interface Comparison {
-        Reversal of(ChunkPos pos, @Nullable ChunkData now) throws IOException;
-    }
-
-    /** Previews or commits some chunks. It may refuse them as too large. */
-    private interface Step {
-        List<Reversal> take(Dimension dimension, List<ChunkPos> chunks, Comparison comparison) throws IOException;
-    }
-
-    /** The most heap that the changed chunks of one step may take. */
-    private static final long STEP_HEAP_BYTES = 32 << 20;
-
     private static final Logger LOG = LoggerFactory.getLogger(Rollbacks.class);
 
-    private final Store store;
-    private final Snapshots snapshots;
-    private final Counter completed;
+    /** The worlds whose rollback some thread is at. */
     private final Set<UUID> underWay = ConcurrentHashMap.newKeySet();
 
-    public Rollbacks(Store store, Snapshots snapshots, MeterRegistry registry) {
-        this.store = store;
+    private final ReentrantLock resuming = new ReentrantLock();
+    private final Counter completed;
+    private final RollbackTable table;
+    private final Catalogue catalogue;
+    private final Proposer proposer;
+    private final Snapshots snapshots;
+    private final RollbackWalk walk;
+
+    public Rollbacks(
+            RollbackTable table,
+            Catalogue catalogue,
+            Proposer proposer,
+            Snapshots snapshots,
+            RollbackWalk walk,
+            MeterRegistry registry) {
+        this.table = table;
+        this.catalogue = catalogue;
+        this.proposer = proposer;
         this.snapshots = snapshots;
+        this.walk = walk;
         completed = Counter.builder("chunkyard.rollbacks")
                 .description("Rollbacks that ran to their end")
+                .register(registry);
+        Gauge.builder("chunkyard.rollbacks.interrupted", this, all ->
+                        (double) all.interrupted().count())
+                .description("Rollbacks that stopped halfway, and wait to be tried again")
                 .register(registry);
     }
 
     /** What {@link #run} would change now. */
     public Difference preview(Plan plan, ProgressListener progress) throws IOException {
         try (Snapshots.Reading reading = snapshots.read(plan.to())) {
-            Sweep sweep = new Sweep(store, plan.area(), "Comparing", progress);
-            return walk(
-                    plan,
-                    reading,
-                    sweep,
-                    (dimension, chunks, comparison) ->
-                            sweep.map(chunks, pos -> switch (store.loads().peek(dimension, pos)) {
-                                case Decoded.Finished now -> comparison.of(pos, now.chunk());
-                                case Decoded.Absent _ -> comparison.of(pos, null);
-                                case Decoded.Unusable cause -> new Reversal.Skipped("it " + cause.explanation());
-                            }));
+            return walk.preview(plan.dimensions(), plan.area(), reading.folder(), progress);
         }
     }
 
-    /** Takes a snapshot, then rolls back. Returns once all of it is durable. */
+    /** Returns once all of it is durable. */
     @CanIgnoreReturnValue
     public Done run(Plan plan, ProgressListener progress) throws IOException {
         World world = plan.world();
-        if (!underWay.add(world.ref().id()))
+        if (!underWay.add(world.id()))
             throw new Refusal(
                     Refusal.Kind.PRECONDITION, world + " is being rolled back already; wait until that has ended");
-        RollbackIntent intent = new RollbackIntent(
-                plan.to().name(), plan.dimensions().stream().map(Dimension::key).toList(), plan.area());
-        try (Snapshots.Reading reading = snapshots.read(plan.to())) {
-            Snapshot undo = snapshots.createUndo(world, intent);
-            Difference difference;
-            try (var _ = snapshots.read(undo)) {
-                try {
-                    difference = rollBack(plan, reading, progress);
-                    snapshots.settle(undo);
+        try (var _ = snapshots.read(plan.to())) {
+            List<Snapshot> settled = table.of(world.id()) instanceof RollbackPlan earlier
+                    ? List.of(finish(world, earlier, progress).undo())
+                    : List.of();
+            RollbackPlan begun = RollbackPlan.newBuilder()
+                    .setWorld(Fields.of(world.id()))
+                    .setCountBefore(world.rollbacks())
+                    .addAllDimensions(
+                            plan.dimensions().stream().map(Dimension::key).toList())
+                    .setArea(Fields.of(plan.area()))
+                    .setTo(plan.to().key())
+                    .setUndo(snapshots.freeName(world, "before-rollback-"))
+                    .build();
+            proposer.commitRule(world, Command.newBuilder().setBeginRollback(begun), _ -> true);
+            Done done = finish(world, begun, progress);
+            return new Done(done.difference(), done.undo(), settled);
+        } finally {
+            underWay.remove(world.id());
+        }
+    }
+
+    /** Finishes the rollbacks that a crash, a failure or a change of leader interrupted, for as long as it may go on. */
+    public void resume(BooleanSupplier goOn) {
+        try (var _ = Locked.hold(resuming)) {
+            for (RollbackPlan plan : table.all()) {
+                UUID id = Fields.id(plan.getWorld());
+                if (!goOn.getAsBoolean() || !underWay.add(id)) continue;
+                try (World world = catalogue.find(id)) {
+                    if (!Objects.equals(plan, table.of(id))) continue;
+                    if (world == null) end(plan);
+                    else
+                        finish(world, plan, (_, _, _) -> {
+                            if (!goOn.getAsBoolean())
+                                throw new Refusal(Refusal.Kind.OVERLOADED, "the server is stopping");
+                        });
                 } catch (IOException | RuntimeException e) {
-                    snapshots.noteInterrupted(undo, intent);
-                    throw e;
+                    LOG.error(
+                            "An interrupted rollback to snapshot {} has not ended: {}",
+                            Names.quote(plan.getTo().getName()),
+                            e.toString());
+                } finally {
+                    underWay.remove(id);
                 }
             }
-            completed.increment();
-            LOG.info("Rolled back {} blocks in {} chunks of {}", difference.blocks(), difference.chunks(), world);
-            return new Done(difference, undo, settleCovered(world, intent));
-        } finally {
-            underWay.remove(world.ref().id());
         }
     }
 
-    private Difference rollBack(Plan plan, Snapshots.Reading reading, ProgressListener progress) throws IOException {
+    /** What to tell an operator, if the snapshot undoes a rollback that is interrupted, or else nothing. */
+    public String advice(String world, Snapshot undo) {
+        if (interrupted().map(Fields::undo).noneMatch(undo.key()::equals)) return "";
+        return "A rollback of world " + Names.quote(world)
+                + " was interrupted, so it is partly rolled back, and refuses edits in that area."
+                + " The server keeps trying to finish it; its log has the cause. To give it up, delete snapshot "
+                + Names.quote(undo.name()) + ".";
+    }
+
+    /** Ends, where it stands, an interrupted rollback that the snapshot undoes. */
+    public void giveUp(Snapshot undo) throws IOException {
+        if (!underWay.add(undo.worldId())) return;
+        try {
+            if (table.of(undo.worldId()) instanceof RollbackPlan plan
+                    && Fields.undo(plan).equals(undo.key())) end(plan);
+        } finally {
+            underWay.remove(undo.worldId());
+        }
+    }
+
+    @CanIgnoreReturnValue
+    private Done finish(World world, RollbackPlan plan, ProgressListener progress) throws IOException {
+        if (!(snapshots.find(plan.getTo()) instanceof Snapshot to)) {
+            end(plan);
+            throw new Refusal(
+                    Refusal.Kind.NOT_FOUND, "a rollback of " + world + " was given up, since its snapshot is gone");
+        }
+        Snapshot undo = snapshots.find(Fields.undo(plan)) instanceof Snapshot taken ? taken : takeUndo(world, plan);
+        Box area = Fields.box(plan.getArea());
         LOG.info(
                 "Rolling back {} to snapshot {} in {}",
-                plan.world(),
-                Names.quote(plan.to().name()),
-                plan.area().equals(Box.EVERYWHERE) ? "full" : plan.area());
-        store.commits()
-                .beginRollback(
-                        plan.world(),
-                        plan.dimensions().stream().map(Dimension::key).toList(),
-                        plan.area());
-        Difference difference =
-                walk(plan, reading, new Sweep(store, plan.area(), "Rolling back", progress), this::commit);
-        store.commits().endRollback(plan.world());
-        return difference;
-    }
-
-    private List<Snapshot> settleCovered(World world, RollbackIntent done) throws IOException {
-        List<Snapshot> settled = new ArrayList<>();
-        for (Snapshots.Listed listed : snapshots.list(world.name())) {
-            if (!(listed.interrupted() instanceof RollbackIntent earlier) || !done.covers(earlier)) continue;
-            snapshots.settle(listed.snapshot());
-            settled.add(listed.snapshot());
+                world,
+                Names.quote(to.name()),
+                area.equals(Box.EVERYWHERE) ? "full" : area);
+        List<Dimension> dimensions = new ArrayList<>();
+        for (String key : plan.getDimensionsList()) dimensions.add(world.dimension(key));
+        Difference difference;
+        try (Snapshots.Reading reading = snapshots.read(to)) {
+            difference = walk.rollBack(dimensions, area, reading.folder(), progress);
         }
-        return settled;
+        end(plan);
+        completed.increment();
+        LOG.info("Rolled back {} blocks in {} chunks of {}", difference.blocks(), difference.chunks(), world);
+        return new Done(difference, undo, List.of());
     }
 
-    private Difference walk(Plan plan, Snapshots.Reading reading, Sweep sweep, Step step) throws IOException {
-        Difference difference = new Difference();
-        try (StillWorld snapshot = new StillWorld(store.volume(), reading.folder())) {
-            for (Dimension dimension : plan.dimensions())
-                sweep.expect(ChunkSource.live(store.loads(), dimension), snapshot.dimension(dimension.key()));
-            for (Dimension dimension : plan.dimensions()) {
-                ChunkSource old = snapshot.dimension(dimension.key());
-                sweep.walk(
-                        chunks -> {
-                            takeOrSplit(step, dimension, chunks, old, plan.area(), difference);
-                            return true;
-                        },
-                        ChunkSource.live(store.loads(), dimension),
-                        old);
-            }
-        }
-        return difference;
-    }
-
-    private static void takeOrSplit(
-            Step step, Dimension dimension, List<ChunkPos> chunks, ChunkSource old, Box area, Difference difference)
-            throws IOException {
-        AtomicLong heapBytes = new AtomicLong();
+    /** No chunk has changed yet, so without this snapshot the rollback just ends, and does not count. */
+    private Snapshot takeUndo(World world, RollbackPlan plan) throws IOException {
         try {
-            List<Reversal> reversals = step.take(dimension, chunks, (pos, now) -> {
-                if (chunks.size() > 1 && heapBytes.get() > STEP_HEAP_BYTES)
-                    throw new Refusal(Refusal.Kind.TOO_LARGE, "the chunks take too much memory");
-                Reversal reversal = Reversal.of(now, old.read(pos), area);
-                if (reversal instanceof Reversal.Changed changed)
-                    heapBytes.addAndGet(changed.result().heapBytes());
-                return reversal;
-            });
-            for (int i = 0; i < chunks.size(); i++) difference.add(dimension.key(), chunks.get(i), reversals.get(i));
-        } catch (Refusal e) {
-            if (e.kind() != Refusal.Kind.TOO_LARGE) throw e;
-            if (chunks.size() == 1) {
-                difference.add(
-                        dimension.key(), chunks.getFirst(), new Reversal.Skipped(String.valueOf(e.getMessage())));
-                return;
-            }
-            takeOrSplit(step, dimension, chunks.subList(0, chunks.size() / 2), old, area, difference);
-            takeOrSplit(step, dimension, chunks.subList(chunks.size() / 2, chunks.size()), old, area, difference);
+            return snapshots.create(world, plan.getUndo(), Snapshot.Cause.ROLLBACK);
+        } catch (IOException | RuntimeException e) {
+            end(plan.toBuilder().clearDimensions().build());
+            throw e;
         }
     }
 
-    /** Every chunk is compared under its merge lock, since one that looks unchanged may have a save on its way. */
-    private List<Reversal> commit(Dimension dimension, List<ChunkPos> chunks, Comparison comparison)
-            throws IOException {
-        Map<ChunkPos, Reversal> decided = new ConcurrentHashMap<>();
-        Commits.Rewrite rewrite = (pos, stored) -> {
-            Reversal reversal = comparison.of(pos, stored);
-            decided.put(pos, reversal);
-            return reversal instanceof Reversal.Changed changed ? changed.result() : null;
-        };
-        store.checkpoints().withRoom(() -> {
-            Answer answer = store.commits().rewrite(store.background().account(), dimension, chunks, rewrite);
-            for (int i = 0; i < chunks.size(); i++) {
-                Answer.Part part = answer.chunks().get(i);
-                if (part.outcome() != Answer.Outcome.MERGED)
-                    decided.put(chunks.get(i), new Reversal.Skipped(part.problem()));
-            }
-        });
-        return chunks.stream().map(pos -> requireNonNull(decided.get(pos))).toList();
+    private void end(RollbackPlan plan) throws IOException {
+        Command.Builder command = Command.newBuilder().setEndRollback(plan);
+        try (World world = catalogue.find(Fields.id(plan.getWorld()))) {
+            if (world == null) proposer.commit(command);
+            else proposer.commitRule(world, command, _ -> true);
+        }
+    }
+
+    private Stream<RollbackPlan> interrupted() {
+        return table.all().stream().filter(plan -> !underWay.contains(Fields.id(plan.getWorld())));
     }
 }

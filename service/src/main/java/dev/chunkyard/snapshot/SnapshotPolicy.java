@@ -1,5 +1,6 @@
 package dev.chunkyard.snapshot;
 
+import dev.chunkyard.catalogue.Snapshot;
 import dev.chunkyard.world.Glob;
 import java.time.DayOfWeek;
 import java.time.Duration;

@@ -1,11 +1,10 @@
 package dev.chunkyard.snapshot;
 
-import com.google.common.util.concurrent.Uninterruptibles;
-import dev.chunkyard.schedule.Futures;
+import dev.chunkyard.catalogue.Catalogue;
+import dev.chunkyard.catalogue.Snapshot;
 import dev.chunkyard.world.Glob;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
-import dev.chunkyard.world.Store;
 import dev.chunkyard.world.World;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -20,7 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.UUID;
-import java.util.concurrent.CountDownLatch;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -29,27 +28,27 @@ import org.slf4j.LoggerFactory;
  * Takes a snapshot of each world whose last scheduled one is an interval old, and removes those that have expired. All
  * that it goes by is the snapshots themselves, so a restart neither skips nor repeats one.
  */
-public final class SnapshotSchedule implements AutoCloseable {
+public final class SnapshotSchedule {
     /** Also how soon a new world gets its first snapshot, and a failed one is tried again. */
     private static final Duration LONGEST_REST = Duration.ofSeconds(30);
 
     private static final Logger LOG = LoggerFactory.getLogger(SnapshotSchedule.class);
 
-    private final Store store;
+    private final Catalogue catalogue;
     private final Snapshots snapshots;
     private final SnapshotPolicy policy;
     private final InstantSource clock;
-    private final CountDownLatch closed = new CountDownLatch(1);
-    private final Thread thread =
-            Thread.ofPlatform().daemon().name("chunkyard-snapshots").unstarted(this::runUntilClosed);
-
     /** The worlds that the last round went through, with the id of each that has one. */
     private volatile Map<String, Optional<UUID>> covered = Map.of();
 
     public SnapshotSchedule(
-            Store store, Snapshots snapshots, SnapshotPolicy policy, InstantSource clock, MeterRegistry registry)
+            Catalogue catalogue,
+            Snapshots snapshots,
+            SnapshotPolicy policy,
+            InstantSource clock,
+            MeterRegistry registry)
             throws IOException {
-        this.store = store;
+        this.catalogue = catalogue;
         this.snapshots = snapshots;
         this.policy = policy;
         this.clock = clock;
@@ -66,23 +65,32 @@ public final class SnapshotSchedule implements AutoCloseable {
                 .register(registry);
     }
 
-    public void start() {
-        if (!isScheduled()) return;
+    /** How long to rest between rounds, or nothing without a schedule. It warns of patterns that may be misspelt. */
+    public Optional<Duration> rest() {
+        if (!isScheduled()) return Optional.empty();
         for (Glob pattern : policy.worlds()) {
             if (covered.keySet().stream().noneMatch(pattern::matches))
                 LOG.warn("snapshots.worlds has {}, which matches no world yet", Names.quote(pattern.text()));
         }
-        thread.start();
+        return Optional.of(
+                Collections.min(List.of(LONGEST_REST, policy.interval().dividedBy(10))));
     }
 
-    /** One round. A world that fails is logged and counted, and does not hold up the others. */
-    void runDue() throws IOException {
-        Map<String, Optional<UUID>> worlds = coveredWorlds();
+    /** One round, for as long as it may go on. A world that fails is logged and counted, and does not hold up the others. */
+    public void runDue(BooleanSupplier goOn) throws IOException {
+
+        Map<String, Optional<UUID>> worlds;
+        try {
+            worlds = coveredWorlds();
+        } catch (IOException e) {
+            snapshots.countFailure();
+            throw e;
+        }
         for (String name : List.copyOf(worlds.keySet())) {
-            if (closed.getCount() == 0) return;
+            if (!goOn.getAsBoolean()) return;
             UUID id = worlds.getOrDefault(name, Optional.empty()).orElse(null);
             if (isDue(scheduled(id))) {
-                try (World world = store.catalogue().open(name)) {
+                try (World world = catalogue.open(name)) {
                     id = world.ref().id();
                     worlds.put(name, Optional.of(id));
                     take(world);
@@ -111,7 +119,7 @@ public final class SnapshotSchedule implements AutoCloseable {
 
     private void prune(String name, @Nullable UUID id) {
         for (Snapshot expired : policy.expired(scheduled(id))) {
-            if (snapshots.isAwaited(expired)) continue;
+            if (snapshots.isNeeded(expired)) continue;
             try {
                 snapshots.delete(expired);
             } catch (IOException | Refusal e) {
@@ -136,11 +144,10 @@ public final class SnapshotSchedule implements AutoCloseable {
 
     private Map<String, Optional<UUID>> coveredWorlds() throws IOException {
         Map<String, Optional<UUID>> worlds = new TreeMap<>();
-        for (String name : store.catalogue().names()) {
+        for (String name : catalogue.names()) {
             if (!policy.covers(name)) continue;
             try {
-                if (store.catalogue().exists(name))
-                    worlds.put(name, Optional.ofNullable(store.catalogue().idOf(name)));
+                if (catalogue.exists(name)) worlds.put(name, Optional.ofNullable(catalogue.idOf(name)));
             } catch (IOException | Refusal _) {
                 // Opening it for its snapshot will fail too, and say why.
                 worlds.put(name, Optional.empty());
@@ -162,24 +169,5 @@ public final class SnapshotSchedule implements AutoCloseable {
 
     private boolean isScheduled() {
         return policy.interval().isPositive();
-    }
-
-    private void runUntilClosed() {
-        Duration rest = Collections.min(List.of(LONGEST_REST, policy.interval().dividedBy(10)));
-        do {
-            try {
-                runDue();
-            } catch (IOException | RuntimeException e) {
-                snapshots.countFailure();
-                LOG.error("Could not take the scheduled snapshots", e);
-            }
-        } while (!Uninterruptibles.awaitUninterruptibly(closed, rest));
-    }
-
-    /** Waits for a snapshot that is under way. */
-    @Override
-    public void close() {
-        closed.countDown();
-        Futures.join(thread);
     }
 }

@@ -1,14 +1,22 @@
 package dev.chunkyard.snapshot;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import dev.chunkyard.disk.Volume;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.chunkyard.admin.WorldAdmin;
+import dev.chunkyard.catalogue.Catalogue;
+import dev.chunkyard.catalogue.Snapshot;
+import dev.chunkyard.catalogue.SnapshotTable;
+import dev.chunkyard.command.Command;
+import dev.chunkyard.command.Fields;
+import dev.chunkyard.command.SnapshotKey;
+import dev.chunkyard.command.TakeSnapshot;
+import dev.chunkyard.commit.Proposer;
+import dev.chunkyard.state.RollbackTable;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
-import dev.chunkyard.world.Staging;
-import dev.chunkyard.world.Store;
 import dev.chunkyard.world.World;
-import dev.chunkyard.world.WorldNotes;
 import dev.chunkyard.world.WorldRef;
+import dev.chunkyard.writeback.Backpressure;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -18,184 +26,124 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.UUID;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentSkipListSet;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * The snapshots of one store. They belong to a world's id, so they follow it through a rename. When it is deleted they
- * stay, and are found under the name that it last had, beside those of any later world of that name.
- */
+/** Takes, finds, restores and deletes snapshots. Those of a deleted world are found beside those of any later world of its name. */
 public final class Snapshots {
-    /** A snapshot under the name of its world, with the rollback that it undoes if that was interrupted. */
-    public record Listed(
-            String world,
-            boolean worldDeleted,
-            Snapshot snapshot,
-            @Nullable RollbackIntent interrupted) {}
-
-    /** The snapshots of one world id. */
-    private static final class Shelf {
-        final SortedSet<Snapshot> snapshots = new ConcurrentSkipListSet<>(Snapshot.OLDEST_FIRST);
-        volatile String world;
-
-        Shelf(String world) {
-            this.world = world;
-        }
-    }
+    /** A snapshot under the name of its world. */
+    public record Listed(String world, boolean worldDeleted, Snapshot snapshot) {}
 
     private static final DateTimeFormatter STAMP =
             DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH-mm-ss'Z'", Locale.ROOT).withZone(ZoneOffset.UTC);
     private static final Logger LOG = LoggerFactory.getLogger(Snapshots.class);
 
-    private final Store store;
-    private final Volume volume;
-    private final SnapshotFiles files;
-    private final InstantSource clock;
-    private final Counter failures;
-    private final Map<UUID, Shelf> shelves = new ConcurrentHashMap<>();
-
-    /** Rollbacks that have stopped before their end, by the snapshot that undoes each. */
-    private final Map<Snapshot, RollbackIntent> interrupted = new ConcurrentHashMap<>();
-
-    /** Held while shelves change, and while {@link #readers} or {@link #underWay} is used. */
-    private final ReentrantLock changing = new ReentrantLock();
-
+    @GuardedBy("this")
     private final List<Snapshot> readers = new ArrayList<>();
-    private final List<Snapshot> underWay = new ArrayList<>();
 
-    public Snapshots(Store store, InstantSource clock, MeterRegistry registry) throws IOException {
-        this.store = store;
-        this.volume = store.volume();
-        this.files = new SnapshotFiles(volume, store.folder());
+    /** Those that are being taken or deleted. */
+    @GuardedBy("this")
+    private final Set<SnapshotKey> underWay = new HashSet<>();
+
+    private final Counter failures;
+    private final SnapshotTable table;
+    private final RollbackTable rollbacks;
+    private final Catalogue catalogue;
+    private final Proposer proposer;
+    private final WorldAdmin admin;
+    private final Backpressure backpressure;
+    private final InstantSource clock;
+
+    public Snapshots(
+            SnapshotTable table,
+            RollbackTable rollbacks,
+            Catalogue catalogue,
+            Proposer proposer,
+            WorldAdmin admin,
+            Backpressure backpressure,
+            InstantSource clock,
+            MeterRegistry registry) {
+        this.table = table;
+        this.rollbacks = rollbacks;
+        this.catalogue = catalogue;
+        this.proposer = proposer;
+        this.admin = admin;
+        this.backpressure = backpressure;
         this.clock = clock;
-        for (UUID id : files.worlds()) {
-            List<Snapshot> found = files.read(id, interrupted);
-            if (found.isEmpty()) continue;
-            Shelf shelf = new Shelf(files.readName(id));
-            shelf.snapshots.addAll(found);
-            shelves.put(id, shelf);
-        }
         failures = Counter.builder("chunkyard.snapshot.failures")
                 .description("Snapshots that could not be taken")
                 .register(registry);
-        Gauge.builder(
-                        "chunkyard.snapshots",
-                        shelves,
-                        all -> all.values().stream()
-                                .mapToInt(shelf -> shelf.snapshots.size())
-                                .sum())
+        Gauge.builder("chunkyard.snapshots", table, kept -> (double) kept.all().count())
                 .description("Snapshots that are kept")
                 .register(registry);
-        Gauge.builder("chunkyard.rollbacks.interrupted", interrupted, Map::size)
-                .description("Rollbacks that stopped halfway, and are neither finished nor undone")
-                .register(registry);
-        interrupted.forEach(this::warnOf);
-        store.lifecycle().onRename(this::noteName);
     }
 
     /** Takes a snapshot while saves go on. Without a name it is named after the time. */
     @CanIgnoreReturnValue
     public Snapshot create(World world, @Nullable String name, Snapshot.Cause cause) throws IOException {
-        return create(world, name, cause, null);
-    }
-
-    /** Takes the snapshot that undoes a rollback. Until {@link #settle}, a restart finds that rollback interrupted. */
-    Snapshot createUndo(World world, RollbackIntent intent) throws IOException {
-        return create(world, null, Snapshot.Cause.ROLLBACK, intent);
-    }
-
-    /** Notes that the rollback which {@code undo} undoes has ended, or has been replaced by one that has. */
-    void settle(Snapshot undo) throws IOException {
-        changing.lock();
+        long now = clock.millis();
+        SnapshotKey key = reserve(world, name);
         try {
-            if (of(undo.worldId()).contains(undo)) files.settle(undo);
-            interrupted.remove(undo);
-        } finally {
-            changing.unlock();
-        }
-    }
-
-    /** The caller keeps {@code undo} from being deleted. */
-    void noteInterrupted(Snapshot undo, RollbackIntent intent) {
-        interrupted.put(undo, intent);
-        warnOf(undo, intent);
-    }
-
-    /** Whether an interrupted rollback may need this snapshot to be finished. */
-    boolean isAwaited(Snapshot snapshot) {
-        return interrupted.values().stream().anyMatch(intent -> intent.to().equals(snapshot.name()));
-    }
-
-    private void warnOf(Snapshot undo, RollbackIntent intent) {
-        LOG.warn("{}", intent.advice(shelfOf(undo).world, undo.name()));
-    }
-
-    private Snapshot create(
-            World world, @Nullable String name, Snapshot.Cause cause, @Nullable RollbackIntent unfinished)
-            throws IOException {
-        Snapshot snapshot = reserve(world, name, cause);
-        try {
-            store.room().checkDisk();
-            try (Staging.Folder staged = store.staging().newFolder()) {
-                files.describe(snapshot, unfinished, staged);
-                store.lifecycle().link(world, staged);
-                publish(world, snapshot, staged);
-            }
+            backpressure.checkDisk();
+            // Folder steps take turns, so the bulk is written beforehand.
+            admin.flush(world);
+            proposer.commit(
+                    world,
+                    Command.newBuilder()
+                            .setTakeSnapshot(TakeSnapshot.newBuilder()
+                                    .setSnapshot(key)
+                                    .setTakenMillis(now)
+                                    .setCause(TakeSnapshot.Cause.valueOf(cause.name()))));
+            if (!(table.find(key) instanceof Snapshot snapshot)) throw World.gone(world.name());
+            LOG.info("Took snapshot {} of {}", Names.quote(key.getName()), world);
+            return snapshot;
         } catch (IOException e) {
             failures.increment();
             throw e;
         } finally {
-            release(underWay, snapshot);
+            release(key);
         }
-        LOG.info("Took snapshot {} of {}", Names.quote(snapshot.name()), world);
-        return snapshot;
     }
 
     /** The snapshots under a world's name, oldest first. */
     public List<Listed> list(String world) throws IOException {
         UUID live;
         try {
-            live = store.catalogue().idOf(world);
+            live = catalogue.idOf(world);
         } catch (Refusal e) {
             if (e.kind() != Refusal.Kind.PRECONDITION) throw e;
             // The world's notes are damaged, which is when its snapshots are needed most.
-            return list(world, null, _ -> false);
+            return list(world, _ -> false);
         }
-        if (live != null) noteName(new WorldRef(world, live));
-        return list(world, live, id -> !id.equals(live));
+        if (live != null) table.noteName(new WorldRef(world, live));
+        return list(world, id -> !id.equals(live));
     }
 
-    private List<Listed> list(String world, @Nullable UUID live, Predicate<UUID> deleted) {
-        List<Listed> found = new ArrayList<>();
-        shelves.forEach((id, shelf) -> {
-            if (!id.equals(live) && !shelf.world.equals(world)) return;
-            shelf.snapshots.forEach(
-                    snapshot -> found.add(new Listed(world, deleted.test(id), snapshot, interrupted.get(snapshot))));
-        });
-        found.sort(Comparator.comparing(Listed::snapshot, Snapshot.OLDEST_FIRST));
-        return found;
+    private List<Listed> list(String world, Predicate<UUID> deleted) {
+        return table.worlds().entrySet().stream()
+                .filter(owner -> owner.getValue().equals(world))
+                .flatMap(owner -> table.of(owner.getKey()).stream())
+                .sorted(Snapshot.OLDEST_FIRST)
+                .map(snapshot -> new Listed(world, deleted.test(snapshot.worldId()), snapshot))
+                .toList();
     }
 
     /** The names that have snapshots under them. */
     public SortedSet<String> worlds() {
-        return shelves.values().stream().map(shelf -> shelf.world).collect(Collectors.toCollection(TreeSet::new));
+        return new TreeSet<>(table.worlds().values());
     }
 
     /** The snapshot of that name under a world's name: the live world's own, or else the newest. */
@@ -218,153 +166,108 @@ public final class Snapshots {
     }
 
     /** Keeps a snapshot from being deleted while its files are read. */
-    public Reading read(Snapshot snapshot) {
-        changing.lock();
-        try {
-            shelfOf(snapshot);
-            readers.add(snapshot);
-            return new Reading(snapshot);
-        } finally {
-            changing.unlock();
-        }
+    public synchronized Reading read(Snapshot snapshot) {
+        checkPresent(snapshot);
+        readers.add(snapshot);
+        return new Reading(snapshot);
     }
 
     /** Makes a new world that shares the snapshot's files until it changes. */
     public void restore(Snapshot snapshot, String name) throws IOException {
-        Refusal taken = new Refusal(
-                Refusal.Kind.EXISTS,
-                "there is a world " + Names.quote(name)
-                        + " already; restore under another name, or use `chunkyard rollback`");
-        if (store.catalogue().exists(name)) throw taken;
-        store.room().checkDisk();
-        try (Reading reading = read(snapshot);
-                Staging.Folder staged = store.staging().newFolder()) {
-            Path manifest = reading.folder().resolve(WorldNotes.SNAPSHOT_FILE);
-            volume.linkTree(reading.folder(), staged.path(), path -> !path.equals(manifest));
-            if (!store.lifecycle().publish(staged, name, snapshot.sky())) throw taken;
+        try (var _ = read(snapshot)) {
+            if (!admin.restore(snapshot, name)) {
+                throw new Refusal(
+                        Refusal.Kind.EXISTS,
+                        "there is a world " + Names.quote(name)
+                                + " already; restore under another name, or use `chunkyard rollback`");
+            }
         }
         LOG.info("Restored snapshot {} as world {}", Names.quote(snapshot.name()), Names.quote(name));
     }
 
     public void delete(Snapshot snapshot) throws IOException {
-        volume.deleteTree(discard(snapshot));
-        changing.lock();
-        try {
-            if (!shelves.containsKey(snapshot.worldId())) files.removeIfEmpty(snapshot.worldId());
-        } finally {
-            changing.unlock();
+        String world = table.worlds().getOrDefault(snapshot.worldId(), "");
+        synchronized (this) {
+            checkPresent(snapshot);
+            if (readers.contains(snapshot) || isNeeded(snapshot)) {
+                throw new Refusal(
+                        Refusal.Kind.PRECONDITION,
+                        "snapshot " + Names.quote(snapshot.name())
+                                + " is being exported or restored, or a rollback needs it; try again when that has ended");
+            }
+            underWay.add(snapshot.key());
         }
+        try {
+            proposer.commit(Command.newBuilder().setDeleteSnapshot(snapshot.key()));
+        } finally {
+            release(snapshot.key());
+        }
+        LOG.info("Deleted snapshot {} of world {}", Names.quote(snapshot.name()), Names.quote(world));
     }
 
-    /** A world's own snapshots, oldest first. A world that was never opened has no id, and none. */
+    /** A world's own snapshots, oldest first. */
     List<Snapshot> of(@Nullable UUID world) {
-        return world != null && shelves.get(world) instanceof Shelf shelf ? List.copyOf(shelf.snapshots) : List.of();
+        return table.of(world);
+    }
+
+    @Nullable
+    Snapshot find(SnapshotKey key) {
+        return table.find(key);
     }
 
     Optional<Instant> newest() {
-        return shelves.values().stream()
-                .flatMap(shelf -> shelf.snapshots.stream())
-                .map(Snapshot::taken)
-                .max(Comparator.naturalOrder());
+        return table.all().map(Snapshot::taken).max(Comparator.naturalOrder());
+    }
+
+    /** Whether a rollback that has not ended goes back to it, or is undone by it. */
+    boolean isNeeded(Snapshot snapshot) {
+        return rollbacks.all().stream()
+                .anyMatch(plan ->
+                        plan.getTo().equals(snapshot.key()) || Fields.undo(plan).equals(snapshot.key()));
     }
 
     void countFailure() {
         failures.increment();
     }
 
-    private Snapshot reserve(World world, @Nullable String name, Snapshot.Cause cause) throws IOException {
-        changing.lock();
-        try {
-            // Without regard to case, since some file systems have none.
-            Set<String> used = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-            list(world.name()).forEach(listed -> used.add(listed.snapshot().name()));
-            underWay.stream()
-                    .filter(other -> other.worldId().equals(world.ref().id()))
-                    .forEach(other -> used.add(other.name()));
-            if (name != null && used.contains(Names.world(name))) {
-                throw new Refusal(Refusal.Kind.EXISTS, world + " has a snapshot " + Names.quote(name) + " already");
-            }
-            Instant now = clock.instant().truncatedTo(ChronoUnit.MILLIS);
-            String stem = name != null
-                    ? name
-                    : (cause == Snapshot.Cause.ROLLBACK ? "before-rollback-" : "") + STAMP.format(now);
-            String free = stem;
-            for (int n = 2; used.contains(free); n++) free = stem + "-" + n;
-            Snapshot snapshot = new Snapshot(
-                    world.ref().id(), free, now, cause, world.notes().sky());
-            underWay.add(snapshot);
-            return snapshot;
-        } finally {
-            changing.unlock();
-        }
+    /** The first free name that is made of a prefix and the time. */
+    synchronized String freeName(World world, String prefix) throws IOException {
+        Set<String> used = usedNames(world);
+        String stem = prefix + STAMP.format(clock.instant());
+        String free = stem;
+        for (int n = 2; used.contains(free); n++) free = stem + "-" + n;
+        return free;
     }
 
-    private void publish(World world, Snapshot snapshot, Staging.Folder staged) throws IOException {
-        changing.lock();
-        try {
-            Shelf shelf = shelves.get(snapshot.worldId());
-            if (shelf == null) {
-                files.create(world.ref());
-                shelf = new Shelf(world.name());
-            }
-            volume.rename(staged.path(), files.folder(snapshot));
-            shelf.snapshots.add(snapshot);
-            shelves.put(snapshot.worldId(), shelf);
-        } finally {
-            changing.unlock();
-        }
+    private synchronized SnapshotKey reserve(World world, @Nullable String name) throws IOException {
+        if (name != null && usedNames(world).contains(Names.world(name)))
+            throw new Refusal(Refusal.Kind.EXISTS, world + " has a snapshot " + Names.quote(name) + " already");
+        SnapshotKey key = Fields.snapshot(world.id(), name != null ? name : freeName(world, ""));
+        // A name that this machine cannot make a file of must not reach the log.
+        var _ = catalogue.folderOf(key.getName());
+        underWay.add(key);
+        return key;
     }
 
-    private Path discard(Snapshot snapshot) throws IOException {
-        changing.lock();
-        try {
-            Shelf shelf = shelfOf(snapshot);
-            if (readers.contains(snapshot)) {
-                throw new Refusal(
-                        Refusal.Kind.PRECONDITION,
-                        "snapshot " + Names.quote(snapshot.name())
-                                + " is being exported or restored, or a rollback needs it; try again when that has ended");
-            }
-            Path trash = files.discard(snapshot);
-            shelf.snapshots.remove(snapshot);
-            interrupted.remove(snapshot);
-            if (shelf.snapshots.isEmpty()) shelves.remove(snapshot.worldId());
-            LOG.info("Deleted snapshot {} of world {}", Names.quote(snapshot.name()), Names.quote(shelf.world));
-            return trash;
-        } finally {
-            changing.unlock();
+    /** Without regard to case, since some file systems have none. */
+    @GuardedBy("this")
+    private Set<String> usedNames(World world) throws IOException {
+        Set<String> used = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+        list(world.name()).forEach(listed -> used.add(listed.snapshot().name()));
+        for (SnapshotKey key : underWay) {
+            if (Fields.id(key.getWorld()).equals(world.id())) used.add(key.getName());
         }
+        return used;
     }
 
-    /** Also mends what a crash just after a rename left, and a rename of the folder by hand. */
-    private void noteName(WorldRef world) {
-        changing.lock();
-        try {
-            if (!(shelves.get(world.id()) instanceof Shelf shelf) || shelf.world.equals(world.name())) return;
-            shelf.world = world.name();
-            files.writeName(world);
-        } catch (IOException e) {
-            LOG.warn(
-                    "Could not note the new name of world {} beside its snapshots: {}",
-                    Names.quote(world.name()),
-                    e.toString());
-        } finally {
-            changing.unlock();
-        }
+    private synchronized void release(SnapshotKey key) {
+        underWay.remove(key);
     }
 
-    private Shelf shelfOf(Snapshot snapshot) {
-        if (shelves.get(snapshot.worldId()) instanceof Shelf shelf && shelf.snapshots.contains(snapshot)) return shelf;
-        throw new Refusal(Refusal.Kind.NOT_FOUND, "snapshot " + Names.quote(snapshot.name()) + " was just deleted");
-    }
-
-    private void release(List<Snapshot> held, Snapshot snapshot) {
-        changing.lock();
-        try {
-            held.remove(snapshot);
-        } finally {
-            changing.unlock();
-        }
+    @GuardedBy("this")
+    private void checkPresent(Snapshot snapshot) {
+        if (underWay.contains(snapshot.key()) || !snapshot.equals(table.find(snapshot.key())))
+            throw new Refusal(Refusal.Kind.NOT_FOUND, "snapshot " + Names.quote(snapshot.name()) + " was just deleted");
     }
 
     /** A snapshot's files, which stay until this is closed. */
@@ -376,12 +279,19 @@ public final class Snapshots {
         }
 
         public Path folder() {
-            return files.folder(snapshot);
+            return table.folder(snapshot);
+        }
+
+        /** The keys of the dimensions that have region files in it. */
+        public SortedSet<String> dimensions() throws IOException {
+            return table.dimensions(snapshot);
         }
 
         @Override
         public void close() {
-            release(readers, snapshot);
+            synchronized (Snapshots.this) {
+                readers.remove(snapshot);
+            }
         }
     }
 }

@@ -1,5 +1,6 @@
 package dev.chunkyard.source;
 
+import dev.chunkyard.transfer.NotImported;
 import dev.chunkyard.transfer.WorldPaths;
 import dev.chunkyard.world.Names;
 import java.io.IOException;
@@ -63,7 +64,7 @@ final class Trees {
                 String path = prefix + real.relativize(file);
                 boolean chunks = path.endsWith(".mca") || path.endsWith(".mcc");
                 if (attributes.isSymbolicLink())
-                    throw WorldSource.refused("the link " + Names.quote(file.toString()) + " leads nowhere");
+                    throw NotImported.because("the link " + Names.quote(file.toString()) + " leads nowhere");
                 if (!attributes.isRegularFile()) return FileVisitResult.CONTINUE;
                 if (chunks || file.toRealPath().startsWith(real)) {
                     add(tree, path, new SourceFile(attributes.size(), () -> Files.newInputStream(file)));
@@ -94,7 +95,7 @@ final class Trees {
         for (ZipEntry entry : Collections.list(zip.entries())) {
             if (entry.isDirectory() || entry.getName().endsWith("\\")) continue;
             if (entry.getSize() < 0 || entry.getSize() > left) {
-                throw WorldSource.refused("the zip would inflate to over " + MAX_INFLATION
+                throw NotImported.because("the zip would inflate to over " + MAX_INFLATION
                         + " times its size; if you trust it, unpack it and import the folder");
             }
             left -= entry.getSize();
@@ -117,16 +118,16 @@ final class Trees {
 
     private static void add(SortedMap<String, SourceFile> tree, String given, SourceFile file) {
         if (given.length() > MAX_PATH_CHARACTERS)
-            throw WorldSource.refused("the path " + Names.quote(given) + " is too long");
+            throw NotImported.because("the path " + Names.quote(given) + " is too long");
         List<String> names = Stream.of(given.split("[/\\\\]", -1))
                 .filter(name -> !name.isEmpty() && !name.equals("."))
                 .toList();
         if (names.contains(".."))
-            throw WorldSource.refused("the file " + Names.quote(given) + " would lie outside the world's folder");
+            throw NotImported.because("the file " + Names.quote(given) + " would lie outside the world's folder");
         if (names.isEmpty() || names.stream().anyMatch(Trees::isLitter)) return;
         if (tree.put(String.join("/", names), file) != null)
-            throw WorldSource.refused("the file " + Names.quote(given) + " occurs twice");
+            throw NotImported.because("the file " + Names.quote(given) + " occurs twice");
         if (tree.size() > WorldPaths.MAX_FILES)
-            throw WorldSource.refused("there are more than the limit of " + WorldPaths.MAX_FILES + " files");
+            throw NotImported.because("there are more than the limit of " + WorldPaths.MAX_FILES + " files");
     }
 }

@@ -3,6 +3,7 @@ package dev.chunkyard.source;
 import com.google.common.collect.Sets;
 import dev.chunkyard.region.RegionPos;
 import dev.chunkyard.survey.Survey;
+import dev.chunkyard.transfer.NotImported;
 import dev.chunkyard.transfer.WorldPaths;
 import dev.chunkyard.world.Layout;
 import dev.chunkyard.world.Names;
@@ -23,6 +24,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the one world among the files of a folder or a zip. A folder is named by its prefix: empty, or ending in a slash. */
 final class WorldFinder {
+    static final String OTHER_LOADER =
+            "Polar and Slime worlds are copied in by a shard that has their loader; see copyFrom in docs/client.md";
+
     /** The folders that Bukkit puts beside a world's own, by what they add to its name, and their dimensions. */
     static final Map<String, String> BUKKIT = new TreeMap<>(Map.of("_nether", Names.NETHER, "_the_end", Names.END));
 
@@ -32,11 +36,11 @@ final class WorldFinder {
     private static final Pattern SIDE_FOLDER = Pattern.compile("(|.*/)(entities|poi)/");
 
     private final SortedMap<String, SourceFile> tree;
-    private final WorldSource.Options options;
+    private final SourceOptions options;
     private final List<String> notes;
     private final SortedSet<String> regionFolders = new TreeSet<>();
 
-    WorldFinder(SortedMap<String, SourceFile> tree, WorldSource.Options options, List<String> notes) {
+    WorldFinder(SortedMap<String, SourceFile> tree, SourceOptions options, List<String> notes) {
         this.tree = tree;
         this.options = options;
         this.notes = notes;
@@ -114,7 +118,7 @@ final class WorldFinder {
 
     private String choose(List<String> found) {
         if (found.isEmpty()) {
-            throw WorldSource.refused(
+            throw NotImported.because(
                     whyUnusable() instanceof String why
                             ? why
                             : "there are no region files (such as region/r.0.0.mca) and no level.dat; to make an empty world, use `chunkyard create`");
@@ -133,10 +137,10 @@ final class WorldFinder {
                         .filter(world -> ("/" + world).endsWith(wanted))
                         .toList();
             if (named.size() == 1) return named.getFirst();
-            throw WorldSource.refused("--folder " + Names.quote(given) + " is not one of " + listed(found));
+            throw NotImported.because("--folder " + Names.quote(given) + " is not one of " + listed(found));
         }
         if (outermost.size() == 1) return outermost.getFirst();
-        throw WorldSource.refused("there are several worlds: " + listed(outermost) + "; choose one with --folder");
+        throw NotImported.because("there are several worlds: " + listed(outermost) + "; choose one with --folder");
     }
 
     private static boolean isBukkitPart(String folder, String world) {
@@ -153,7 +157,7 @@ final class WorldFinder {
         for (String inner : layouts) {
             if (!regionFolders.contains(part + inner + "region/")) continue;
             if (layouts.stream().anyMatch(own -> regionFolders.contains(world + own + "region/"))) {
-                throw WorldSource.refused(
+                throw NotImported.because(
                         "both " + Names.quote(bare(world)) + " and " + Names.quote(bare(part)) + " hold " + key
                                 + "; leave out the second with --alone, or move away the one that is out of date");
             }
@@ -176,7 +180,7 @@ final class WorldFinder {
         if (files.keySet().stream()
                 .anyMatch(path -> path.endsWith(".mca")
                         && WorldPaths.CHUNK_FOLDERS.stream().noneMatch(path::startsWith))) {
-            throw WorldSource.refused(
+            throw NotImported.because(
                     "--dimension is for a lone region folder, and this world has its dimensions in place");
         }
         String prefix = Layout.CLASSIC.containsKey(key) ? WorldPaths.classicPrefix(key) : WorldPaths.modernPrefix(key);
@@ -202,7 +206,7 @@ final class WorldFinder {
             return "this is a McRegion world, from before Minecraft 1.2; open a copy in Minecraft 1.12, then "
                     + Survey.UPGRADE;
         if (has(".linear")) return "its regions are in the Linear format; convert them back to .mca first";
-        if (has(".polar") || has(".slime")) return WorldSource.OTHER_LOADER;
+        if (has(".polar") || has(".slime")) return OTHER_LOADER;
         if (has(".zip")) return "there are no region files, but there is a zip; import that";
         return null;
     }

@@ -2,6 +2,7 @@ package dev.chunkyard.source;
 
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.transfer.FileSink;
+import dev.chunkyard.transfer.NotImported;
 import dev.chunkyard.transfer.WorldPaths;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
@@ -22,20 +23,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The world in a folder or a zip, as the files that the server should get. It only reads. */
 public final class WorldSource implements Closeable {
-    /**
-     * What to do where the files alone do not say.
-     *
-     * @param folder which of several worlds to take
-     * @param dimension the dimension that a lone region folder is, if not the overworld
-     * @param alone whether to leave out Bukkit's folders beside the world
-     */
-    public record Options(@Nullable String folder, @Nullable String dimension, boolean alone) {
-        public static final Options NONE = new Options(null, null, false);
-    }
-
-    static final String OTHER_LOADER =
-            "Polar and Slime worlds are copied in by a shard that has their loader; see copyFrom in docs/client.md";
-
     private final SortedMap<String, SourceFile> files;
     private final List<String> notes;
     private final @Nullable ZipFile zip;
@@ -46,7 +33,7 @@ public final class WorldSource implements Closeable {
         this.zip = zip;
     }
 
-    public static WorldSource open(Path given, Options options) throws IOException {
+    public static WorldSource open(Path given, SourceOptions options) throws IOException {
         Path path = given.toAbsolutePath().normalize();
         if (!Files.exists(path))
             throw new Refusal(Refusal.Kind.NOT_FOUND, "there is no file or folder " + Names.quote(path.toString()));
@@ -54,7 +41,7 @@ public final class WorldSource implements Closeable {
         return Files.isDirectory(path) ? ofFolder(path, options) : ofZip(path, options);
     }
 
-    private static WorldSource ofFolder(Path folder, Options options) throws IOException {
+    private static WorldSource ofFolder(Path folder, SourceOptions options) throws IOException {
         String name = folder.getFileName() instanceof Path last ? last.toString() : "world";
         SortedMap<String, SourceFile> tree = new TreeMap<>();
         List<String> notes = new ArrayList<>();
@@ -67,12 +54,12 @@ public final class WorldSource implements Closeable {
         return new WorldSource(new WorldFinder(tree, options, notes).find(), notes, null);
     }
 
-    private static WorldSource ofZip(Path file, Options options) throws IOException {
+    private static WorldSource ofZip(Path file, SourceOptions options) throws IOException {
         ZipFile zip;
         try {
             zip = Trees.openZip(file);
         } catch (ZipException e) {
-            throw refused(whyNoZip(file.toString().toLowerCase(Locale.ROOT), e));
+            throw NotImported.because(whyNoZip(file.toString().toLowerCase(Locale.ROOT), e));
         }
         try {
             SortedMap<String, SourceFile> tree = new TreeMap<>();
@@ -86,7 +73,7 @@ public final class WorldSource implements Closeable {
     }
 
     private static String whyNoZip(String name, ZipException cause) {
-        if (name.endsWith(".polar") || name.endsWith(".slime")) return OTHER_LOADER;
+        if (name.endsWith(".polar") || name.endsWith(".slime")) return WorldFinder.OTHER_LOADER;
         if (name.endsWith(".mca")) return "this is one region file; import the folder that holds it";
         if (name.endsWith(".zip")) return "the zip is cut short, damaged or encrypted (" + cause.getMessage() + ")";
         return "it is neither a folder nor a zip; if it is another kind of archive, unpack it first";
@@ -107,7 +94,8 @@ public final class WorldSource implements Closeable {
             try (InputStream in = file.getValue().opener().open()) {
                 send(file.getKey(), file.getValue().size(), in, sink);
             } catch (ZipException | EOFException e) {
-                throw refused("the zip is damaged at " + Names.quote(file.getKey()) + ": " + e.getMessage());
+                throw NotImported.because(
+                        "the zip is damaged at " + Names.quote(file.getKey()) + ": " + e.getMessage());
             }
         }
     }
@@ -123,14 +111,10 @@ public final class WorldSource implements Closeable {
     }
 
     private Refusal wrongSize(String path) {
-        return refused(
+        return NotImported.because(
                 zip != null
                         ? "the zip is damaged: " + Names.quote(path) + " has not the size that it states"
                         : Names.quote(path) + " changed while it was read; stop the game that has the world open");
-    }
-
-    static Refusal refused(String why) {
-        return new Refusal(Refusal.Kind.PRECONDITION, "the world was not imported: " + why);
     }
 
     @Override

@@ -7,8 +7,9 @@ import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Decoded;
 import dev.chunkyard.format.Paletted;
-import dev.chunkyard.world.Dimension;
-import dev.chunkyard.world.Store;
+import dev.chunkyard.load.Loads;
+import dev.chunkyard.schedule.Background;
+import dev.chunkyard.world.World.Dimension;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -24,7 +25,8 @@ public final class BlockSearch {
     /** The matching cells of one section. */
     private record Hits(ChunkPos chunk, int y, Paletted<BlockState> blocks, BitSet cells) {}
 
-    private final Store store;
+    private final Loads loads;
+    private final Background background;
     private final BlockQuery query;
     private final Box area;
     private final Consumer<List<Found>> results;
@@ -34,8 +36,10 @@ public final class BlockSearch {
     private boolean more;
 
     /** {@code results} gets at most {@code limit} blocks in all, a section's worth at a time. */
-    public BlockSearch(Store store, BlockQuery query, Box area, long limit, Consumer<List<Found>> results) {
-        this.store = store;
+    public BlockSearch(
+            Loads loads, Background background, BlockQuery query, Box area, long limit, Consumer<List<Found>> results) {
+        this.loads = loads;
+        this.background = background;
         this.query = query;
         this.area = area;
         this.left = limit;
@@ -43,11 +47,11 @@ public final class BlockSearch {
     }
 
     public void run(List<Dimension> dimensions, ProgressListener progress) throws IOException {
-        Sweep sweep = new Sweep(store, area, "Searching", progress);
-        for (Dimension dimension : dimensions) sweep.expect(ChunkSource.live(store.loads(), dimension));
+        Sweep sweep = new Sweep(background, area, "Searching", progress);
+        for (Dimension dimension : dimensions) sweep.expect(ChunkSource.live(loads, dimension));
         for (Dimension dimension : dimensions) {
             if (more) return;
-            ChunkSource source = ChunkSource.live(store.loads(), dimension);
+            ChunkSource source = ChunkSource.live(loads, dimension);
             sweep.walk(
                     chunks -> {
                         for (List<Hits> sections : sweep.map(chunks, pos -> search(source.read(pos)))) {

@@ -8,8 +8,8 @@ import dev.chunkyard.format.Decoded;
 import dev.chunkyard.format.GameForm;
 import dev.chunkyard.format.SectionData;
 import dev.chunkyard.region.RegionPos;
+import dev.chunkyard.schedule.Background;
 import dev.chunkyard.world.Names;
-import dev.chunkyard.world.Store;
 import java.io.IOException;
 import java.util.BitSet;
 import java.util.Collections;
@@ -71,8 +71,8 @@ public final class Census {
 
     /** Reads every chunk of these dimensions. */
     public static SortedMap<String, Census> take(
-            Store store, Map<String, ChunkSource> dimensions, ProgressListener progress) throws IOException {
-        Sweep sweep = new Sweep(store, Box.EVERYWHERE, "Checking", progress);
+            Background background, Map<String, ChunkSource> dimensions, ProgressListener progress) throws IOException {
+        Sweep sweep = new Sweep(background, Box.EVERYWHERE, "Checking", progress);
         for (ChunkSource source : dimensions.values()) sweep.expect(source);
         SortedMap<String, Census> all = new TreeMap<>();
         for (var dimension : dimensions.entrySet()) {

@@ -1,7 +1,8 @@
 package dev.chunkyard.survey;
 
 import com.google.common.collect.Sets;
-import dev.chunkyard.world.Store;
+import dev.chunkyard.load.Loads;
+import dev.chunkyard.schedule.Background;
 import dev.chunkyard.world.World;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -22,14 +23,15 @@ public record Survey(String world, SortedMap<String, Census> dimensions, Map<Str
             "start a Minecraft server of your shards' version on a copy of the world with --forceUpgrade";
 
     /** Reads every chunk of a live world. */
-    public static Survey of(Store store, World world, ProgressListener progress) throws IOException {
+    public static Survey of(Loads loads, Background background, World world, ProgressListener progress)
+            throws IOException {
         Map<String, ChunkSource> sources = new TreeMap<>();
         Map<String, Boolean> sky = new TreeMap<>();
         for (String key : Sets.union(world.dimensionKeys(), world.notes().sky().keySet())) {
-            sources.put(key, ChunkSource.live(store.loads(), world.dimension(key)));
+            sources.put(key, ChunkSource.live(loads, world.dimension(key)));
             sky.put(key, world.dimension(key).hasSky());
         }
-        return of(world.name(), Census.take(store, sources, progress), sky, List.of());
+        return of(world.name(), Census.take(background, sources, progress), sky, List.of());
     }
 
     /** Adds to {@code notes} what the counts call for. */

@@ -3,9 +3,9 @@ package dev.chunkyard.survey;
 import dev.chunkyard.format.Box;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.region.RegionPos;
+import dev.chunkyard.schedule.Background;
 import dev.chunkyard.schedule.Pacer;
 import dev.chunkyard.schedule.Workers;
-import dev.chunkyard.world.Store;
 import java.io.IOException;
 import java.util.List;
 import java.util.SortedSet;
@@ -23,7 +23,7 @@ public final class Sweep {
     private static final int STEP_CHUNKS = 64;
     private static final int SLICE_CHUNKS = 8;
 
-    private final Store store;
+    private final Background background;
     private final Box area;
     private final String stage;
     private final ProgressListener progress;
@@ -31,12 +31,12 @@ public final class Sweep {
     private long done;
     private long total;
 
-    public Sweep(Store store, Box area, String stage, ProgressListener progress) {
-        this.store = store;
+    public Sweep(Background background, Box area, String stage, ProgressListener progress) {
+        this.background = background;
         this.area = area;
         this.stage = stage;
         this.progress = progress;
-        this.pacer = store.background().pacer();
+        this.pacer = background.pacer();
     }
 
     /** Counts a later {@link #walk} of the same sources into the progress. */
@@ -62,7 +62,7 @@ public final class Sweep {
 
     /** Does something for each chunk on the workers. */
     public <R> List<R> map(List<ChunkPos> chunks, Workers.Step<ChunkPos, R> work) throws IOException {
-        return store.workers().map(store.background().account(), chunks, SLICE_CHUNKS, work);
+        return background.map(chunks, SLICE_CHUNKS, work);
     }
 
     private SortedSet<RegionPos> regions(ChunkSource... sources) throws IOException {

@@ -14,7 +14,6 @@ import dev.chunkyard.world.Layout;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
 import dev.chunkyard.world.SkyProbe;
-import dev.chunkyard.world.Store;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -57,9 +56,9 @@ final class Admission {
     }
 
     /** Reads every chunk, and refuses what no shard could play. */
-    static Admission of(Store store, Path folder, Map<String, Boolean> givenSky, ProgressListener progress)
+    static Admission of(StagingArea area, Path folder, Map<String, Boolean> givenSky, ProgressListener progress)
             throws IOException {
-        Volume volume = store.volume();
+        Volume volume = area.volume();
         boolean described = volume.stat(folder.resolve(WorldPaths.LEVEL)) != null
                 || volume.stat(folder.resolve(WorldPaths.MANIFEST)) != null;
         Map<String, Boolean> notedSky = Manifest.skyOf(volume, folder);
@@ -68,12 +67,12 @@ final class Admission {
             try {
                 sources = world.dimensions(notedSky.keySet());
             } catch (Refusal e) {
-                throw refused(String.valueOf(e.getMessage())
+                throw NotImported.because(String.valueOf(e.getMessage())
                         .replace(folder + folder.getFileSystem().getSeparator(), ""));
             }
             if (sources.isEmpty() && !described)
-                throw refused("it has no region files; make an empty world with `chunkyard create`");
-            return new Admission(Census.take(store, sources, progress), notedSky, givenSky);
+                throw NotImported.because("it has no region files; make an empty world with `chunkyard create`");
+            return new Admission(Census.take(area.background(), sources, progress), notedSky, givenSky);
         }
     }
 
@@ -90,11 +89,11 @@ final class Admission {
     private void checkChunks() {
         if (Survey.total(dimensions, Count.FINISHED) > 0) return;
         if (Survey.total(dimensions, Count.TOO_OLD) > 0) {
-            throw refused("it is from before Minecraft 1.18 (DataVersion "
+            throw NotImported.because("it is from before Minecraft 1.18 (DataVersion "
                     + versions().min().orElseThrow() + "); to convert it, " + Survey.UPGRADE + ", and import that");
         }
         if (Survey.total(dimensions, Count.UNFINISHED) == 0 && Survey.total(dimensions, Count.DAMAGED) > 0) {
-            throw refused("all its chunks are damaged, such as "
+            throw NotImported.because("all its chunks are damaged, such as "
                     + dimensions.values().stream()
                             .flatMap(census -> census.problems().stream())
                             .findFirst()
@@ -125,7 +124,7 @@ final class Admission {
         String options = keys.stream()
                 .map(key -> "--sky " + key + "=" + !looksLikeNether(key))
                 .collect(Collectors.joining(" "));
-        return refused("no chunk shows whether there is sky light in " + keys.size()
+        return NotImported.because("no chunk shows whether there is sky light in " + keys.size()
                 + " of its dimensions; say true or false for each, which by their biomes would be " + options);
     }
 
@@ -147,9 +146,5 @@ final class Admission {
         return dimensions.values().stream()
                 .flatMap(census -> census.versions().keySet().stream())
                 .mapToInt(Integer::intValue);
-    }
-
-    static Refusal refused(String why) {
-        return new Refusal(Refusal.Kind.PRECONDITION, "the world was not imported: " + why);
     }
 }

@@ -10,7 +10,6 @@ import dev.chunkyard.region.RegionWriter;
 import dev.chunkyard.region.Regions;
 import dev.chunkyard.region.Verdict;
 import dev.chunkyard.schedule.Pacer;
-import dev.chunkyard.world.Store;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -32,22 +31,22 @@ final class ChunkRewrite {
 
     /** {@code chunks} come a region at a time. One that is missing or cannot be changed stays as it is. */
     static void run(
-            Store store,
+            StagingArea area,
             Path staged,
             Path folder,
             Iterable<List<ChunkPos>> chunks,
             BiFunction<Payload, ChunkPos, Payload> change)
             throws IOException {
         RegionFolder files = new RegionFolder(staged, folder, "", "");
-        Pacer pacer = store.background().pacer();
-        Regions regions = new Regions(store.volume(), 1, new CompositeMeterRegistry());
+        Pacer pacer = area.background().pacer();
+        Regions regions = new Regions(area.volume(), 1, new CompositeMeterRegistry());
         try {
             for (List<ChunkPos> region : chunks) {
                 try (RegionFile file = regions.borrow(files, RegionPos.of(region.getFirst()))) {
                     for (List<ChunkPos> step : region.stream()
                             .gather(Gatherers.windowFixed(STEP_CHUNKS))
                             .toList()) {
-                        rewrite(store, file, step, change);
+                        rewrite(area, file, step, change);
                         pacer.pace();
                     }
                 }
@@ -58,7 +57,7 @@ final class ChunkRewrite {
     }
 
     private static void rewrite(
-            Store store, RegionFile file, List<ChunkPos> chunks, BiFunction<Payload, ChunkPos, Payload> change)
+            StagingArea area, RegionFile file, List<ChunkPos> chunks, BiFunction<Payload, ChunkPos, Payload> change)
             throws IOException {
         SortedMap<ChunkPos, RegionWriter.Write> writes = new TreeMap<>();
         for (ChunkPos pos : chunks) {
@@ -71,8 +70,8 @@ final class ChunkRewrite {
             }
         }
         if (writes.isEmpty()) return;
-        store.room().checkDisk();
+        area.backpressure().checkDisk();
         // A crash discards what is staged, so the header needs no log.
-        new RegionWriter(store.volume(), file).write(writes, Instant.now().getEpochSecond(), _ -> {});
+        new RegionWriter(area.volume(), file).write(writes, Instant.now().getEpochSecond(), _ -> {});
     }
 }

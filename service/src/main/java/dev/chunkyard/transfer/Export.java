@@ -1,5 +1,6 @@
 package dev.chunkyard.transfer;
 
+import dev.chunkyard.catalogue.Staging;
 import dev.chunkyard.disk.Disk;
 import dev.chunkyard.disk.DiskFile;
 import dev.chunkyard.disk.Volume;
@@ -20,8 +21,6 @@ import dev.chunkyard.world.Layout;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
 import dev.chunkyard.world.SkyProbe;
-import dev.chunkyard.world.Staging;
-import dev.chunkyard.world.Store;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -50,7 +49,7 @@ public final class Export implements AutoCloseable {
 
     private record Stored(Path file, long size) {}
 
-    private final Store store;
+    private final StagingArea area;
     private final Volume volume;
     private final Path folder;
     private final Arrangement arrangement;
@@ -60,9 +59,9 @@ public final class Export implements AutoCloseable {
     /** Links to the folder's files, once some of them must be changed. */
     private Staging.@Nullable Folder copy;
 
-    public Export(Store store, Path folder, Arrangement arrangement) {
-        this.store = store;
-        this.volume = store.volume();
+    public Export(StagingArea area, Path folder, Arrangement arrangement) {
+        this.area = area;
+        this.volume = area.volume();
         this.folder = folder;
         this.arrangement = arrangement;
     }
@@ -141,7 +140,7 @@ public final class Export implements AutoCloseable {
         RegionFolder stored = new RegionFolder(folder, regions, "", "");
         SortedSet<ChunkPos> around = new TreeSet<>();
         Regions open = new Regions(volume, 1, new CompositeMeterRegistry());
-        Pacer pacer = store.background().pacer();
+        Pacer pacer = area.background().pacer();
         try {
             for (List<ChunkPos> unlit : census.chunks(Census.Count.UNLIT)) {
                 try (RegionFile file = open.borrow(stored, RegionPos.of(unlit.getFirst()))) {
@@ -162,18 +161,19 @@ public final class Export implements AutoCloseable {
             throws IOException {
         if (!chunks.iterator().hasNext() || !volume.isDirectory(regions)) return;
         if (copy == null) {
-            copy = store.staging().newFolder();
+            copy = area.folders().newFolder();
             volume.linkTree(
                     folder,
                     copy.path(),
                     file -> !WorldPaths.isLocal(folder.relativize(file).toString()));
         }
-        ChunkRewrite.run(store, copy.path(), copy.path().resolve(folder.relativize(regions)), chunks, change);
+        ChunkRewrite.run(area, copy.path(), copy.path().resolve(folder.relativize(regions)), chunks, change);
     }
 
     private Survey survey(String world, Map<String, Boolean> notedSky, ProgressListener progress) throws IOException {
         try (StillWorld still = new StillWorld(volume, folder)) {
-            SortedMap<String, Census> dimensions = Census.take(store, still.dimensions(notedSky.keySet()), progress);
+            SortedMap<String, Census> dimensions =
+                    Census.take(area.background(), still.dimensions(notedSky.keySet()), progress);
             Map<String, Boolean> sky = new TreeMap<>();
             dimensions.forEach((key, census) -> sky.put(
                     key,

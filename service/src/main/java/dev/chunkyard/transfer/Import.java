@@ -1,5 +1,9 @@
 package dev.chunkyard.transfer;
 
+import dev.chunkyard.admin.Relight;
+import dev.chunkyard.admin.WorldAdmin;
+import dev.chunkyard.catalogue.Catalogue;
+import dev.chunkyard.catalogue.Staging;
 import dev.chunkyard.disk.Disk;
 import dev.chunkyard.disk.DiskFile;
 import dev.chunkyard.disk.Volume;
@@ -10,13 +14,11 @@ import dev.chunkyard.schedule.Pacer;
 import dev.chunkyard.survey.Census;
 import dev.chunkyard.survey.ProgressListener;
 import dev.chunkyard.survey.Survey;
-import dev.chunkyard.world.Dimension;
 import dev.chunkyard.world.Layout;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
-import dev.chunkyard.world.Staging;
-import dev.chunkyard.world.Store;
 import dev.chunkyard.world.World;
+import dev.chunkyard.world.World.Dimension;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
@@ -48,7 +50,10 @@ public final class Import implements Closeable {
     private static final int LIGHT_STEP_CHUNKS = 256;
     private static final Logger LOG = LoggerFactory.getLogger(Import.class);
 
-    private final Store store;
+    private final StagingArea area;
+    private final Catalogue catalogue;
+    private final WorldAdmin admin;
+    private final Relight relight;
     private final Volume volume;
     private final Request request;
     private final Map<String, Boolean> givenSky = new TreeMap<>();
@@ -59,21 +64,25 @@ public final class Import implements Closeable {
     private long bytes;
     private int files;
 
-    public Import(Store store, Request request) throws IOException {
-        this.store = store;
-        this.volume = store.volume();
+    public Import(StagingArea area, Catalogue catalogue, WorldAdmin admin, Relight relight, Request request)
+            throws IOException {
+        this.catalogue = catalogue;
+        this.admin = admin;
+        this.relight = relight;
+        this.area = area;
+        this.volume = area.volume();
         this.request = request;
         request.sky().forEach((dimension, sky) -> givenSky.put(Names.dimension(dimension), sky));
-        if (store.catalogue().exists(request.name())) throw taken();
-        store.room().checkDisk();
-        long free = store.room().spareBytes();
+        if (catalogue.exists(request.name())) throw taken();
+        area.backpressure().checkDisk();
+        long free = area.backpressure().spareBytes();
         if (request.bytes() < 0 || request.bytes() > free) {
             throw new Refusal(
                     Refusal.Kind.TOO_LARGE,
                     "the world takes " + (request.bytes() >>> 20) + " MiB, and the server's disk has " + (free >> 20)
                             + " MiB free above its reserve");
         }
-        staged = store.staging().newFolder();
+        staged = area.folders().newFolder();
     }
 
     /** Starts the next file. See {@link WorldPaths}. */
@@ -101,7 +110,7 @@ public final class Import implements Closeable {
         if (file == null) throw new Refusal(Refusal.Kind.INVALID, "the first piece of a file must have its path");
         bytes += data.length;
         if (bytes > request.bytes()) throw wrongSize();
-        store.room().checkDisk();
+        area.backpressure().checkDisk();
         file.writeFully(data, fileBytes);
         fileBytes += data.length;
     }
@@ -111,23 +120,23 @@ public final class Import implements Closeable {
         endFile();
         if (bytes != request.bytes()) throw wrongSize();
         LevelFiles.restore(volume, staged.path());
-        Admission admission = Admission.of(store, staged.path(), givenSky, progress);
+        Admission admission = Admission.of(area, staged.path(), givenSky, progress);
         Survey survey = admission.survey(request.name());
         if (request.dryRun()) return survey;
         volume.delete(staged.path().resolve(WorldPaths.MANIFEST));
         for (var counted : survey.dimensions().entrySet()) {
             ChunkRewrite.run(
-                    store,
+                    area,
                     staged.path(),
                     Layout.regionFolder(volume, staged.path(), counted.getKey()),
                     counted.getValue().chunks(Census.Count.WITH_HANDLER_NOTES),
                     GameForm::withHandlers);
         }
-        // Publishing syncs the world's own folder.
+        folders.add(staged.path());
         for (Path folder : folders) volume.syncDirectory(folder);
-        if (!store.lifecycle().publish(staged, request.name(), survey.sky())) throw taken();
+        if (!admin.publish(staged, request.name(), survey.sky())) throw taken();
         LOG.info("Imported world {}: {} files, {} MiB", Names.quote(request.name()), files, bytes >> 20);
-        try (World world = store.catalogue().open(request.name())) {
+        try (World world = catalogue.open(request.name())) {
             light(world, survey, admission, progress);
         } catch (IOException e) {
             throw new IOException(
@@ -141,26 +150,22 @@ public final class Import implements Closeable {
     private void light(World world, Survey survey, Admission admission, ProgressListener progress) throws IOException {
         long total = Survey.total(survey.dimensions(), Census.Count.UNLIT);
         long done = 0;
-        Pacer pacer = store.background().pacer();
+        Pacer pacer = area.background().pacer();
         for (var counted : survey.dimensions().entrySet()) {
             Dimension dimension = world.dimension(counted.getKey());
             if (admission.contradictsLight(counted.getKey())) {
-                long chunks = store.relight().count(dimension, Box.EVERYWHERE);
+                long chunks = relight.count(dimension, Box.EVERYWHERE);
                 AtomicLong relit = new AtomicLong();
-                store.relight()
-                        .run(
-                                dimension,
-                                Box.EVERYWHERE,
-                                step -> progress.at("Relighting", relit.addAndGet(step), chunks));
+                relight.run(
+                        dimension, Box.EVERYWHERE, step -> progress.at("Relighting", relit.addAndGet(step), chunks));
                 pacer.resume();
             }
             for (List<ChunkPos> region : counted.getValue().chunks(Census.Count.UNLIT)) {
                 for (List<ChunkPos> step : region.stream()
                         .gather(Gatherers.windowFixed(LIGHT_STEP_CHUNKS))
                         .toList()) {
-                    store.checkpoints()
-                            .withRoom(() ->
-                                    store.loads().awaitLight(store.background().account(), dimension, step));
+                    relight.lightUnlit(dimension, step);
+
                     done += step.size();
                     progress.at("Lighting", done, total);
                     if (done < total) pacer.pace();
@@ -168,7 +173,7 @@ public final class Import implements Closeable {
             }
         }
         // Light is not journalled, so it is safe only in the files.
-        store.checkpoints().atRest(world, () -> {});
+        admin.flush(world);
     }
 
     private void createFolder(Path folder) throws IOException {

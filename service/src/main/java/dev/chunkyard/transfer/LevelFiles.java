@@ -141,7 +141,7 @@ final class LevelFiles {
         try {
             return read(volume, folder.resolve(name));
         } catch (FormatException e) {
-            throw Admission.refused("its " + name + " cannot be read: "
+            throw NotImported.because("its " + name + " cannot be read: "
                     + Names.printable(String.valueOf(e.getMessage())) + "; in a copy of the world, " + remedy);
         }
     }

@@ -46,8 +46,9 @@ record Manifest(int format, @Nullable Map<String, @Nullable Boolean> sky) {
             });
             return sky;
         } catch (JsonParseException | Refusal _) {
-            throw Admission.refused(
-                    "its " + WorldPaths.MANIFEST
+            throw NotImported.because(
+                    "its "
+                            + WorldPaths.MANIFEST
                             + " is damaged or from a newer Chunkyard; upgrade this server, or remove it in a copy and give --sky");
         }
     }

@@ -3,7 +3,7 @@ package dev.chunkyard.world;
 import java.time.Duration;
 
 /**
- * How a {@link Store} is sized and paced.
+ * How a group of worlds is sized and paced.
  *
  * @param workers threads for heavy work
  * @param cacheBytes heap for chunks; half of it may wait for a checkpoint

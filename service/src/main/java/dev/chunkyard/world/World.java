@@ -3,43 +3,47 @@ package dev.chunkyard.world;
 import com.google.common.collect.MapMaker;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.chunkyard.disk.Volume;
+import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Nbt;
 import dev.chunkyard.region.RegionFolder;
 import dev.chunkyard.region.Regions;
+import dev.chunkyard.schedule.Locked;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Set;
 import java.util.SortedSet;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
-/** An open world, lent out by the {@link Catalogue}: close it to give it back. */
+/** An open world, lent out by the catalogue: close it to give it back. */
 public final class World implements AutoCloseable {
     private static final int MAX_DIMENSIONS = 256;
-
-    private enum State {
-        OPEN,
-        /** About to be renamed or deleted: takes no more saves or claims. */
-        FROZEN,
-        /** Renamed, deleted, or dropped from memory. */
-        RETIRED
-    }
 
     private final Volume volume;
     private final Regions regions;
     private final Path folder;
     private final WorldRef ref;
+    private final WorldTags tags;
+    private final ReentrantLock files = new ReentrantLock();
+    private final ReentrantLock describing = new ReentrantLock();
+
     /** One that holds nothing stays only while somebody uses it. */
     private final Map<String, Dimension> dimensions =
             new MapMaker().weakValues().makeMap();
 
     private final Set<Dimension> withChunks = ConcurrentHashMap.newKeySet();
-    private final ReentrantLock describing = new ReentrantLock();
+    private final AtomicInteger busyChunks = new AtomicInteger();
+    private final AtomicLong dirtyBytes = new AtomicLong();
     private volatile WorldNotes notes;
-    private volatile State state = State.OPEN;
+    private volatile WorldNotes storedNotes;
+
+    /** Renamed, deleted, or dropped from memory. */
+    private volatile boolean retired;
 
     @GuardedBy("this")
     private int borrowers;
@@ -47,28 +51,22 @@ public final class World implements AutoCloseable {
     @GuardedBy("this")
     private long lastUsedNanos = System.nanoTime();
 
-    final WorldTags tags;
-
-    /** Held while the world's files change, or must not. */
-    final ReentrantLock files = new ReentrantLock();
-
-    /** Its cached chunks that are pinned or dirty. */
-    final AtomicInteger busyChunks = new AtomicInteger();
-
-    /** Its cached chunks that differ from the files. */
-    final AtomicInteger dirtyChunks = new AtomicInteger();
-
-    World(Volume volume, Regions regions, Path folder, String name, WorldNotes notes) {
+    public World(Volume volume, Regions regions, Path folder, String name, WorldNotes notes) {
         this.volume = volume;
         this.regions = regions;
         this.folder = folder;
         this.ref = new WorldRef(name, notes.id());
         this.notes = notes;
+        this.storedNotes = notes;
         this.tags = new WorldTags(volume, folder.resolve("level.dat"));
     }
 
     public WorldRef ref() {
         return ref;
+    }
+
+    public UUID id() {
+        return ref.id();
     }
 
     public String name() {
@@ -79,131 +77,118 @@ public final class World implements AutoCloseable {
         return folder;
     }
 
+    /** Held while the world's files change, or must not. */
+    public ReentrantLock files() {
+        return files;
+    }
+
     public WorldNotes notes() {
         return notes;
     }
 
-    /** The tags as readers may see them. */
     public Map<String, Nbt> tags() throws IOException {
         return tags.visible();
     }
 
-    /** How many rollbacks the world has had. */
+    public WorldTags tagFile() {
+        return tags;
+    }
+
+    /** How many rollbacks have ended in the world. */
     public int rollbacks() {
         return notes.rollbackCount();
+    }
+
+    @ChangesState
+    public void setNotes(WorldNotes changed) {
+        notes = changed;
+        dimensions.forEach((key, dimension) -> dimension.hasSky = changed.sky().getOrDefault(key, dimension.hasSky));
+    }
+
+    /** The notes, if their file lacks something. */
+    @SuppressWarnings("ReferenceEquality")
+    public @Nullable WorldNotes unstoredNotes() {
+        WorldNotes now = notes;
+        return now == storedNotes ? null : now;
+    }
+
+    public void storeNotes(WorldNotes captured) throws IOException {
+        captured.write(volume, folder);
+        storedNotes = captured;
     }
 
     /** The keys of the dimensions that hold chunks, or were created. */
     public SortedSet<String> dimensionKeys() throws IOException {
         SortedSet<String> keys = Layout.dimensions(volume, folder);
         keys.addAll(notes.sky().keySet());
-        withChunks.forEach(dimension -> keys.add(dimension.key()));
+        withChunks.forEach(dimension -> keys.add(dimension.key));
         return keys;
     }
 
     /** A dimension, which is empty if nothing was ever saved to it. */
     public Dimension dimension(String name) throws IOException {
-        Dimension known = dimensions.get(name);
-        if (known != null) return known;
+        if (dimensions.get(name) instanceof Dimension known) return known;
         String key = Names.dimension(name);
-        describing.lock();
-        try {
-            Dimension dimension = dimensions.get(key);
-            if (dimension != null) return dimension;
-            var files = new RegionFolder(folder, Layout.regionFolder(volume, folder, key), name(), key);
-            dimension = new Dimension(this, key, files, hasSky(key, files));
+        try (var _ = Locked.hold(describing)) {
+            if (dimensions.get(key) instanceof Dimension known) return known;
+            var regionFiles = new RegionFolder(folder, Layout.regionFolder(volume, folder, key), name(), key);
+            Dimension dimension = new Dimension(
+                    key,
+                    regionFiles,
+                    notes.sky().get(key) instanceof Boolean noted
+                            ? noted
+                            : SkyProbe.hasSky(volume, regions, regionFiles, key));
+            if (!regionFiles.list(volume).isEmpty()) withChunks.add(dimension);
             dimensions.put(key, dimension);
-            if (!files.list(volume).isEmpty()) withChunks.add(dimension);
+            // It may have been created meanwhile.
+            dimension.hasSky = notes.sky().getOrDefault(key, dimension.hasSky);
             return dimension;
-        } finally {
-            describing.unlock();
         }
     }
 
-    private boolean hasSky(String key, RegionFolder files) throws IOException {
-        Boolean noted = notes.sky().get(key);
-        return noted != null ? noted : SkyProbe.hasSky(volume, regions, files, key);
+    /** Counts its cached chunks that are pinned or dirty, and the heap of those that are dirty. */
+    public void countCached(int busy, long dirty) {
+        busyChunks.addAndGet(busy);
+        dirtyBytes.addAndGet(dirty);
     }
 
-    void noteChunks(Dimension dimension) {
-        withChunks.add(dimension);
+    public long dirtyBytes() {
+        return dirtyBytes.get();
     }
 
-    /** Throws if this would be one dimension too many. */
-    void checkRoomFor(Dimension dimension) throws IOException {
-        if (withChunks.contains(dimension) || notes.sky().containsKey(dimension.key())) return;
-        if (dimensionKeys().size() >= MAX_DIMENSIONS)
-            throw new Refusal(Refusal.Kind.INVALID, this + " has the limit of " + MAX_DIMENSIONS + " dimensions");
-    }
-
-    void createDimension(String name, boolean hasSky) throws IOException {
-        Dimension dimension = dimension(name);
-        files.lock();
-        try {
-            if (withChunks.contains(dimension) || notes.sky().containsKey(dimension.key())) return;
-            checkRoomFor(dimension);
-            changeNotes(old -> old.withDimension(dimension.key(), hasSky));
-            dimension.setSky(hasSky);
-        } finally {
-            files.unlock();
-        }
-    }
-
-    void changeNotes(UnaryOperator<WorldNotes> change) throws IOException {
-
-        files.lock();
-        try {
-            checkWritable();
-            WorldNotes changed = change.apply(notes);
-            changed.write(volume, folder);
-            notes = changed;
-        } finally {
-            files.unlock();
-        }
-    }
-
-    boolean isDirty() {
-        return dirtyChunks.get() > 0 || tags.isDirty();
+    /** Whether its files lack something. */
+    public boolean isDirty() {
+        return dirtyBytes() > 0 || tags.unstored() != null || unstoredNotes() != null;
     }
 
     public boolean isRetired() {
-        return state == State.RETIRED;
+        return retired;
     }
 
     /** Throws if the world was renamed or deleted, so that what was just read may be a successor's. */
     public void checkPresent() {
-        if (isRetired()) throw gone(ref.name());
+        if (retired) throw gone(ref.name());
     }
 
-    void checkWritable() {
-        checkPresent();
-        if (state == State.FROZEN) throw new Refusal(Refusal.Kind.OVERLOADED, this + " is being renamed or deleted");
-    }
-
-    static Refusal gone(String name) {
+    public static Refusal gone(String name) {
         return new Refusal(
                 Refusal.Kind.NO_WORLD,
                 "world " + Names.quote(name) + " was deleted, renamed or replaced since it was opened");
     }
 
-    void setFrozen(boolean frozen) {
-        if (!isRetired()) state = frozen ? State.FROZEN : State.OPEN;
+    public synchronized void retire() {
+        retired = true;
     }
 
-    synchronized void retire() {
-        state = State.RETIRED;
-    }
-
-    synchronized boolean retireIfIdleSince(long nanos) {
-        if (borrowers > 0 || lastUsedNanos - nanos > 0 || busyChunks.get() > 0 || tags.isDirty()) return false;
+    public synchronized boolean retireIfIdleSince(long nanos) {
+        if (borrowers > 0 || lastUsedNanos - nanos > 0 || busyChunks.get() > 0 || isDirty()) return false;
         retire();
         return true;
     }
 
-    synchronized boolean tryBorrow() {
-        if (isRetired()) return false;
-        borrowers++;
-        return true;
+    public synchronized boolean tryBorrow() {
+        if (!retired) borrowers++;
+        return !retired;
     }
 
     @Override
@@ -215,5 +200,61 @@ public final class World implements AutoCloseable {
     @Override
     public String toString() {
         return "world " + Names.quote(ref.name());
+    }
+
+    /** One dimension of an open world. */
+    public final class Dimension {
+        private final String key;
+        private final RegionFolder regionFiles;
+        private volatile boolean hasSky;
+
+        private Dimension(String key, RegionFolder regionFiles, boolean hasSky) {
+            this.key = key;
+            this.regionFiles = regionFiles;
+            this.hasSky = hasSky;
+        }
+
+        public World world() {
+            return World.this;
+        }
+
+        public String key() {
+            return key;
+        }
+
+        public RegionFolder regions() {
+            return regionFiles;
+        }
+
+        public boolean hasSky() {
+            return hasSky;
+        }
+
+        /** Whether it holds chunks, or was created. */
+        public boolean exists() {
+            return withChunks.contains(this) || notes.sky().containsKey(key);
+        }
+
+        @ChangesState
+        public void noteChunks() {
+            withChunks.add(this);
+        }
+
+        /** Throws if it would be one too many. */
+        public void checkLimit() throws IOException {
+            if (!exists() && dimensionKeys().size() >= MAX_DIMENSIONS)
+                throw new Refusal(
+                        Refusal.Kind.INVALID, World.this + " has the limit of " + MAX_DIMENSIONS + " dimensions");
+        }
+
+        /** A chunk of this dimension, as a message names it. */
+        public String describe(ChunkPos pos) {
+            return "chunk " + pos + " of " + this;
+        }
+
+        @Override
+        public String toString() {
+            return World.this + (key.equals(Names.OVERWORLD) ? "" : " (" + key + ")");
+        }
     }
 }

@@ -13,10 +13,8 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.TreeMap;
 import java.util.UUID;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,10 +22,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param sky for a dimension, whether it has sky light. The world has each of these, with or without chunks.
  * @param rollbacks the latest ones, oldest first
- * @param running the areas that are being rolled back, which count once that has ended
  */
-public record WorldNotes(
-        int format, UUID id, Map<String, Boolean> sky, List<Rollback> rollbacks, List<Rollback> running) {
+public record WorldNotes(int format, UUID id, Map<String, Boolean> sky, List<Rollback> rollbacks) {
     public static final String FILE = "chunkyard.json";
 
     /** What a snapshot has in its place. */
@@ -41,8 +37,8 @@ public record WorldNotes(
     private static final Gson JSON = new GsonBuilder().setPrettyPrinting().create();
 
     /** The notes of a world that gets its own id. */
-    public static WorldNotes fresh(Map<String, Boolean> sky) {
-        return new WorldNotes(FORMAT, UUID.randomUUID(), sky, List.of(), List.of());
+    public static WorldNotes fresh(UUID id, Map<String, Boolean> sky) {
+        return new WorldNotes(FORMAT, id, sky, List.of());
     }
 
     public static @Nullable WorldNotes read(Volume volume, Path world) throws IOException {
@@ -58,8 +54,7 @@ public record WorldNotes(
                     FORMAT,
                     requireNonNull(notes.id, "it has no id"),
                     Map.copyOf(notes.sky),
-                    List.copyOf(notes.rollbacks),
-                    List.copyOf(Objects.requireNonNullElse(notes.running, List.of())));
+                    List.copyOf(notes.rollbacks));
         } catch (RuntimeException e) {
             throw new Refusal(
                     Refusal.Kind.PRECONDITION,
@@ -72,36 +67,33 @@ public record WorldNotes(
         volume.replace(world.resolve(FILE), JSON.toJson(this).getBytes(StandardCharsets.UTF_8));
     }
 
-    int rollbackCount() {
+    public int rollbackCount() {
         return rollbacks.isEmpty() ? 0 : rollbacks.getLast().number();
     }
 
-    /** Where changes are refused that a shard made when it had caught up with {@code known} rollbacks. */
-    List<Box> barred(int known, String dimension) {
-        if (known >= rollbackCount() && running.isEmpty()) return List.of();
-        if (known < rollbackCount() && known < rollbacks.getFirst().number() - 1) return List.of(Box.EVERYWHERE);
-        return Stream.concat(rollbacks.stream().filter(rollback -> rollback.number() > known), running.stream())
-                .filter(rollback -> rollback.dimension().equals(dimension))
+    /** The areas of a dimension that were rolled back after the first {@code known} rollbacks. */
+    public List<Box> rolledBackSince(int known, String dimension) {
+        if (known >= rollbackCount()) return List.of();
+        if (known < rollbacks.getFirst().number() - 1) return List.of(Box.EVERYWHERE);
+        return rollbacks.stream()
+                .filter(rollback ->
+                        rollback.number() > known && rollback.dimension().equals(dimension))
                 .map(Rollback::area)
                 .toList();
     }
 
-    WorldNotes rollingBack(List<String> dimensions, Box area) {
-        List<Rollback> all = new ArrayList<>(running);
-        for (String dimension : dimensions) all.add(new Rollback(rollbackCount() + all.size() + 1, dimension, area));
-        return new WorldNotes(format, id, sky, rollbacks, all);
-    }
-
-    WorldNotes rolledBack() {
+    /** These notes, if they have the rollback already. */
+    public WorldNotes with(Rollback rollback) {
+        if (rollback.number() <= rollbackCount()) return this;
         List<Rollback> all = new ArrayList<>(rollbacks);
-        all.addAll(running);
+        all.add(rollback);
         return new WorldNotes(
-                format, id, sky, all.subList(Math.max(0, all.size() - KEPT_ROLLBACKS), all.size()), List.of());
+                format, id, sky, List.copyOf(all.subList(Math.max(0, all.size() - KEPT_ROLLBACKS), all.size())));
     }
 
-    WorldNotes withDimension(String key, boolean hasSky) {
+    /** These notes, if they have the dimension already. */
+    public WorldNotes withDimension(String key, boolean hasSky) {
         Map<String, Boolean> all = new TreeMap<>(sky);
-        all.put(key, hasSky);
-        return new WorldNotes(format, id, all, rollbacks, running);
+        return all.putIfAbsent(key, hasSky) == null ? new WorldNotes(format, id, all, rollbacks) : this;
     }
 }

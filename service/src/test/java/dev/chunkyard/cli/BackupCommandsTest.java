@@ -15,6 +15,7 @@ import dev.chunkyard.format.Nbt;
 import dev.chunkyard.server.ChunkyardServer;
 import dev.chunkyard.server.ServerConfig;
 import dev.chunkyard.testkit.Terrain;
+import dev.chunkyard.world.World;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -102,30 +103,25 @@ class BackupCommandsTest {
 
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
-    void aRollbackThatStoppedHalfwayIsKnownAfterARestartUntilItIsFinishedOrUndone(boolean finish) throws IOException {
+    void aRollbackThatStoppedHalfwayFinishesByItselfAfterARestartUnlessItIsGivenUp(boolean giveUp) throws IOException {
         cli.succeed("snapshot", "create", "w", "Ann's");
         cli.set("w", -5, 2, -3, "tnt");
         cli.set("w", 6, 2, 3, "tnt");
         cli.stopARollbackHalfway("w", "Ann's", new Box(-9, 0, -9, 9, 9, 9));
-        assertThat(cli.run("snapshot", "list").err()).contains("partly rolled back");
-        cli.close();
-        cli = new WorldCommands(temp.resolve("data"));
-
-        String undo = cli.server.snapshots().list("w").getLast().snapshot().name();
-        String where = " --dimension minecraft:overworld --area -9,0,-9:9,9,9`";
-        assertThat(cli.succeed("find", "w", "tnt").lines()).hasSize(1);
-        assertThat(cli.run("snapshot", "list").err())
-                .contains(
-                        "`chunkyard rollback w --to 'Ann'\\''s'" + where, "`chunkyard rollback w --to " + undo + where);
-        cli.succeed("rollback", "w", "--to", "Ann's", "--area", "0,0,0:1,1,1", "--yes");
+        String undo =
+                cli.server.group().snapshots().list("w").getLast().snapshot().name();
+        assertThat(cli.run("snapshot", "list").err()).contains("partly rolled back", undo);
         assertThat(cli.server.registry().scrape()).contains("chunkyard_rollbacks_interrupted 1.0");
-
-        assertThat(cli.succeed("rollback", "w", "--to", finish ? "Ann's" : undo, "--area", "-9,0,-9:9,9,9", "--yes"))
-                .contains("interrupted", "'" + undo + "'");
-        assertThat(cli.succeed("find", "w", "tnt").lines()).hasSize(finish ? 0 : 2);
-        assertThat(cli.server.registry().scrape()).contains("chunkyard_rollbacks_interrupted 0.0");
+        assertThat(cli.succeed("find", "w", "tnt").lines()).hasSize(1);
+        if (giveUp) cli.succeed("snapshot", "delete", "w", undo, "--yes");
         cli.close();
         cli = new WorldCommands(temp.resolve("data"));
+
+        try (World world = cli.server.group().catalogue().open("w")) {
+            await().until(() -> world.rollbacks() == 1);
+        }
+        assertThat(cli.succeed("find", "w", "tnt").lines()).hasSize(giveUp ? 1 : 0);
+        assertThat(cli.server.registry().scrape()).contains("chunkyard_rollbacks_interrupted 0.0");
         assertThat(cli.run("snapshot", "list").err()).isEmpty();
     }
 
@@ -163,7 +159,7 @@ class BackupCommandsTest {
             await().untilAsserted(() -> assertThat(server.registry().scrape())
                     .contains("chunkyard_snapshot_interval_seconds 3600.0", "chunkyard_snapshot_failures_total 0.0")
                     .containsPattern("chunkyard_snapshot_last_success_timestamp_seconds [1-9]"));
-            assertThat(server.snapshots().worlds()).containsExactly("survival");
+            assertThat(server.group().snapshots().worlds()).containsExactly("survival");
         }
         assertThat(cli.server.registry().scrape()).contains("chunkyard_snapshot_interval_seconds 0.0");
     }

@@ -87,17 +87,17 @@ class RoundTripTest {
     @Test
     void skiesAndEmptyDimensionsSurvive() throws IOException {
         var sky = Map.of("minecraft:the_end", false, "my:void", false, "my:air", true, "minecraft:the_nether", true);
-        try (var staged = cli.server.store().staging().newFolder()) {
+        try (var staged = cli.server.group().staging().folders().newFolder()) {
             Terrain.write(staged.path().resolve("dimensions/my/air"), 0, Terrain::flat);
             Terrain.write(staged.path().resolve("DIM1"), 0, Terrain::flat);
-            assertThat(cli.server.store().lifecycle().publish(staged, "w", sky)).isTrue();
+            assertThat(cli.server.group().admin().publish(staged, "w", sky)).isTrue();
         }
         cli.succeed("snapshot", "create", "w", "s");
         exportAndImport();
         cli.succeed("export", "w", temp.resolve("s.zip"), "--snapshot", "s");
         cli.succeed("import", temp.resolve("s.zip"), "--name", "other", "--sky", "my:void=true");
 
-        try (World again = cli.server.store().catalogue().open("again")) {
+        try (World again = cli.server.group().catalogue().open("again")) {
             assertThat(again.notes().sky()).isEqualTo(sky);
         }
         assertThat(cli.succeed("inspect", "other")).contains("my:void, with sky", "the_end, without sky");

@@ -13,12 +13,11 @@ import dev.chunkyard.format.Cells;
 import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkEdit;
 import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.group.Group;
 import dev.chunkyard.server.ChunkyardServer;
 import dev.chunkyard.snapshot.Rollbacks;
 import dev.chunkyard.world.Settings;
-import dev.chunkyard.world.Store;
 import dev.chunkyard.world.World;
-import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.BufferedOutputStream;
 import java.io.Closeable;
 import java.io.IOException;
@@ -94,7 +93,7 @@ final class WorldCommands implements Closeable {
 
     /** Changes a chunk of the overworld through the commit path. */
     void edit(String world, ChunkPos pos, Function<ChunkData, ChunkData> change) throws IOException {
-        Store store = server.store();
+        Group store = server.group();
         try (World open = store.catalogue().open(world)) {
             store.commits()
                     .rewrite(
@@ -117,13 +116,15 @@ final class WorldCommands implements Closeable {
 
     /** Rolls back the first region of an area in the overworld, and no more. */
     void stopARollbackHalfway(String world, String snapshot, Box area) throws IOException {
-        try (World open = server.store().catalogue().open(world)) {
+        try (World open = server.group().catalogue().open(world)) {
             Rollbacks.Plan plan = new Rollbacks.Plan(
-                    open, List.of(open.dimension("")), area, server.snapshots().find(world, snapshot));
-            assertThatThrownBy(() -> new Rollbacks(server.store(), server.snapshots(), new SimpleMeterRegistry())
-                            .run(plan, (_, _, _) -> {
-                                throw new IllegalStateException("halfway");
-                            }))
+                    open,
+                    List.of(open.dimension("")),
+                    area,
+                    server.group().snapshots().find(world, snapshot));
+            assertThatThrownBy(() -> server.group().rollbacks().run(plan, (_, _, _) -> {
+                        throw new IllegalStateException("halfway");
+                    }))
                     .hasMessage("halfway");
         }
     }

@@ -2,7 +2,7 @@ package dev.chunkyard.crash;
 
 import dev.chunkyard.disk.SimulatedDisk;
 import dev.chunkyard.format.Hashes;
-import dev.chunkyard.world.Store;
+import dev.chunkyard.group.Group;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -88,7 +88,7 @@ final class Crashes {
         long image = crash.disk().fingerprint();
         if (!checked.add(Hashes.mix(image, crash.allowed().hashCode()))) return;
         images.add(image);
-        Store store = null;
+        Group store = null;
         try {
             store = Life.open(crash.disk(), Life.SETTINGS);
             Model.match(store, crash.allowed());

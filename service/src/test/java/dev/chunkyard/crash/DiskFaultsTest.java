@@ -4,23 +4,23 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.chunkyard.claim.Claims;
 import dev.chunkyard.disk.SimulatedDisk;
 import dev.chunkyard.format.Box;
-import dev.chunkyard.journal.JournalDamagedException;
+import dev.chunkyard.group.Group;
+import dev.chunkyard.log.JournalDamagedException;
 import dev.chunkyard.region.RegionHeader;
 import dev.chunkyard.region.RegionPos;
-import dev.chunkyard.repair.Repairs;
-import dev.chunkyard.world.Claim;
-import dev.chunkyard.world.Claims;
+import dev.chunkyard.state.Claim;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Settings;
-import dev.chunkyard.world.Store;
 import dev.chunkyard.world.World;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -38,10 +38,12 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @ExtendWith(QuietLog.class)
 class DiskFaultsTest {
-    private static final Path JOURNAL = Workload.DATA.resolve("journal");
+    private static final Path JOURNAL = Workload.DATA.resolve("journal/0/commands");
 
     private final Random random = new Random(1);
     private volatile SimulatedDisk.Hook faults = (_, _) -> {};
@@ -98,7 +100,7 @@ class DiskFaultsTest {
             assertThatThrownBy(() -> next(maker).action().run(life.store())).hasMessageContaining("restart the server");
         }
         life.check();
-        assertThat(life.store().room().isWritable()).isFalse();
+        assertThat(life.store().backpressure().isWritable()).isFalse();
         assertThatThrownBy(life::stop).isInstanceOf(IOException.class);
         assertThat(changes).hasValue(0);
     }
@@ -108,10 +110,10 @@ class DiskFaultsTest {
         SimulatedDisk disk = Workload.disk();
         disk.leaveFree(400_000);
         Model model = Workload.START;
-        try (Store store = Life.open(
+        try (Group store = Life.open(
                 disk, new Settings(1, 64 << 20, 256, Duration.ofDays(1), 1L << 30, 300_000, 1, Duration.ofDays(1)))) {
             Step step = Workload.batch("a").make(model, random);
-            while (store.room().isWritable()) {
+            while (store.backpressure().isWritable()) {
                 step.action().run(store);
                 model = step.after();
                 step = Workload.batch("a").make(model, random);
@@ -133,7 +135,7 @@ class DiskFaultsTest {
         life.disk.leaveFree(100);
         Step save = next(Workload.batch("a"));
         Future<?> waiting = inBackground(save);
-        await().until(() -> !life.store().room().isWritable());
+        await().until(() -> !life.store().backpressure().isWritable());
         assertThatThrownBy(() -> next(Workload.lamp("a")).action().run(life.store()))
                 .hasMessageContaining("No space left");
         life.check();
@@ -214,7 +216,7 @@ class DiskFaultsTest {
         int first = life.moments().size();
         life.run(next(Workload.checkpoint()));
         for (Life.Moment moment : life.moments().stream().skip(first).toList()) {
-            try (Store store =
+            try (Group store =
                     Life.open(moment.afterPowerLoss(moment.trail().hashCode()).disk(), Life.SETTINGS)) {
                 assertThat(store.claims().list())
                         .as(moment.trail())
@@ -226,7 +228,7 @@ class DiskFaultsTest {
     }
 
     @Test
-    void savesThatAReplayFoundNoHeaderForComeBackWithTheRepair() throws IOException {
+    void savesThatAReplayFoundNoHeaderForComeBackWithTheRepairWhereverThatCrashes() throws IOException {
         life.store().checkpoints().drain();
         for (int i = 0; i < 3; i++) life.run(next(Workload.batch("a")));
         SimulatedDisk disk = life.disk.afterPowerLoss(1);
@@ -237,15 +239,110 @@ class DiskFaultsTest {
                         .put(new byte[RegionHeader.BYTES])
                         .array());
         Life.open(disk, Life.SETTINGS).close();
+        List<SimulatedDisk> crashes = Collections.synchronizedList(new ArrayList<>());
+        disk.hook((call, _) -> {
+            if (call.changesTheDisk()) crashes.add(disk.afterPowerLoss(crashes.size()));
+        });
+        repairAndMatch(disk);
+        assertThat(crashes).hasSizeGreaterThan(20);
+        for (SimulatedDisk crashed : crashes) repairAndMatch(crashed);
+    }
 
-        try (Store store = Life.open(disk, Life.SETTINGS);
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aServerStartsAndServesLoadsWithNoRoomLeftAndSavesOnceThereIsSome(boolean killed) throws IOException {
+        life.run(next(Workload.copy("a", "b")));
+        life.run(next(Workload.batch("a")));
+        if (!killed) life.stop();
+        SimulatedDisk disk = life.disk.afterKill();
+        for (var file : Workload.regionFiles(Workload.START.worlds().get("a")).entrySet())
+            disk.put(Workload.DATA.resolve("worlds/new/region").resolve(file.getKey()), file.getValue());
+        Model model = life.model().with("new", Workload.START.worlds().get("a"));
+        disk.leaveFree(0);
+        try (Group store = Life.open(disk, Life.SETTINGS)) {
+            Model.match(store, List.of(model));
+            disk.leaveFree(1 << 20);
+            await().until(store.backpressure()::isWritable);
+            Step save = Workload.batch("new").make(model, random);
+            save.action().run(store);
+            new Crashes(_ -> true)
+                    .losePower(new Life.Moment(disk.afterKill(), List.of(save.after()), null, "room is back"));
+        }
+    }
+
+    @Test
+    void aWorldThatCannotBeWrittenHoldsUpNoOtherAndLosesNothing() throws IOException {
+        life.run(next(Workload.copy("a", "b")));
+        SimulatedDisk.Hook readOnly = (call, path) -> {
+            if (call.changesTheDisk()
+                    && call != SimulatedDisk.Call.SYNC
+                    && path.startsWith(Workload.DATA.resolve("worlds/a"))) throw new IOException("Permission denied");
+        };
+        faults = readOnly;
+        life.run(next(Workload.batch("a")));
+        for (Step.Maker maker : List.of(
+                Workload.batch("b"),
+                Backups.snapshot("b", "s"),
+                Workload.batch("b"),
+                Backups.rollBack("b", "s", new Box(-12, 2, -12, 11, 13, 11)),
+                Workload.copy("b", "c"),
+                Workload.lamp("c"),
+                Workload.rename("c", "d"),
+                Workload.lamp("a"))) life.run(next(maker));
+        assertThatThrownBy(life.store().checkpoints()::run).hasMessageContaining("could not write world 'a'");
+        assertThat(life.store().log().bytes()).isEqualTo(4096);
+        Crashes crashes = new Crashes(_ -> true);
+        crashes.losePower(life.now());
+        try (Life restarted = new Life(life.now(), readOnly)) {
+            restarted.start();
+            assertThatThrownBy(restarted.store().checkpoints()::run).hasMessageContaining("Permission denied");
+            crashes.losePower(restarted.now());
+        }
+        faults = (_, _) -> {};
+        life.run(next(Workload.checkpoint()));
+        crashes.losePower(life.now());
+    }
+
+    @Test
+    void aWorldThatCannotBeWrittenIsRefusedBeforeItFillsTheMemoryOfOthers() throws IOException {
+        SimulatedDisk disk = Workload.disk();
+        Group store =
+                Life.open(disk, new Settings(1, 60_000, 256, Duration.ofDays(1), 1L << 30, 0, 1, Duration.ofDays(1)));
+        try {
+            Step copy = Workload.copy("a", "b").make(Workload.START, random);
+            copy.action().run(store);
+            disk.hook((call, path) -> {
+                if (call == SimulatedDisk.Call.WRITE && path.startsWith(Workload.DATA.resolve("worlds/a")))
+                    throw new IOException("Permission denied");
+            });
+            Step save = Workload.batch("a").make(copy.after(), random);
+            save.action().run(store);
+            assertThatThrownBy(store.checkpoints()::run).hasMessageContaining("world 'a'");
+            assertThatThrownBy(() -> Workload.batch("a")
+                            .make(save.after(), random)
+                            .action()
+                            .run(store))
+                    .hasMessageContaining("until its folder can be written");
+            Model model = save.after();
+            for (int i = 0; i < 5; i++) {
+                Step other = Workload.batch("b").make(model, random);
+                other.action().run(store);
+                model = other.after();
+            }
+        } finally {
+            Life.abandon(disk, store);
+        }
+    }
+
+    private void repairAndMatch(SimulatedDisk disk) throws IOException {
+        try (Group store = Life.open(disk, Life.SETTINGS);
                 World world = store.catalogue().open("a")) {
-            new Repairs(store).repair(world.dimension(""), new RegionPos(0, 0));
+            store.repairs().repair(world.dimension(""), new RegionPos(0, 0));
             Model.match(store, List.of(life.model()));
         }
     }
 
-    private static long claim(Store store, int x) throws IOException {
+    private static long claim(Group store, int x) throws IOException {
         try (World world = store.catalogue().open("a")) {
             var area = new Claim.Area(Names.OVERWORLD, new Box(x, 0, 0, x, 0, 0));
             return store.claims()

@@ -2,8 +2,9 @@ package dev.chunkyard.crash;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.chunkyard.disk.SimulatedDisk;
+import dev.chunkyard.group.Group;
+import dev.chunkyard.log.LocalLog;
 import dev.chunkyard.world.Settings;
-import dev.chunkyard.world.Store;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.io.IOException;
 import java.time.Duration;
@@ -11,7 +12,9 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
+import java.util.Random;
+import java.util.UUID;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One life of a server process on a simulated disk, with a copy of the disk from before every call that changes it. */
@@ -45,7 +48,7 @@ final class Life implements AutoCloseable {
     private volatile List<Model> allowed;
     private volatile @Nullable Step underWay;
     private volatile String doing = "start";
-    private @Nullable Store store;
+    private @Nullable Group store;
 
     /** Follows a kill at {@code from}. {@code faults} sees each call after the copy is taken. */
     Life(Moment from, SimulatedDisk.Hook faults) {
@@ -59,13 +62,26 @@ final class Life implements AutoCloseable {
         });
     }
 
-    static Store open(SimulatedDisk disk, Settings settings) throws IOException {
-        return Store.open(disk, Workload.DATA, settings, CLOCK, new CompositeMeterRegistry());
+    static Group open(SimulatedDisk disk, Settings settings) throws IOException {
+        return open(disk, settings, UUID::randomUUID);
+    }
+
+    /** Returns once a rollback that was interrupted has ended. */
+    private static Group open(SimulatedDisk disk, Settings settings, Supplier<UUID> ids) throws IOException {
+        Group group = Group.follow(
+                new Group.Environment(disk, CLOCK, ids, LocalLog::new),
+                Workload.DATA,
+                settings,
+                new CompositeMeterRegistry());
+        group.leadership().start();
+        group.rollbacks().resume(() -> true);
+        return group;
     }
 
     /** Recovers, and checks what the store holds. Having been served, that must stay. */
     void start() throws IOException {
-        store = open(disk, SETTINGS);
+        Random ids = new Random(trail.hashCode());
+        store = open(disk, SETTINGS, () -> new UUID(ids.nextLong(), ids.nextLong()));
         store.lighting().settle();
         Step retried = underWay;
         check();
@@ -81,9 +97,8 @@ final class Life implements AutoCloseable {
     void run(Step step) throws IOException {
         doing = step.name();
         underWay = step;
-        allowed = Stream.of(List.of(model()), step.onTheWay(), List.of(step.after()))
-                .flatMap(List::stream)
-                .toList();
+        allowed = List.of(model(), step.after());
+
         step.action().run(store);
         allowed = List.of(step.after());
         underWay = null;
@@ -93,13 +108,13 @@ final class Life implements AutoCloseable {
 
     void stop() throws IOException {
         doing = "stop";
-        Store stopping = store;
+        Group stopping = store;
         store = null;
         stopping.close();
         note("stopped");
     }
 
-    Store store() {
+    Group store() {
         return store;
     }
 
@@ -131,7 +146,7 @@ final class Life implements AutoCloseable {
     }
 
     /** Ends a store's threads without letting it write. */
-    static void abandon(SimulatedDisk disk, @Nullable Store store) {
+    static void abandon(SimulatedDisk disk, @Nullable Group store) {
         disk.unplug();
         try {
             if (store != null) store.close();

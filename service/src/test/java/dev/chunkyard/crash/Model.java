@@ -7,10 +7,10 @@ import dev.chunkyard.format.ChunkLight;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Decoded;
 import dev.chunkyard.format.Nbt;
+import dev.chunkyard.group.Group;
+import dev.chunkyard.load.Loaded;
 import dev.chunkyard.schedule.Workers;
 import dev.chunkyard.testkit.ReferenceLight;
-import dev.chunkyard.world.Loaded;
-import dev.chunkyard.world.Store;
 import dev.chunkyard.world.World;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -66,7 +66,7 @@ record Model(SortedMap<String, Content> worlds) {
 
     /** One world as a store served it, or a snapshot as its files hold it, where light may be pending. */
     record Seen(Map<ChunkPos, Decoded.Finished> chunks, Map<String, Nbt> tags, boolean served) {
-        static Seen in(Store store, World world) throws IOException {
+        static Seen in(Group store, World world) throws IOException {
             Map<ChunkPos, Decoded.Finished> chunks = new HashMap<>();
             List<Loaded> answers = store.loads().load(new Workers.Account(), world.dimension(""), PLACES);
             for (int i = 0; i < PLACES.size(); i++) {
@@ -96,7 +96,7 @@ record Model(SortedMap<String, Content> worlds) {
     }
 
     /** The one of {@code allowed} that the store holds, with the right light. Fails if there is none. */
-    static Model match(Store store, List<Model> allowed) throws IOException {
+    static Model match(Group store, List<Model> allowed) throws IOException {
         Map<String, Seen> seen = new TreeMap<>();
         for (String name : store.catalogue().names()) {
             try (World world = store.catalogue().open(name)) {

@@ -3,8 +3,8 @@ package dev.chunkyard.crash;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import dev.chunkyard.disk.SimulatedDisk;
+import dev.chunkyard.group.Group;
 import dev.chunkyard.source.ExportTarget;
-import dev.chunkyard.world.Store;
 import java.io.IOException;
 import java.util.List;
 import java.util.Set;
@@ -22,7 +22,7 @@ class SyncSitesTest {
     static Stream<String> sites() {
         return new ClassFileImporter()
                         .withImportOption(new ImportOption.DoNotIncludeTests())
-                        .importUrl(Store.class
+                        .importUrl(Group.class
                                 .getProtectionDomain()
                                 .getCodeSource()
                                 .getLocation())

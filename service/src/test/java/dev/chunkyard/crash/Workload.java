@@ -2,6 +2,8 @@ package dev.chunkyard.crash;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.chunkyard.commit.Batch;
+import dev.chunkyard.commit.SaveResult;
 import dev.chunkyard.disk.SimulatedDisk;
 import dev.chunkyard.format.BlockState;
 import dev.chunkyard.format.BlockTable;
@@ -17,13 +19,10 @@ import dev.chunkyard.format.Nbt;
 import dev.chunkyard.format.Paletted;
 import dev.chunkyard.format.Payload;
 import dev.chunkyard.format.SectionData;
+import dev.chunkyard.group.Group;
 import dev.chunkyard.region.RegionHeader;
 import dev.chunkyard.region.RegionPos;
-import dev.chunkyard.repair.Repairs;
 import dev.chunkyard.schedule.Workers;
-import dev.chunkyard.world.Answer;
-import dev.chunkyard.world.Batch;
-import dev.chunkyard.world.Store;
 import dev.chunkyard.world.World;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -169,7 +168,7 @@ final class Workload {
                 "create " + world,
                 before.with(world, Model.Content.EMPTY),
                 false,
-                store -> store.lifecycle().create(world));
+                store -> store.admin().create(world));
     }
 
     static Step.Maker copy(String from, String to) {
@@ -178,7 +177,7 @@ final class Workload {
                 "clone",
                 before.with(to, before.worlds().get(from)),
                 false,
-                (store, world) -> store.lifecycle().createFrom(world, to));
+                (store, world) -> store.admin().createFrom(world, to));
     }
 
     static Step.Maker rename(String from, String to) {
@@ -187,7 +186,7 @@ final class Workload {
                 "rename",
                 before.with(to, before.worlds().get(from)).without(from),
                 false,
-                (store, world) -> store.lifecycle().rename(world, to));
+                (store, world) -> store.admin().rename(world, to));
     }
 
     static Step.Maker delete(String name) {
@@ -196,7 +195,7 @@ final class Workload {
                 "delete",
                 before.without(name),
                 false,
-                (store, world) -> store.lifecycle().delete(world));
+                (store, world) -> store.admin().delete(world));
     }
 
     /** Lets a chunk claim a sector of the next, which changes no content, and has the region rebuilt for it. */
@@ -213,7 +212,7 @@ final class Workload {
             file[slots.get(0) * 4 + 3] =
                     (byte) (header.firstSector(slots.get(1)) - header.firstSector(slots.get(0)) + 1);
             store.volume().replace(path, file);
-            assertThat(new Repairs(store)
+            assertThat(store.repairs()
                             .repair(world.dimension(""), new RegionPos(0, 0))
                             .quarantine())
                     .isNotNull();
@@ -221,7 +220,7 @@ final class Workload {
     }
 
     interface WorldAction {
-        void run(Store store, World world) throws IOException;
+        void run(Group store, World world) throws IOException;
     }
 
     static Step on(String name, String verb, Model after, boolean repeatable, WorldAction action) {
@@ -258,10 +257,10 @@ final class Workload {
                 0);
         Model after = before.with(name, new Model.Content(chunks, Change.apply(content.tags, tags)));
         return on(name, verb, after, true, (store, world) -> {
-            for (Answer.Part part : store.commits()
+            for (SaveResult.Part part : store.commits()
                     .save(new Workers.Account(), world.dimension(""), batch)
                     .chunks()) {
-                if (part.outcome() != Answer.Outcome.MERGED || part.refused().length > 0)
+                if (part.outcome() != SaveResult.Outcome.MERGED || part.refused().length > 0)
                     throw new AssertionError("a save was refused: " + part);
             }
         });

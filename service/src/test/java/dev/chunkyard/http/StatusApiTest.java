@@ -3,9 +3,9 @@ package dev.chunkyard.http;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.chunkyard.catalogue.Snapshot;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.server.TestServer;
-import dev.chunkyard.snapshot.Snapshot;
 import dev.chunkyard.testkit.Terrain;
 import dev.chunkyard.v1.DimensionName;
 import dev.chunkyard.v1.GetWorldRequest;
@@ -57,10 +57,10 @@ class StatusApiTest {
 
     @Test
     void aTokenLearnsNothingOfAWorldThatItMayNotRead() throws Exception {
-        try (World world = test.server.store().catalogue().open("hideout")) {
-            test.server.store().claims().acquire(world, null, "smuggler", UUID.randomUUID(), 1, 600_000);
-            test.server.snapshots().create(world, "loot", Snapshot.Cause.MANUAL);
-            test.server.store().loads().peek(world.dimension(""), new ChunkPos(0, 0));
+        try (World world = test.server.group().catalogue().open("hideout")) {
+            test.server.group().claims().acquire(world, null, "smuggler", UUID.randomUUID(), 1, 600_000);
+            test.server.group().snapshots().create(world, "loot", Snapshot.Cause.MANUAL);
+            test.server.group().loads().peek(world.dimension(""), new ChunkPos(0, 0));
             useFromAShard("hideout");
 
             assertThat(get("status?world=hideout", EVERYTHING).body())

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.chunkyard.commit.Batch;
 import dev.chunkyard.disk.LocalDisk;
 import dev.chunkyard.format.BlockState;
 import dev.chunkyard.format.Box;
@@ -18,11 +19,11 @@ import dev.chunkyard.format.SectionData;
 import dev.chunkyard.testkit.PlainAnvil;
 import dev.chunkyard.testkit.Terrain;
 import dev.chunkyard.testkit.TestWorlds;
-import dev.chunkyard.world.Batch;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Settings;
 import dev.chunkyard.world.TestStore;
 import dev.chunkyard.world.World;
+import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.awt.image.BufferedImage;
 import java.io.ByteArrayInputStream;
@@ -55,7 +56,7 @@ class AtlasTest {
         Terrain.write(data.resolve("worlds/flat"), 2, Terrain::flat);
         var settings = new Settings(2, 64 << 20, 256, Duration.ofHours(1), 64 << 20, 0, 1, Duration.ofMillis(1));
         test = new TestStore(new LocalDisk(), data, settings);
-        atlas = Atlas.of(test.store, 8 * Raster.BYTES, now::get, test.registry);
+        atlas = Atlas.of(reader(test.registry), test.store.feed(), 8 * Raster.BYTES, now::get, test.registry);
     }
 
     @AfterEach
@@ -83,7 +84,8 @@ class AtlasTest {
             Atlas.Picture after = atlas.picture(tile, Layer.TERRAIN);
             assertThat(chunksRead() - read).isOne();
             assertThat(after.stamp()).isEqualTo(atlas.stamp(tile));
-            try (Atlas fresh = Atlas.of(test.store, now::get, new SimpleMeterRegistry())) {
+            try (Atlas fresh = Atlas.of(
+                    reader(new SimpleMeterRegistry()), test.store.feed(), now::get, new SimpleMeterRegistry())) {
                 assertThat(after.png())
                         .isNotEqualTo(before.png())
                         .isEqualTo(fresh.picture(tile, Layer.TERRAIN).png());
@@ -136,9 +138,9 @@ class AtlasTest {
         assertThat(atlas.picture(old, Layer.TERRAIN).png()).isNotEmpty();
 
         try (World world = test.store.catalogue().open("flat")) {
-            test.store.lifecycle().delete(world);
+            test.store.admin().delete(world);
         }
-        test.store.lifecycle().create("flat");
+        test.store.admin().create("flat");
 
         assertThat(gauge("chunkyard.map.cache")).isZero();
         assertThat(atlas.edits().in(old.place(), Box.EVERYWHERE, 10)).isEmpty();
@@ -194,11 +196,11 @@ class AtlasTest {
         for (ChunkPos pos : new ChunkPos(0, 0).around(17)) writeSlab(regions, pos, "air");
         writeSlab(regions, new ChunkPos(-301, 200), "stone");
 
-        Box box = atlas.mainland(place("island")).orElseThrow();
+        Box box = atlas.builtArea(place("island")).orElseThrow();
 
         assertThat(List.of(box.minX(), box.minZ(), box.maxX(), box.maxZ())).containsExactly(-4816, 3200, -4801, 3215);
-        test.store.lifecycle().create("empty");
-        assertThat(atlas.mainland(place("empty"))).isEmpty();
+        test.store.admin().create("empty");
+        assertThat(atlas.builtArea(place("empty"))).isEmpty();
     }
 
     @Test
@@ -272,7 +274,7 @@ class AtlasTest {
 
     private void rename(String name, String newName) throws IOException {
         try (World world = test.store.catalogue().open(name)) {
-            test.store.lifecycle().rename(world, newName);
+            test.store.admin().rename(world, newName);
         }
     }
 
@@ -286,5 +288,10 @@ class AtlasTest {
 
     private double gauge(String name) {
         return test.registry.get(name).gauge().value();
+    }
+
+    private MapReader reader(MeterRegistry registry) {
+        return new MapReader(
+                test.store.volume(), test.store.catalogue(), test.store.loads(), test.store.background(), registry);
     }
 }

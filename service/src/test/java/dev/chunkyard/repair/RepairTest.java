@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import dev.chunkyard.cli.Main;
+import dev.chunkyard.commit.Batch;
 import dev.chunkyard.crash.QuietLog;
 import dev.chunkyard.disk.LocalDisk;
 import dev.chunkyard.format.Cells;
@@ -15,6 +16,7 @@ import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Decoded;
 import dev.chunkyard.format.Nbt;
 import dev.chunkyard.format.Payload;
+import dev.chunkyard.load.Loaded;
 import dev.chunkyard.region.RegionPos;
 import dev.chunkyard.schedule.Workers;
 import dev.chunkyard.server.ChunkyardServer;
@@ -22,8 +24,6 @@ import dev.chunkyard.server.ServerConfig;
 import dev.chunkyard.testkit.PlainAnvil;
 import dev.chunkyard.testkit.Terrain;
 import dev.chunkyard.testkit.TestWorlds;
-import dev.chunkyard.world.Batch;
-import dev.chunkyard.world.Loaded;
 import dev.chunkyard.world.Settings;
 import dev.chunkyard.world.TestStore;
 import dev.chunkyard.world.World;
@@ -221,7 +221,7 @@ class RepairTest {
         Terrain.write(data.resolve("worlds/w"), 1, Terrain::hills);
         start();
         Payload served = ((Loaded.Found) load(ORIGIN)).payload();
-        server.store().checkpoints().run();
+        server.group().checkpoints().run();
         flipABitOf(ORIGIN);
 
         assertThat(run("repair", "w", "--yes").faults()).containsExactly("undecodable rewritten");
@@ -304,8 +304,8 @@ class RepairTest {
     }
 
     private Loaded load(ChunkPos pos) throws IOException {
-        try (World world = server.store().catalogue().open("w")) {
-            return server.store()
+        try (World world = server.group().catalogue().open("w")) {
+            return server.group()
                     .loads()
                     .load(new Workers.Account(), world.dimension(""), List.of(pos))
                     .getFirst();

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.awaitility.Awaitility.await;
 
+import com.google.protobuf.ByteString;
 import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkEdit;
 import dev.chunkyard.format.ChunkEncoder;
@@ -18,6 +19,7 @@ import dev.chunkyard.format.Payload;
 import dev.chunkyard.testkit.ServerProcess;
 import dev.chunkyard.testkit.Terrain;
 import dev.chunkyard.v1.BatchLoadRequest;
+import dev.chunkyard.v1.ChunkBytes;
 import dev.chunkyard.v1.ChunkChange;
 import dev.chunkyard.v1.ChunkCoordinates;
 import dev.chunkyard.v1.ChunkServiceGrpc;
@@ -218,7 +220,7 @@ class LimitsTest {
         var stub = ChunkServiceGrpc.newFutureStub(bad.channel);
         List<Future<SaveResponse>> calls = new ArrayList<>();
         for (int i = 0; i < Math.min(3000, 600_000_000 / bytes); i++)
-            calls.add(stub.batchSave(bad.request(List.of(change))));
+            calls.add(stub.batchSave(bad.request(List.of(nth(change, i + 1)))));
         Map<Status.Code, Long> outcomes =
                 calls.stream().collect(Collectors.groupingBy(LimitsTest::outcome, Collectors.counting()));
         System.out.printf(
@@ -227,7 +229,19 @@ class LimitsTest {
         // Whether small ones pile up is a matter of timing. Two of the largest cannot be under way together.
         if (bytes > Limits.MESSAGE_BYTES / 2) assertThat(outcomes).containsKey(Status.Code.RESOURCE_EXHAUSTED);
         await().atMost(Duration.ofMinutes(1))
-                .until(() -> outcome(stub.batchSave(bad.request(List.of(change)))) == Status.Code.OK);
+                .until(() -> outcome(stub.batchSave(bad.request(List.of(nth(change, 0))))) == Status.Code.OK);
+    }
+
+    /** The largest go to a new chunk each, since the answer to a conflict would hold the value twice and be too large. */
+    private static ChunkChange nth(ChunkChange change, int n) {
+        if (change.getEdit().size() < Limits.MESSAGE_BYTES / 3) return change;
+        Payload origin = ChunkEncoder.encodeBare(Terrain.flat(new ChunkPos(100 + 3 * n, change.getZ())));
+        return change.toBuilder()
+                .setX(100 + 3 * n)
+                .setOrigin(ChunkBytes.newBuilder()
+                        .setCompression(origin.compression().id())
+                        .setData(ByteString.copyFrom(origin.bytes())))
+                .build();
     }
 
     @Test

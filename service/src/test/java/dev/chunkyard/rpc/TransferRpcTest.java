@@ -8,7 +8,7 @@ import static org.awaitility.Awaitility.await;
 import com.google.protobuf.ByteString;
 import dev.chunkyard.access.Grants;
 import dev.chunkyard.access.Scope;
-import dev.chunkyard.snapshot.Rollbacks;
+import dev.chunkyard.group.Group;
 import dev.chunkyard.snapshot.Snapshots;
 import dev.chunkyard.v1.DimensionName;
 import dev.chunkyard.v1.ExportWorldRequest;
@@ -25,7 +25,6 @@ import dev.chunkyard.v1.SurveyServiceGrpc;
 import dev.chunkyard.v1.TransferServiceGrpc;
 import dev.chunkyard.v1.WorldName;
 import dev.chunkyard.world.Settings;
-import dev.chunkyard.world.Store;
 import dev.chunkyard.world.TestStore;
 import io.grpc.Context;
 import io.grpc.Contexts;
@@ -44,7 +43,6 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.InstantSource;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -68,8 +66,8 @@ class TransferRpcTest {
     @BeforeEach
     void start() throws IOException {
         test = new TestStore(data);
-        Store store = test.store;
-        Snapshots snapshots = new Snapshots(store, InstantSource.system(), test.registry);
+        Group store = test.store;
+        Snapshots snapshots = store.snapshots();
         Shards shards = new Shards(test.registry);
         ServerInterceptor granting = new ServerInterceptor() {
             @Override
@@ -81,11 +79,19 @@ class TransferRpcTest {
         server = new RpcServer(
                 new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
                 InsecureServerCredentials.create(),
-                new ChunkRpc(store, shards, test.registry),
+                new ChunkRpc(
+                        store.catalogue(),
+                        store.loads(),
+                        store.commits(),
+                        store.feed(),
+                        store.claims(),
+                        store.background(),
+                        shards,
+                        test.registry),
                 List.of(
-                        new TransferRpc(store, snapshots),
-                        new SnapshotRpc(store, snapshots, new Rollbacks(store, snapshots, test.registry)),
-                        new SurveyRpc(store)),
+                        new TransferRpc(store.staging(), store.catalogue(), store.admin(), store.relight(), snapshots),
+                        new SnapshotRpc(store.catalogue(), snapshots, store.rollbacks()),
+                        new SurveyRpc(store.catalogue(), store.loads(), store.background())),
                 List.of(shards, granting));
         channel = Grpc.newChannelBuilderForAddress("localhost", server.port(), InsecureChannelCredentials.create())
                 .build();
@@ -166,7 +172,7 @@ class TransferRpcTest {
 
     @Test
     void everyCallNeedsItsScope() throws IOException {
-        test.store.lifecycle().create("w");
+        test.store.admin().create("w");
         var snapshots = SnapshotServiceGrpc.newBlockingStub(channel);
         var survey = SurveyServiceGrpc.newBlockingStub(channel);
         var transfer = TransferServiceGrpc.newBlockingStub(channel);

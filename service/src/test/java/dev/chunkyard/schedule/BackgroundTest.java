@@ -2,13 +2,19 @@ package dev.chunkyard.schedule;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 class BackgroundTest {
     private static final long MILLI = 1_000_000;
 
     private final FakeClock clock = new FakeClock();
-    private final Background background = new Background(0.5, clock);
+
+    @AutoClose
+    private final Workers workers = new Workers(1, new SimpleMeterRegistry());
+
+    private final Background background = new Background(workers, 0.5, clock);
 
     @Test
     void aSlowRequestMakesJobsYieldForASecond() {

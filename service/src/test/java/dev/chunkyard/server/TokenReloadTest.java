@@ -40,7 +40,7 @@ class TokenReloadTest {
     void start() throws IOException {
         tokens = Files.writeString(folder.resolve("tokens.yaml"), TOKENS);
         test = new TestServer(folder.resolve("data"), "tokens-file", tokens);
-        assertThat(test.server.store().lifecycle().create("lobby")).isTrue();
+        assertThat(test.server.group().admin().create("lobby")).isTrue();
     }
 
     @AfterEach

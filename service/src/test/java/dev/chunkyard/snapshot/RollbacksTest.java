@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.chunkyard.catalogue.Snapshot;
+import dev.chunkyard.commit.Batch;
+import dev.chunkyard.commit.SaveResult;
 import dev.chunkyard.format.BlockEntity;
 import dev.chunkyard.format.BlockState;
 import dev.chunkyard.format.Box;
@@ -16,13 +19,11 @@ import dev.chunkyard.format.Compression;
 import dev.chunkyard.format.EditCodec;
 import dev.chunkyard.format.Nbt;
 import dev.chunkyard.format.Payload;
+import dev.chunkyard.load.Loaded;
 import dev.chunkyard.survey.ProgressListener;
 import dev.chunkyard.testkit.PlainAnvil;
 import dev.chunkyard.testkit.ReferenceLight;
 import dev.chunkyard.testkit.Terrain;
-import dev.chunkyard.world.Answer;
-import dev.chunkyard.world.Batch;
-import dev.chunkyard.world.Loaded;
 import dev.chunkyard.world.TestStore;
 import dev.chunkyard.world.World;
 import java.io.IOException;
@@ -70,8 +71,8 @@ class RollbacksTest {
                 1,
                 pos -> ChunkData.of(pos, -1, Terrain.flat(pos).sections().subList(3, 5)));
         test = new TestStore(data);
-        snapshots = new Snapshots(test.store, InstantSource.system(), test.registry);
-        rollbacks = new Rollbacks(test.store, snapshots, test.registry);
+        snapshots = test.store.snapshots();
+        rollbacks = test.store.rollbacks();
         world = test.store.catalogue().open("w");
     }
 
@@ -169,7 +170,7 @@ class RollbacksTest {
                 .block(Cells.block(3, 3, 3), BlockState.AIR, BlockState.parse("tnt"))
                 .build();
         Batch.Item upToDate = new Batch.Item(ORIGIN, EditCodec.encode(edit), null, false, 0, 1);
-        List<Answer> meanwhile = new ArrayList<>();
+        List<SaveResult> meanwhile = new ArrayList<>();
         rollbacks.run(plan(snapshot(), new Box(0, 0, 0, 3, 3, 3)), (_, _, _) -> {
             try {
                 meanwhile.add(test.save("w", upToDate));
@@ -181,7 +182,7 @@ class RollbacksTest {
                 .isNotEmpty()
                 .allMatch(answer ->
                         answer.rollbacks() == 0 && answer.chunks().getFirst().refused().length > 0);
-        Answer after = test.save("w", upToDate);
+        SaveResult after = test.save("w", upToDate);
         assertThat(after.rollbacks()).isEqualTo(1);
         assertThat(after.chunks().getFirst().refused()).isEmpty();
     }
@@ -189,7 +190,7 @@ class RollbacksTest {
     @Test
     void aLostChunkComesBackAndADamagedOneIsReported() throws IOException {
         Snapshot snapshot = snapshot();
-        test.store.lifecycle().delete(world);
+        test.store.admin().delete(world);
         PlainAnvil.write(
                 data.resolve("worlds/w/region"), new ChunkPos(1, 1), new Payload(Compression.ZLIB, new byte[9]));
         world = test.store.catalogue().open("w");
@@ -210,27 +211,28 @@ class RollbacksTest {
     void neitherSnapshotOfAnInterruptedRollbackIsLostToRetentionOrADeletionMeanwhile() throws IOException {
         Snapshot target = snapshots.create(world, "old", Snapshot.Cause.SCHEDULED);
         assertThatThrownBy(() -> rollbacks.run(plan(target, Box.EVERYWHERE), (_, _, _) -> {
-                    assertThatThrownBy(() ->
-                                    snapshots.delete(snapshots.of(world.ref().id()).stream()
-                                            .filter(snapshot -> !snapshot.equals(target))
-                                            .findAny()
-                                            .orElseThrow()))
+                    assertThatThrownBy(() -> snapshots.delete(snapshots.of(world.id()).stream()
+                                    .filter(snapshot -> !snapshot.equals(target))
+                                    .findAny()
+                                    .orElseThrow()))
                             .hasMessageContaining("try again");
+
                     throw new IllegalStateException("halfway");
                 }))
                 .hasMessage("halfway");
+        snapshots.create(world, "young", Snapshot.Cause.SCHEDULED);
         InstantSource later = InstantSource.offset(InstantSource.system(), Duration.ofDays(1));
         SnapshotSchedule schedule = new SnapshotSchedule(
-                test.store,
+                test.store.catalogue(),
                 snapshots,
                 new SnapshotPolicy(Duration.ofHours(1), SnapshotPolicy.DEFAULT.worlds(), 1, 0, 0),
                 later,
                 test.registry);
 
-        schedule.runDue();
+        schedule.runDue(() -> true);
         assertThat(snapshots.of(world.ref().id())).contains(target);
         rollbacks.run(plan(target, Box.EVERYWHERE), ProgressListener.NONE);
-        schedule.runDue();
+        schedule.runDue(() -> true);
         assertThat(snapshots.of(world.ref().id())).doesNotContain(target);
     }
 

@@ -5,6 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.chunkyard.catalogue.Snapshot;
+import dev.chunkyard.commit.Batch;
+import dev.chunkyard.disk.LocalDisk;
 import dev.chunkyard.format.BlockState;
 import dev.chunkyard.format.Cells;
 import dev.chunkyard.format.ChunkEdit;
@@ -13,8 +16,8 @@ import dev.chunkyard.format.Decoded;
 import dev.chunkyard.format.Nbt;
 import dev.chunkyard.testkit.PlainAnvil;
 import dev.chunkyard.testkit.Terrain;
-import dev.chunkyard.world.Batch;
 import dev.chunkyard.world.Glob;
+import dev.chunkyard.world.Settings;
 import dev.chunkyard.world.TestStore;
 import dev.chunkyard.world.World;
 import dev.chunkyard.world.WorldNotes;
@@ -26,17 +29,21 @@ import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import net.kyori.adventure.nbt.IntBinaryTag;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SnapshotsTest {
     private static final ChunkPos ORIGIN = new ChunkPos(0, 0);
@@ -44,14 +51,14 @@ class SnapshotsTest {
     @TempDir
     Path data;
 
-    private Instant now = Instant.parse("2026-03-02T00:00:00Z");
+    private volatile Instant now = Instant.parse("2026-03-02T00:00:00Z");
     private TestStore test;
     private Snapshots snapshots;
 
     @BeforeEach
     void open() throws IOException {
-        test = new TestStore(data);
-        snapshots = new Snapshots(test.store, () -> now, test.registry);
+        test = new TestStore(new LocalDisk(), data, Settings.defaults(), () -> now);
+        snapshots = test.store.snapshots();
     }
 
     @AfterEach
@@ -147,10 +154,10 @@ class SnapshotsTest {
         test.set("old", 1, 1, 1, "gold_block");
         take("old", "s");
         try (World world = test.store.catalogue().open("old")) {
-            test.store.lifecycle().rename(world, "new");
+            test.store.admin().rename(world, "new");
         }
         try (World world = test.store.catalogue().open("new")) {
-            test.store.lifecycle().delete(world);
+            test.store.admin().delete(world);
         }
         close();
         open();
@@ -165,9 +172,48 @@ class SnapshotsTest {
         assertThatThrownBy(() -> take("new", "S")).hasMessageContaining("already");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"running", "stopped", "renamed", "deleted"})
+    void aCopyOfAFolderBecomesAWorldOfItsOwn(String original) throws IOException {
+        Terrain.write(data.resolve("worlds/a"), 0, Terrain::flat);
+        UUID id = take("a", "s").worldId();
+        try (Stream<Path> files = Files.walk(data.resolve("worlds/a"))) {
+            for (Path file : files.toList())
+                Files.copy(
+                        file,
+                        data.resolve("worlds/b")
+                                .resolve(data.resolve("worlds/a").relativize(file)));
+        }
+        try (World a = test.store.catalogue().open("a")) {
+            if (original.equals("renamed")) test.store.admin().rename(a, "c");
+            if (original.equals("deleted")) test.store.admin().delete(a);
+        }
+        if (!original.equals("running")) {
+            close();
+            open();
+        }
+        assertThat(names("b")).isEmpty();
+        assertThat(take("b", "t").worldId()).isNotEqualTo(id);
+        close();
+        open();
+        assertThat(names("b")).containsExactly("t");
+        assertThat(names(original.equals("renamed") ? "c" : "a")).containsExactly("s");
+    }
+
+    @Test
+    void aFolderThatIsRenamedByHandKeepsItsSnapshots() throws IOException {
+        test.store.admin().create("a");
+        take("a", "s");
+        close();
+        Files.move(data.resolve("worlds/a"), data.resolve("worlds/b"));
+        open();
+        assertThat(names("b")).containsExactly("s");
+        assertThat(take("b", "t").worldId()).isEqualTo(snapshots.find("b", "s").worldId());
+    }
+
     @Test
     void anUnreadableSnapshotHidesNoOtherAndIsNotRemoved() throws IOException {
-        test.store.lifecycle().create("w");
+        test.store.admin().create("w");
         Path broken = data.resolve("snapshots")
                 .resolve(take("w", "broken").worldId().toString())
                 .resolve("broken");
@@ -183,12 +229,12 @@ class SnapshotsTest {
 
     @Test
     void theScheduleKeepsTheLatestAndOneADayAndAWeek() throws IOException {
-        test.store.lifecycle().create("w");
-        test.store.lifecycle().create("arena-1");
+        test.store.admin().create("w");
+        test.store.admin().create("arena-1");
         take("w", "mine");
         SnapshotSchedule schedule = schedule(new SnapshotPolicy(Duration.ofHours(12), Glob.list("w, lobby*"), 3, 3, 3));
         for (int round = 0; round < 4 * 22; round++) {
-            schedule.runDue();
+            schedule.runDue(() -> true);
             now = now.plus(Duration.ofHours(6));
         }
 
@@ -206,12 +252,12 @@ class SnapshotsTest {
     @Test
     void theAgeIsThatOfTheStalestWorldAndSurvivesARestart() throws IOException {
         SnapshotPolicy hourly = new SnapshotPolicy(Duration.ofHours(1), Glob.list("*"), 1, 0, 0);
-        test.store.lifecycle().create("a");
-        test.store.lifecycle().create("b");
+        test.store.admin().create("a");
+        test.store.admin().create("b");
         SnapshotSchedule schedule = schedule(hourly);
         assertThat(lastSuccess()).isZero();
         long first = now.getEpochSecond();
-        schedule.runDue();
+        schedule.runDue(() -> true);
         close();
         open();
         schedule = schedule(hourly);
@@ -221,19 +267,19 @@ class SnapshotsTest {
         byte[] sound = Files.readAllBytes(notes);
         Files.writeString(notes, "?");
         now = now.plus(Duration.ofHours(1));
-        schedule.runDue();
+        schedule.runDue(() -> true);
         assertThat(lastSuccess()).isLessThanOrEqualTo(first);
         assertThat(test.registry.get("chunkyard.snapshot.failures").counter().count())
                 .isEqualTo(1);
         assertThat(names("b")).containsExactly("2026-03-02T01-00-00Z");
 
         Files.write(notes, sound);
-        schedule.runDue();
+        schedule.runDue(() -> true);
         assertThat(lastSuccess()).isEqualTo(now.getEpochSecond());
     }
 
     private SnapshotSchedule schedule(SnapshotPolicy policy) throws IOException {
-        return new SnapshotSchedule(test.store, snapshots, policy, () -> now, test.registry);
+        return new SnapshotSchedule(test.store.catalogue(), snapshots, policy, () -> now, test.registry);
     }
 
     private long lastSuccess() {

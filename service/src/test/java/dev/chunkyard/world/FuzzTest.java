@@ -2,6 +2,8 @@ package dev.chunkyard.world;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.chunkyard.checkpoint.ImageFile;
+import dev.chunkyard.command.StateImage;
 import dev.chunkyard.crash.QuietLog;
 import dev.chunkyard.disk.SimulatedDisk;
 import dev.chunkyard.disk.Volume;
@@ -13,14 +15,15 @@ import dev.chunkyard.format.ChunkEncoder;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Compression;
 import dev.chunkyard.format.Decoded;
-import dev.chunkyard.format.FormatException;
 import dev.chunkyard.format.Hashes;
 import dev.chunkyard.format.Payload;
 import dev.chunkyard.format.SectionData;
-import dev.chunkyard.journal.Journal;
-import dev.chunkyard.journal.JournalDamagedException;
+import dev.chunkyard.group.Group;
+import dev.chunkyard.log.Journal;
+import dev.chunkyard.log.JournalDamagedException;
 import dev.chunkyard.region.RegionPos;
 import dev.chunkyard.repair.Repairs;
+import dev.chunkyard.state.Claim;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
@@ -32,7 +35,6 @@ import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.UUID;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
@@ -106,7 +108,7 @@ class FuzzTest {
                         .put(0, live, 0, head)
                         .put(8192, live, head, live.length - head)
                         .array());
-        try (Store store = Store.open(
+        try (Group store = Group.open(
                         disk,
                         FOLDER,
                         new Settings(1, 1 << 20, 4, Duration.ofDays(1), 1 << 20, 0, 1, Duration.ofDays(1)),
@@ -115,7 +117,7 @@ class FuzzTest {
                 World world = store.catalogue().open("w")) {
             if (store.loads().peek(world.dimension(""), ORIGIN) instanceof Decoded.Finished found)
                 assertThat(ChunkEdit.between(CHUNK, found.chunk()).size()).isZero();
-            Repairs repairs = new Repairs(store);
+            Repairs repairs = store.repairs();
             repairs.repair(world.dimension(""), RegionPos.of(ORIGIN));
             assertThat(repairs.verify(world.dimension(""), RegionPos.of(ORIGIN)).damage())
                     .isEmpty();
@@ -151,28 +153,29 @@ class FuzzTest {
     }
 
     @Property(seed = "6")
-    void aRecordIsRefusedOrEncodesAgain(@ForAll("mutations") List<Mutation> mutations, @ForAll boolean claims) {
-        WorldRef world = new WorldRef("w", new UUID(1, 2));
-        var answered = new JournalRecord.Answered(
-                world.id(), 1, 1, Map.of(1L, new Answer(List.of(Answer.Part.NOTHING), Answer.Part.NOTHING, 0)));
-        JournalRecord record = claims
-                ? new JournalRecord.AllClaims(
-                        1, List.of(new Claim(1, world, new Claim.Area("d", Box.EVERYWHERE), "h", world.id(), 1, 1000)))
-                : new JournalRecord.Save(
-                        world,
-                        "d",
-                        1,
-                        List.of(new JournalRecord.SavedChunk(
-                                ORIGIN, 1, new Payload(Compression.ZLIB, new byte[3]), true, new byte[2])),
-                        new byte[0],
-                        answered);
+    void aCheckpointsImageIsRefusedOrReadAsItWasWritten(@ForAll("mutations") List<Mutation> mutations)
+            throws IOException {
+        SimulatedDisk disk = new SimulatedDisk();
+        disk.createDirectory(FOLDER);
+        Path path = FOLDER.resolve("checkpoint");
+        ImageFile file = new ImageFile(new Volume(disk), path);
+        Claim claim = new Claim(
+                1,
+                new WorldRef("w", new UUID(1, 2)),
+                new Claim.Area("d", Box.EVERYWHERE),
+                "h",
+                new UUID(3, 4),
+                1,
+                1000);
+        StateImage image =
+                StateImage.newBuilder().setIndex(7).addClaims(claim.toGrant()).build();
+        file.write(image);
+        disk.put(path, mutate(disk.get(path), mutations));
         try {
-            record = RecordCodec.decode(mutate(RecordCodec.encode(record), mutations));
-        } catch (FormatException _) {
-            return;
+            assertThat(file.read()).isEqualTo(image);
+        } catch (IOException e) {
+            assertThat(e).hasMessageContaining(path.toString());
         }
-        byte[] again = RecordCodec.encode(record);
-        assertThat(RecordCodec.encode(RecordCodec.decode(again))).isEqualTo(again);
     }
 
     private static byte[] mutate(byte[] valid, List<Mutation> mutations) {

@@ -3,6 +3,8 @@ package dev.chunkyard.world;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.chunkyard.commit.Batch;
+import dev.chunkyard.commit.SaveResult;
 import dev.chunkyard.format.BlockState;
 import dev.chunkyard.format.Cells;
 import dev.chunkyard.format.ChunkData;
@@ -11,6 +13,7 @@ import dev.chunkyard.format.ChunkEdit;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Decoded;
 import dev.chunkyard.format.Payload;
+import dev.chunkyard.load.Loaded;
 import dev.chunkyard.testkit.PlainAnvil;
 import dev.chunkyard.testkit.TestWorlds;
 import java.io.IOException;
@@ -65,7 +68,7 @@ class LosslessTest {
             for (List<Batch.Item> batch :
                     items.stream().gather(Gatherers.windowFixed(200)).toList()) {
                 assertThat(test.save("w", batch.toArray(Batch.Item[]::new)).chunks())
-                        .allMatch(part -> part.outcome() == Answer.Outcome.MERGED && part.refused().length == 0);
+                        .allMatch(part -> part.outcome() == SaveResult.Outcome.MERGED && part.refused().length == 0);
             }
             for (ChunkPos pos : before.keySet()) {
                 if (!finished.containsKey(pos)) assertThat(test.load("w", pos)).isInstanceOf(Loaded.Absent.class);

@@ -2,6 +2,8 @@ package dev.chunkyard.world;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.chunkyard.commit.Batch;
+import dev.chunkyard.commit.SaveResult;
 import dev.chunkyard.disk.Disk;
 import dev.chunkyard.disk.LocalDisk;
 import dev.chunkyard.format.BlockState;
@@ -13,6 +15,8 @@ import dev.chunkyard.format.ChunkEdit;
 import dev.chunkyard.format.ChunkEncoder;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Decoded;
+import dev.chunkyard.group.Group;
+import dev.chunkyard.load.Loaded;
 import dev.chunkyard.schedule.Workers;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.Closeable;
@@ -26,7 +30,7 @@ import java.util.concurrent.atomic.AtomicLong;
 /** A real store on real files, with short ways to save and load. */
 public final class TestStore implements Closeable {
     public final SimpleMeterRegistry registry = new SimpleMeterRegistry();
-    public final Store store;
+    public final Group store;
 
     private final Workers.Account account = new Workers.Account();
     private final UUID connection = UUID.randomUUID();
@@ -37,7 +41,11 @@ public final class TestStore implements Closeable {
     }
 
     public TestStore(Disk disk, Path data, Settings settings) throws IOException {
-        store = Store.open(disk, data, settings, InstantSource.system(), registry);
+        this(disk, data, settings, InstantSource.system());
+    }
+
+    public TestStore(Disk disk, Path data, Settings settings, InstantSource clock) throws IOException {
+        store = Group.open(disk, data, settings, clock, registry);
     }
 
     public Loaded load(String world, ChunkPos pos) throws IOException {
@@ -56,7 +64,7 @@ public final class TestStore implements Closeable {
         }
     }
 
-    public Answer save(String world, Batch.Item... items) throws IOException {
+    public SaveResult save(String world, Batch.Item... items) throws IOException {
         try (World open = store.catalogue().open(world)) {
             var id = new Batch.Id(connection, sequence.incrementAndGet(), 0, 0);
             return store.commits()
@@ -68,7 +76,7 @@ public final class TestStore implements Closeable {
     }
 
     /** Sets one block, starting from what is stored there. */
-    public Answer.Part set(String world, int x, int y, int z, String block) throws IOException {
+    public SaveResult.Part set(String world, int x, int y, int z, String block) throws IOException {
         ChunkPos pos = new ChunkPos(x >> 4, z >> 4);
         int cell = Cells.block(x, y, z);
         ChunkData stored = chunk(world, pos).chunk();

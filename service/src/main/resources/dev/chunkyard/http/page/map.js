@@ -86,16 +86,16 @@ export class WorldMap {
     else byId("note").textContent = shown.empty ? "Nothing has been saved here yet." : "";
   }
 
-  #show({ world, target }, { id, dimensions, dimension, mainland }) {
+  #show({ world, target }, { id, dimensions, dimension, builtArea }) {
     const place = { world, dimension };
     const [terrain, light] = ["terrain", "light"].map((layer, zIndex) =>
       new Tiles(place, layer, { zIndex, bounds: EVERYWHERE }).on("fetched", ({ error }) => this.#report("tiles", error)),
     );
-    this.#shown = { id, place, empty: !mainland, terrain, light };
+    this.#shown = { id, place, empty: !builtArea, terrain, light };
     byId("dimension").replaceChildren(...dimensions.map((key) => new Option(shortDimension(key), key)));
     byId("dimension").value = dimension;
     this.#selection.reset(dimension);
-    this.#moveTo(target ?? mainland ?? ORIGIN);
+    this.#moveTo(target ?? builtArea ?? ORIGIN);
     terrain.addTo(this.#map);
     this.#toggleLayers();
     this.refresh();

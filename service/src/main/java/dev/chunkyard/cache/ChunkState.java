@@ -1,0 +1,49 @@
+package dev.chunkyard.cache;
+
+import dev.chunkyard.format.ChunkData;
+import dev.chunkyard.format.ChunkEncoder;
+import dev.chunkyard.format.ChunkLight;
+import dev.chunkyard.format.Payload;
+import dev.chunkyard.region.Verdict;
+import org.jspecify.annotations.Nullable;
+
+/** A chunk with its light at one moment. Immutable, but for its encoding, which is made once when first needed. */
+public final class ChunkState {
+    private final ChunkData data;
+    private final @Nullable ChunkLight light;
+    private volatile @Nullable Payload payload;
+
+    public ChunkState(ChunkData data, @Nullable ChunkLight light, @Nullable Payload payload) {
+        this.data = data;
+        this.light = light;
+        this.payload = payload;
+    }
+
+    public ChunkData data() {
+        return data;
+    }
+
+    /** Null while the chunk is unlit. */
+    public @Nullable ChunkLight light() {
+        return light;
+    }
+
+    public boolean isEncoded() {
+        return payload != null;
+    }
+
+    public Payload payload() {
+        Payload encoded = payload;
+        if (encoded == null) payload = encoded = ChunkEncoder.encode(data, light);
+        return encoded;
+    }
+
+    public Verdict verdict() {
+        return light == null ? Verdict.UNLIT : new Verdict.Lit(data.version(), light.hash());
+    }
+
+    /** With an allowance for the encoding. */
+    long heapBytes() {
+        return (data.heapBytes() + (light == null ? 16 << 10 : light.heapBytes())) * 5 / 4;
+    }
+}

@@ -1,0 +1,306 @@
+package dev.chunkyard.catalogue;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.google.common.util.concurrent.Striped;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.chunkyard.cache.ChunkCache;
+import dev.chunkyard.disk.Volume;
+import dev.chunkyard.region.RegionFolder;
+import dev.chunkyard.region.Regions;
+import dev.chunkyard.schedule.Locked;
+import dev.chunkyard.world.ChangesState;
+import dev.chunkyard.world.Names;
+import dev.chunkyard.world.Refusal;
+import dev.chunkyard.world.World;
+import dev.chunkyard.world.WorldNotes;
+import dev.chunkyard.world.WorldRef;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.io.IOException;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.text.Normalizer;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The worlds under one folder, and those of them that are open. Nothing is read until a world is asked for, and an idle
+ * one is dropped, so their number costs nothing.
+ *
+ * <p>A folder that was put there by hand is this node's own affair: it is registered, with a new id if it has none or has
+ * another world's, without a command.
+ */
+public final class Catalogue {
+    private static final Logger LOG = LoggerFactory.getLogger(Catalogue.class);
+
+    /** By folded name: on some file systems two spellings are one folder, which must not be opened twice. */
+    private final Map<String, World> open = new ConcurrentHashMap<>();
+
+    private final Map<UUID, World> openById = new ConcurrentHashMap<>();
+
+    /** Open worlds whose ids the disk has not taken yet. They can be read. */
+    private final Set<World> unregistered = ConcurrentHashMap.newKeySet();
+
+    /** Held while what a name stands for changes. Only a folder step takes two. */
+    private final Striped<Lock> nameLocks = Striped.lock(256);
+
+    private final ReentrantLock registering = new ReentrantLock();
+    private final Cache<UUID, Long> revisions =
+            Caffeine.newBuilder().maximumSize(4096).executor(Runnable::run).build();
+    private final Volume volume;
+    private final Path folder;
+    private final WorldIds ids;
+    private final Regions regions;
+    private final ChunkCache cache;
+    private final Supplier<UUID> newIds;
+
+    public Catalogue(
+            Volume volume,
+            Path folder,
+            WorldIds ids,
+            Regions regions,
+            ChunkCache cache,
+            Supplier<UUID> newIds,
+            MeterRegistry registry) {
+        this.volume = volume;
+        this.folder = folder;
+        this.ids = ids;
+        this.regions = regions;
+        this.cache = cache;
+        this.newIds = newIds;
+
+        Gauge.builder("chunkyard.worlds.open", open, Map::size)
+                .description("Worlds that are in memory")
+                .register(registry);
+    }
+
+    /** All names, sorted. */
+    public List<String> names() throws IOException {
+        return volume.list(folder).stream().filter(Names::isWorld).toList();
+    }
+
+    public boolean exists(String name) throws IOException {
+        return volume.isDirectory(folderOf(name));
+    }
+
+    /** The id of the world that has the name now, without opening it. Null if there is none, or it has no id yet. */
+    public @Nullable UUID idOf(String name) throws IOException {
+        if (open.get(fold(name)) instanceof World world && world.name().equals(name)) return world.id();
+        return exists(name)
+                        && WorldNotes.read(volume, folderOf(name)) instanceof WorldNotes notes
+                        && !isCopy(notes.id(), name)
+                ? notes.id()
+                : null;
+    }
+
+    /** The name of the world with an id, without opening it. Null if there is none. */
+    public @Nullable String nameOf(UUID id) throws IOException {
+        if (openById.get(id) instanceof World world && !world.isRetired()) return world.name();
+        for (String name : Objects.requireNonNullElse(ids.names(id), List.<String>of())) {
+            if (exists(name)
+                    && WorldNotes.read(volume, folderOf(name)) instanceof WorldNotes notes
+                    && notes.id().equals(id)) return name;
+        }
+        return null;
+    }
+
+    /** Borrows the world that has the name now. */
+    public World open(String name) throws IOException {
+        World world = open.get(fold(name));
+        if (world != null && world.name().equals(name) && world.tryBorrow()) return world;
+        try (var _ = lock(name)) {
+            if (!exists(name)) throw new Refusal(Refusal.Kind.NO_WORLD, "there is no world " + Names.quote(name));
+            world = open.get(fold(name));
+            if (world != null && !world.name().equals(name)) {
+                throw new Refusal(
+                        Refusal.Kind.PRECONDITION,
+                        Names.quote(name) + " differs only in spelling from the open " + world + "; use that name");
+            }
+            while (world == null || !world.tryBorrow()) world = read(name);
+            return world;
+        }
+    }
+
+    /** Borrows the world with an id. Null if there is none. */
+    public @Nullable World find(UUID id) throws IOException {
+        if (openById.get(id) instanceof World world && world.tryBorrow()) return world;
+        return nameOf(id) instanceof String name ? open(new WorldRef(name, id)) : null;
+    }
+
+    /** Borrows the very world that {@code ref} was made for. */
+    public World open(WorldRef ref) throws IOException {
+        World world = open(ref.name());
+        if (world.ref().equals(ref)) return world;
+        world.close();
+        throw World.gone(ref.name());
+    }
+
+    /** A number that stays the same only while the world does, by which shards keep a template. */
+    public long revision(World world) {
+        return revisions.get(world.id(), _ -> ThreadLocalRandom.current().nextLong());
+    }
+
+    /** Says that a load may return something else from now on. */
+    public void changed(World world) {
+        revisions.invalidate(world.id());
+    }
+
+    public Collection<World> openWorlds() {
+        return open.values();
+    }
+
+    /** Makes the world's id durable, if it is not, before anything that is stored names it. */
+    public void register(World world) throws IOException {
+        if (!unregistered.contains(world)) return;
+        try (var _ = Locked.hold(registering)) {
+            if (!unregistered.contains(world)) return;
+            // The notes may have been left unsynced by a killed process.
+            if (WorldNotes.read(volume, world.folder()) instanceof WorldNotes notes
+                    && notes.id().equals(world.id())) volume.syncDirectory(world.folder());
+            else world.notes().write(volume, world.folder());
+            ids.put(world.id(), List.of(world.name()));
+            unregistered.remove(world);
+        }
+    }
+
+    /** Makes a folder, whose content is synced, a world by one rename. The name must be free. */
+    @ChangesState
+    public void add(Path staged, String name, WorldNotes notes) throws IOException {
+        notes.write(volume, staged);
+        ids.put(notes.id(), List.of(name));
+        try (var _ = lock(name)) {
+            volume.rename(staged, folderOf(name));
+        }
+    }
+
+    /** The name must be free, and the caller holds the world's files. This retires {@code world}. */
+    @ChangesState
+    public void rename(World world, String name) throws IOException {
+        ids.put(world.id(), List.of(name, world.name()));
+        try (var _ = lock(name)) {
+            moveAway(world, folderOf(name));
+        }
+    }
+
+    /** Moves a world into {@code trash}. With {@code keepId}, no copy of its folder will inherit the id. */
+    @ChangesState
+    public void remove(World world, Path trash, boolean keepId) throws IOException {
+        moveAway(world, trash);
+        if (keepId) ids.put(world.id(), List.of());
+        else ids.remove(world.id());
+    }
+
+    public Path folderOf(String name) {
+        try {
+            return folder.resolve(Names.world(name));
+        } catch (InvalidPathException e) {
+            throw new Refusal(
+                    Refusal.Kind.INVALID,
+                    Names.quote(name) + " cannot be a file name here; start the server in a UTF-8 locale");
+        }
+    }
+
+    /** Drops the worlds that nobody has used for a while and that have nothing to write. */
+    public void closeIdle(Duration idle) {
+        long since = System.nanoTime() - idle.toNanos();
+        forget(open.values().stream()
+                .filter(world -> !unregistered.contains(world) && world.retireIfIdleSince(since))
+                .toList());
+    }
+
+    private Locked lock(String name) {
+        return Locked.hold(nameLocks.get(fold(name)));
+    }
+
+    private void moveAway(World world, Path target) throws IOException {
+        try (var _ = lock(world.name())) {
+            // Windows cannot rename a folder that holds an open file.
+            regions.closeUnused(foldersOf(List.of(world)));
+            volume.move(world.folder(), target);
+            world.retire();
+            forget(List.of(world));
+            volume.syncDirectory(folder);
+        }
+    }
+
+    /** Drops all that is held for retired worlds. */
+    private void forget(List<World> worlds) {
+        if (worlds.isEmpty()) return;
+        for (World world : worlds) {
+            open.remove(fold(world.name()), world);
+            openById.remove(world.id(), world);
+        }
+        cache.forgetRetired();
+        regions.forget(foldersOf(worlds));
+    }
+
+    private static Predicate<RegionFolder> foldersOf(List<World> worlds) {
+        Set<Path> folders = worlds.stream().map(World::folder).collect(Collectors.toSet());
+        return regions -> folders.contains(regions.world());
+    }
+
+    private World read(String name) throws IOException {
+        Path path = folderOf(name);
+        WorldNotes notes = WorldNotes.read(volume, path);
+        if (notes != null && ids.names(notes.id()) instanceof List<String> names && names.indexOf(name) == 0)
+            return keep(new World(volume, regions, path, name, notes));
+        World world;
+        try (var _ = Locked.hold(registering)) {
+            if (notes == null) {
+                notes = WorldNotes.fresh(newIds.get(), Map.of());
+            } else if (isCopy(notes.id(), name)) {
+                LOG.info("World {} is a copy of another's folder, and gets an id of its own", Names.quote(name));
+                notes = WorldNotes.fresh(newIds.get(), notes.sky());
+            }
+            world = new World(volume, regions, path, name, notes);
+            unregistered.add(world);
+            keep(world);
+        }
+        try {
+            register(world);
+        } catch (IOException e) {
+            LOG.warn("The id of {} cannot be stored, so it takes no saves for now: {}", world, e.toString());
+        }
+        return world;
+    }
+
+    @CanIgnoreReturnValue
+    private World keep(World world) {
+        openById.put(world.id(), world);
+        open.put(fold(world.name()), world);
+        return world;
+    }
+
+    /** Whether another world has this id, or had it until it was deleted. If none does, the folder was renamed by hand. */
+    private boolean isCopy(UUID id, String name) throws IOException {
+        try {
+            return nameOf(id) instanceof String owner
+                    ? !fold(owner).equals(fold(name))
+                    : List.of().equals(ids.names(id));
+        } catch (Refusal _) {
+            // The owner is there, with damaged notes.
+            return true;
+        }
+    }
+
+    private static String fold(String name) {
+        return Normalizer.normalize(name, Normalizer.Form.NFC).toLowerCase(Locale.ROOT);
+    }
+}

@@ -1,0 +1,76 @@
+package dev.chunkyard.catalogue;
+
+import dev.chunkyard.disk.Volume;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicLong;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Scratch folders on the data volume, in which something is built before one rename publishes it. */
+public final class Staging {
+    private static final Logger LOG = LoggerFactory.getLogger(Staging.class);
+
+    private final Volume volume;
+    private final Path folder;
+    private final AtomicLong next = new AtomicLong();
+
+    /** Folders that a command in the log may still be waiting for. */
+    private final List<Folder> leftOver = new ArrayList<>();
+
+    /** Empties the folder of what a crash left, but for what {@link #removeLeftOver} does. */
+    public Staging(Volume volume, Path folder) throws IOException {
+        this.volume = volume;
+        this.folder = folder;
+        for (String name : volume.list(folder)) {
+            if (name.contains("-")) leftOver.add(new Folder(folder.resolve(name)));
+            else volume.deleteTree(folder.resolve(name));
+        }
+    }
+
+    /** Once the log is replayed. */
+    public void removeLeftOver() {
+        leftOver.forEach(Folder::close);
+    }
+
+    public Folder newFolder() throws IOException {
+        Folder staged = new Folder(folder.resolve(Long.toString(next.incrementAndGet())));
+        volume.createDirectory(staged.path);
+        return staged;
+    }
+
+    /** Durably sets a folder aside, through a restart, for the command that makes it the world with this id. */
+    public Folder keepFor(UUID world, Folder staged) throws IOException {
+        volume.rename(staged.path, keptFor(world));
+        return new Folder(keptFor(world));
+    }
+
+    public Path keptFor(UUID world) {
+        return folder.resolve(world.toString());
+    }
+
+    /** Closing it removes it, unless it was renamed away. */
+    public final class Folder implements AutoCloseable {
+        private final Path path;
+
+        private Folder(Path path) {
+            this.path = path;
+        }
+
+        public Path path() {
+            return path;
+        }
+
+        @Override
+        public void close() {
+            try {
+                volume.deleteTree(path);
+            } catch (IOException e) {
+                LOG.warn("Could not remove {}, which the next start will: {}", path, e.toString());
+            }
+        }
+    }
+}

@@ -1,0 +1,108 @@
+package dev.chunkyard.commit;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.chunkyard.catalogue.Catalogue;
+import dev.chunkyard.command.Command;
+import dev.chunkyard.log.CommandLog;
+import dev.chunkyard.schedule.Futures;
+import dev.chunkyard.state.Claim;
+import dev.chunkyard.state.StateMachine;
+import dev.chunkyard.world.Names;
+import dev.chunkyard.world.Refusal;
+import dev.chunkyard.world.World;
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** The way into the log, which is open only while this node leads. Each call returns once its command is applied. */
+public final class Proposer {
+    private volatile @Nullable PendingWrites pending;
+    private final CommandLog log;
+    private final StateMachine.Tables tables;
+    private final Catalogue catalogue;
+
+    public Proposer(CommandLog log, StateMachine.Tables tables, Catalogue catalogue) {
+        this.log = log;
+        this.tables = tables;
+        this.catalogue = catalogue;
+    }
+
+    /** Only once every command of an earlier term is applied. */
+    public void start() {
+        pending = new PendingWrites(tables);
+    }
+
+    public void stop() {
+        if (pending instanceof PendingWrites ended) ended.drop();
+        pending = null;
+    }
+
+    /** This term's. One request must keep to one. */
+    public PendingWrites pending() throws IOException {
+        log.checkWritable();
+        if (pending instanceof PendingWrites current) return current;
+        throw PendingWrites.notLeading();
+    }
+
+    /** As {@link #pending()}, for a command that will name a world. */
+    public PendingWrites pending(World world) throws IOException {
+        PendingWrites current = pending();
+        catalogue.register(world);
+        return current;
+    }
+
+    /** Commits a command that needs no world to stay as it is, and returns whether it had an effect. */
+    @CanIgnoreReturnValue
+    public boolean commit(Command.Builder command) throws IOException {
+        return await(pending().append(prepare(command)));
+    }
+
+    /** Commits a command that reads a world. */
+    @CanIgnoreReturnValue
+    public boolean commit(World world, Command.Builder command) throws IOException {
+        PendingWrites term = pending(world);
+        CompletableFuture<Boolean> applied;
+        try (var _ = term.keepRules(world.id())) {
+            term.checkWritable(world);
+            applied = term.append(prepare(command));
+        }
+        return await(applied);
+    }
+
+    /** Commits a command that changes how saves are judged. None is ordered until it is applied. */
+    public void commitRule(World world, Command.Builder command, Predicate<PendingWrites> wanted) throws IOException {
+        PendingWrites term = pending(world);
+        try (var _ = term.changeRules(world.id())) {
+            term.checkWritable(world);
+            if (wanted.test(term)) await(term.append(prepare(command)));
+        }
+    }
+
+    /** Commits a command that renames or deletes a world, unless that is claimed. */
+    public boolean commitMove(World world, Command.Builder command) throws IOException {
+        PendingWrites term = pending(world);
+        CompletableFuture<Boolean> applied;
+        try (var _ = term.changeRules(world.id())) {
+            term.checkWritable(world);
+            if (term.claims(world.id()).first(_ -> true) instanceof Claim claim) {
+                throw new Refusal(
+                        Refusal.Kind.CLAIMED,
+                        world + " is claimed by shard " + Names.quote(claim.holder()) + "; see `chunkyard claims`");
+            }
+            applied = term.orderMove(world, prepare(command));
+        }
+        return await(applied);
+    }
+
+    public CommandLog.Proposal prepare(Command.Builder command) {
+        return log.prepare(command.build(), null);
+    }
+
+    /** Waits for what was ordered.  */
+    @CanIgnoreReturnValue
+    public boolean await(CompletableFuture<Boolean> applied) throws IOException {
+        log.push();
+        return Futures.await(applied);
+    }
+}

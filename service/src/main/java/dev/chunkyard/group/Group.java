@@ -1,0 +1,267 @@
+package dev.chunkyard.group;
+
+import com.google.common.io.Closer;
+import dev.chunkyard.admin.Relight;
+import dev.chunkyard.admin.WorldAdmin;
+import dev.chunkyard.cache.ChunkCache;
+import dev.chunkyard.catalogue.Catalogue;
+import dev.chunkyard.catalogue.SnapshotTable;
+import dev.chunkyard.catalogue.Staging;
+import dev.chunkyard.catalogue.WorldIds;
+import dev.chunkyard.checkpoint.CheckpointLoop;
+import dev.chunkyard.checkpoint.Checkpoints;
+import dev.chunkyard.checkpoint.ImageFile;
+import dev.chunkyard.checkpoint.Recovery;
+import dev.chunkyard.claim.Claims;
+import dev.chunkyard.commit.Commits;
+import dev.chunkyard.commit.Proposer;
+import dev.chunkyard.disk.Disk;
+import dev.chunkyard.disk.Volume;
+import dev.chunkyard.feed.Feed;
+import dev.chunkyard.lighting.Lighting;
+import dev.chunkyard.load.Loads;
+import dev.chunkyard.log.CommandLog;
+import dev.chunkyard.log.Journal;
+import dev.chunkyard.log.LocalLog;
+import dev.chunkyard.region.Regions;
+import dev.chunkyard.repair.LiveRegions;
+import dev.chunkyard.repair.Repairs;
+import dev.chunkyard.schedule.Background;
+import dev.chunkyard.schedule.Pacer;
+import dev.chunkyard.schedule.Workers;
+import dev.chunkyard.snapshot.RollbackWalk;
+import dev.chunkyard.snapshot.Rollbacks;
+import dev.chunkyard.snapshot.Snapshots;
+import dev.chunkyard.state.FolderSteps;
+import dev.chunkyard.state.QuarantinedSaves;
+import dev.chunkyard.state.SaveApplier;
+import dev.chunkyard.state.StateMachine;
+import dev.chunkyard.state.WorldFolders;
+import dev.chunkyard.transfer.StagingArea;
+import dev.chunkyard.world.Settings;
+import dev.chunkyard.writeback.Backpressure;
+import dev.chunkyard.writeback.FileJournal;
+import dev.chunkyard.writeback.Writeback;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.InstantSource;
+import java.util.UUID;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One log with its worlds, open. This is where the parts are wired together, and only the server's own wiring and tests
+ * take them from here: every other class is handed what it needs.
+ */
+public record Group(
+        Volume volume,
+        Regions regions,
+        Workers workers,
+        Background background,
+        Catalogue catalogue,
+        Feed feed,
+        Lighting lighting,
+        Backpressure backpressure,
+        CommandLog log,
+        StateMachine machine,
+        Checkpoints checkpoints,
+        Loads loads,
+        Commits commits,
+        Claims claims,
+        WorldAdmin admin,
+        Relight relight,
+        Snapshots snapshots,
+        Rollbacks rollbacks,
+        Repairs repairs,
+        StagingArea staging,
+        Leadership leadership,
+        Closeable parts)
+        implements Closeable {
+    /** Opens the log in a folder that exists. */
+    public interface LogOpener {
+        CommandLog open(Volume volume, Path folder, MeterRegistry registry) throws IOException;
+    }
+
+    /** All that a group takes from outside. */
+    public record Environment(Disk disk, InstantSource clock, Supplier<UUID> newIds, LogOpener log) {
+        public static Environment local(Disk disk, InstantSource clock) {
+            return new Environment(disk, clock, UUID::randomUUID, LocalLog::new);
+        }
+    }
+
+    private static final Logger LOG = LoggerFactory.getLogger(Group.class);
+
+    /** Opens a single node's data folder, and leads. */
+    public static Group open(Disk disk, Path folder, Settings settings, InstantSource clock, MeterRegistry registry)
+            throws IOException {
+        Group group = follow(Environment.local(disk, clock), folder, settings, registry);
+        group.leadership.start();
+        return group;
+    }
+
+    /** Takes the folder, which is made if need be, and applies its log. It takes no changes until its leadership is started. */
+    public static Group follow(Environment environment, Path folder, Settings settings, MeterRegistry registry)
+            throws IOException {
+        Closer parts = Closer.create();
+        try {
+            Volume volume = new Volume(environment.disk());
+            DataFolder data = new DataFolder(folder.toAbsolutePath().normalize(), DataFolder.FIRST_GROUP);
+            parts.register(data.take(environment.disk(), volume));
+            return wire(environment, volume, data, settings, registry, parts);
+        } catch (IOException | RuntimeException e) {
+            try (parts) {
+                throw e;
+            }
+        }
+    }
+
+    private static Group wire(
+            Environment environment,
+            Volume volume,
+            DataFolder data,
+            Settings settings,
+            MeterRegistry registry,
+            Closer parts)
+            throws IOException {
+        InstantSource clock = environment.clock();
+        var ids = new WorldIds(volume, data.ids());
+        var quarantine = new QuarantinedSaves(volume, data.root());
+        var staging = new Staging(volume, data.staging());
+        var snapshotTable = new SnapshotTable(volume, data.root());
+        Migration.run(volume, data, ids, quarantine, snapshotTable);
+
+        var regions = new Regions(volume, settings.openRegions(), registry);
+        parts.register(regions::close);
+        var workers = new Workers(settings.workers(), registry);
+        parts.register(workers::close);
+        var background = new Background(workers, settings.dutyCycle(), Pacer.Clock.SYSTEM);
+        var cache = new ChunkCache(regions, settings.cacheBytes(), registry);
+        var catalogue = new Catalogue(volume, data.worlds(), ids, regions, cache, environment.newIds(), registry);
+        var feed = new Feed(registry);
+        var lighting = new Lighting(cache, feed, workers, registry);
+        parts.register(lighting::stop);
+
+        var notes = new FileJournal.Found();
+        Journal noteJournal =
+                parts.register(Journal.open(volume, data.fileNotes(), new CompositeMeterRegistry(), notes));
+        var files = new FileJournal(noteJournal, notes);
+        var steps = new FolderSteps(files, notes.lastStep());
+        parts.register(steps::close);
+        parts.register(noteJournal::stopRetrying);
+        CommandLog log = parts.register(environment.log().open(volume, data.commands(), registry));
+        var backpressure = new Backpressure(volume, data.root(), log, files, cache, settings, registry);
+        var writeback = new Writeback(
+                volume, files, catalogue, cache, regions, lighting, background, backpressure, clock, registry);
+        var tables = new StateMachine.Tables();
+        var machine = new StateMachine(
+                tables,
+                catalogue,
+                new SaveApplier(cache, lighting, feed, quarantine, registry),
+                steps,
+                new WorldFolders(volume, staging, catalogue, snapshotTable, writeback, files, feed),
+                writeback,
+                feed);
+
+        var image = new ImageFile(volume, data.image());
+        Recovery.restoreHeaders(volume, catalogue, notes);
+        long writtenIndex = Recovery.replay(image, files, notes, log, machine, staging);
+        lighting.start();
+        var checkpoints = new Checkpoints(
+                log, machine, writeback, files, image, cache, lighting, backpressure, writtenIndex, registry);
+        var loop = new CheckpointLoop(checkpoints, backpressure, settings.checkpointInterval(), registry);
+        parts.register(loop::close);
+        loop.start();
+        parts.register(tidy(catalogue, background, settings)::close);
+
+        var loads = new Loads(volume, regions, cache, lighting, workers, backpressure);
+        var proposer = new Proposer(log, tables, catalogue);
+        var commits =
+                new Commits(proposer, log, tables.answers(), cache, regions, workers, backpressure, clock, registry);
+        var claims = new Claims(tables.claims(), proposer, registry);
+        var admin =
+                new WorldAdmin(volume, staging, catalogue, proposer, checkpoints, backpressure, environment.newIds());
+        var relight = new Relight(
+                loads, cache, lighting, backpressure, catalogue, checkpoints, background, settings.workers());
+        var snapshots = new Snapshots(
+                snapshotTable, tables.rollbacks(), catalogue, proposer, admin, backpressure, clock, registry);
+        var rollbacks = new Rollbacks(
+                tables.rollbacks(),
+                catalogue,
+                proposer,
+                snapshots,
+                new RollbackWalk(volume, loads, commits, checkpoints, background),
+                registry);
+        var repairs = new Repairs(
+                volume,
+                data.root(),
+                new LiveRegions(volume, files, catalogue, regions, cache, lighting, checkpoints, feed, clock),
+                quarantine,
+                background,
+                backpressure);
+        var leadership = new Leadership(proposer, claims, tables.answers(), rollbacks, clock);
+        parts.register(() -> {
+            loop.stop();
+            log.stopWaiting();
+            noteJournal.stopRetrying();
+            leadership.stop();
+            checkpoints.drain();
+            LOG.info("Stopped cleanly");
+        });
+        return new Group(
+                volume,
+                regions,
+                workers,
+                background,
+                catalogue,
+                feed,
+                lighting,
+                backpressure,
+                log,
+                machine,
+                checkpoints,
+                loads,
+                commits,
+                claims,
+                admin,
+                relight,
+                snapshots,
+                rollbacks,
+                repairs,
+                new StagingArea(volume, staging, background, backpressure),
+                leadership,
+                parts);
+    }
+
+    /** What every node does each second, leader or not. */
+    private static ExecutorService tidy(Catalogue catalogue, Background background, Settings settings) {
+        ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor(
+                Thread.ofPlatform().daemon().name("chunkyard-tidy").factory());
+        var _ = thread.scheduleWithFixedDelay(
+                () -> {
+                    catalogue.closeIdle(settings.idleWorld());
+                    background.observeHeap();
+                },
+                1,
+                1,
+                TimeUnit.SECONDS);
+        return thread;
+    }
+
+    /**
+     * Writes everything to the region files, so that the game can open them. Requests must have ended.
+     *
+     * @throws IOException if that failed; answered saves are then still in the journal
+     */
+    @Override
+    public void close() throws IOException {
+        parts.close();
+    }
+}

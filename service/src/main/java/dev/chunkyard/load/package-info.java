@@ -1,0 +1,5 @@
+/** The read path. */
+@NullMarked
+package dev.chunkyard.load;
+
+import org.jspecify.annotations.NullMarked;

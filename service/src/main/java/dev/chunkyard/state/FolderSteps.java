@@ -1,0 +1,88 @@
+package dev.chunkyard.state;
+
+import dev.chunkyard.command.FileNote;
+import dev.chunkyard.schedule.Futures;
+import dev.chunkyard.writeback.FileJournal;
+import java.io.IOException;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Runs the part of a command that works on folders, in the log's order, on a thread of its own so that saves go on. The
+ * end of each step is noted before the next begins. So a replay skips all that have ended, and only one can find its own
+ * work done in part.
+ */
+public final class FolderSteps implements AutoCloseable {
+    /** Returns whether it had an effect. */
+    interface Step {
+        boolean run() throws IOException;
+    }
+
+    private static final Logger LOG = LoggerFactory.getLogger(FolderSteps.class);
+
+    private final FileJournal journal;
+    private final long endedBeforeStart;
+    private final ExecutorService thread = Executors.newSingleThreadExecutor(
+            Thread.ofVirtual().name("chunkyard-folders").factory());
+
+    /** For a world that is being made, renamed or deleted, the last such step. */
+    private final Map<UUID, CompletableFuture<Boolean>> moves = new ConcurrentHashMap<>();
+
+    private volatile CompletableFuture<?> last = CompletableFuture.completedFuture(true);
+
+    public FolderSteps(FileJournal journal, long endedBeforeStart) {
+        this.journal = journal;
+        this.endedBeforeStart = endedBeforeStart;
+    }
+
+    boolean hasEnded(long index) {
+        return index <= endedBeforeStart;
+    }
+
+    /** {@code moved} is the world whose folder the step makes or moves, if any. */
+    CompletableFuture<Boolean> submit(long index, @Nullable UUID moved, Step step) {
+        CompletableFuture<Boolean> worked = new CompletableFuture<>();
+        CompletableFuture<Boolean> ended = new CompletableFuture<>();
+        if (moved != null) moves.put(moved, worked);
+        last = ended;
+        thread.execute(() -> {
+            try {
+                worked.complete(step.run());
+            } catch (IOException | RuntimeException | Error e) {
+                LOG.error("Command {} could not be carried out in the folders: {}", index, e.toString());
+                worked.completeExceptionally(e);
+            }
+            if (moved != null) moves.remove(moved, worked);
+            try {
+                journal.note(FileNote.newBuilder().setStepEnded(index).build());
+                ended.complete(Futures.await(worked));
+            } catch (IOException | RuntimeException e) {
+                ended.completeExceptionally(e);
+            }
+        });
+        return ended;
+    }
+
+    /** Waits until the world's folder is where the commands so far put it. A leader proposes nothing for it until then. */
+    void awaitMoves(UUID world) {
+        if (moves.get(world) instanceof CompletableFuture<Boolean> move)
+            move.exceptionally(_ -> false).join();
+    }
+
+    /** Completes when the steps so far have ended, in whatever way. */
+    CompletableFuture<?> idle() {
+        return last.handle((_, _) -> true);
+    }
+
+    @Override
+    public void close() {
+        thread.close();
+    }
+}

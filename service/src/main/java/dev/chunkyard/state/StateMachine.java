@@ -1,0 +1,269 @@
+package dev.chunkyard.state;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.chunkyard.catalogue.Catalogue;
+import dev.chunkyard.command.Command;
+import dev.chunkyard.command.CommitSave;
+import dev.chunkyard.command.CreateDimension;
+import dev.chunkyard.command.CreateWorld;
+import dev.chunkyard.command.Fields;
+import dev.chunkyard.command.FileNote;
+import dev.chunkyard.command.RenameWorld;
+import dev.chunkyard.command.RollbackPlan;
+import dev.chunkyard.command.StateImage;
+import dev.chunkyard.command.TakeSnapshot;
+import dev.chunkyard.command.Uuid;
+import dev.chunkyard.feed.Feed;
+import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.log.CommandLog;
+import dev.chunkyard.schedule.Locked;
+import dev.chunkyard.world.World;
+import dev.chunkyard.world.WorldNotes;
+import dev.chunkyard.writeback.DirtyWorld;
+import dev.chunkyard.writeback.FileJournal;
+import dev.chunkyard.writeback.Writeback;
+import java.io.IOException;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Applies the log: live, in a replay, and on a node that has only the commands.
+ *
+ * <p>The tables of claims, answers and rollbacks start from an image, and see each later command once. Worlds start from
+ * their files, which may be ahead of the image, so a command that changes one can be applied again: a chunk skips edits by
+ * its version, and {@link FolderSteps} skips by index.
+ */
+public final class StateMachine implements CommandLog.Applier {
+    /**
+     * The state between two commands.
+     *
+     * @param steps completes once the folders have caught up. Until then {@code worlds} must not be written.
+     */
+    public record Cut(StateImage image, List<DirtyWorld> worlds, CompletableFuture<?> steps) {}
+
+    /** The replicated state that lies in no world's folder. */
+    public record Tables(ClaimTable claims, AnswerTable answers, RollbackTable rollbacks) {
+        public Tables() {
+            this(new ClaimTable(), new AnswerTable(), new RollbackTable());
+        }
+    }
+
+    private interface WorldChange {
+        void apply(World world) throws IOException;
+    }
+
+    private interface WorldStep {
+        boolean run(DirtyWorld dirty, WorldNotes notes) throws IOException;
+    }
+
+    private static final CompletableFuture<Boolean> DONE = CompletableFuture.completedFuture(true);
+
+    private final ReentrantLock applying = new ReentrantLock();
+    private volatile long appliedIndex;
+
+    /** Until the end of a replay, the worlds that it is right not to find. */
+    private volatile @Nullable Set<UUID> deletedBeforeStart;
+
+    private final Tables tables;
+    private final Catalogue catalogue;
+    private final SaveApplier saves;
+    private final FolderSteps steps;
+    private final WorldFolders folders;
+    private final Writeback writeback;
+    private final Feed feed;
+
+    public StateMachine(
+            Tables tables,
+            Catalogue catalogue,
+            SaveApplier saves,
+            FolderSteps steps,
+            WorldFolders folders,
+            Writeback writeback,
+            Feed feed) {
+        this.tables = tables;
+        this.catalogue = catalogue;
+        this.saves = saves;
+        this.steps = steps;
+        this.folders = folders;
+        this.writeback = writeback;
+        this.feed = feed;
+    }
+
+    /** Starts from a checkpoint. Until {@link #endReplay}, commands may have been applied before. */
+    public void beginReplay(StateImage image, FileJournal.Found notes) throws IOException {
+        deletedBeforeStart = notes.deleted();
+        for (Command command : image.getUnwrittenList()) {
+            var _ = apply(image.getIndex(), command, null);
+        }
+        for (FileNote.Lit lit : notes.lit()) {
+            change(lit.getWorld(), world -> {
+                for (int i = 0; i < lit.getChunksCount(); i += 2)
+                    saves.distrust(
+                            world.dimension(lit.getDimension()), new ChunkPos(lit.getChunks(i), lit.getChunks(i + 1)));
+            });
+        }
+        tables.claims().restore(image);
+        tables.answers().restore(image);
+        image.getRollbacksList().forEach(tables.rollbacks()::add);
+        appliedIndex = image.getIndex();
+    }
+
+    /** The result completes once the folders have caught up. */
+    public CompletableFuture<?> endReplay() {
+        deletedBeforeStart = null;
+        return steps.idle();
+    }
+
+    @Override
+    public CompletableFuture<Boolean> apply(long index, Command command, @Nullable Object hint) throws IOException {
+        try (var _ = Locked.hold(applying)) {
+            CompletableFuture<Boolean> result = DONE;
+            switch (command.getKindCase()) {
+                case COMMIT_SAVE ->
+                    commitSave(command.getCommitSave(), hint instanceof ChunkCommit.Merged merged ? merged : null);
+                case GRANT_CLAIM -> grantClaim(Claim.of(command.getGrantClaim()));
+                case END_CLAIM -> endClaim(command.getEndClaim());
+                case FORGET_ANSWERS_UNTIL_MILLIS -> tables.answers().forget(command.getForgetAnswersUntilMillis());
+                case CREATE_DIMENSION -> createDimension(command.getCreateDimension());
+                case BEGIN_ROLLBACK -> tables.rollbacks().add(command.getBeginRollback());
+                case END_ROLLBACK -> endRollback(command.getEndRollback());
+                case CREATE_WORLD, RENAME_WORLD, DELETE_WORLD, TAKE_SNAPSHOT, DELETE_SNAPSHOT ->
+                    result = steps.hasEnded(index) ? DONE : changeFolders(index, command);
+                case KIND_NOT_SET -> throw new IOException("command " + index + " in the log needs a newer Chunkyard");
+            }
+            appliedIndex = index;
+            return result;
+        }
+    }
+
+    public long appliedIndex() {
+        return appliedIndex;
+    }
+
+    /** The whole state, for a checkpoint. */
+    public Cut cut() {
+        try (var _ = Locked.hold(applying)) {
+            StateImage.Builder image = StateImage.newBuilder()
+                    .setIndex(appliedIndex)
+                    .addAllRollbacks(tables.rollbacks().all());
+            tables.claims().writeTo(image);
+            tables.answers().writeTo(image);
+            return new Cut(image.build(), writeback.captureAll(), steps.idle());
+        }
+    }
+
+    /** One world, which may be written at once. */
+    public DirtyWorld cut(World world) {
+        DirtyWorld dirty;
+        CompletableFuture<?> earlier;
+        try (var _ = Locked.hold(applying)) {
+            dirty = writeback.capture(world);
+            earlier = steps.idle();
+        }
+        earlier.join();
+        return dirty;
+    }
+
+    private void commitSave(CommitSave save, ChunkCommit.@Nullable Merged merged) throws IOException {
+        Set<UUID> deleted = deletedBeforeStart;
+        boolean lost = (save.getChunksCount() > 0 || !save.getTagEdit().isEmpty())
+                && !change(save.getWorld(), world -> saves.apply(world, save, merged, deleted != null));
+        if (lost && (deleted == null || !deleted.contains(Fields.id(save.getWorld())))) saves.quarantine(save);
+        if (save.hasAnswered()) tables.answers().remember(save.getAnswered());
+    }
+
+    private void grantClaim(Claim claim) {
+        tables.claims().add(claim);
+        feed.worldChanged(claim.world().id(), false);
+    }
+
+    private void endClaim(long token) {
+        if (tables.claims().remove(token) instanceof Claim claim)
+            feed.worldChanged(claim.world().id(), false);
+    }
+
+    private void createDimension(CreateDimension command) throws IOException {
+        change(
+                command.getWorld(),
+                world -> world.setNotes(world.notes().withDimension(command.getDimension(), command.getHasSky())));
+    }
+
+    /** The count rises before the fence goes, so that a save which is judged in between meets one or both. */
+    private void endRollback(RollbackPlan plan) throws IOException {
+        change(plan.getWorld(), world -> {
+            WorldNotes notes = world.notes();
+            int number = plan.getCountBefore();
+            for (String dimension : plan.getDimensionsList())
+                notes = notes.with(new WorldNotes.Rollback(++number, dimension, Fields.box(plan.getArea())));
+            world.setNotes(notes);
+        });
+        tables.rollbacks().remove(Fields.id(plan.getWorld()));
+        feed.worldChanged(Fields.id(plan.getWorld()), false);
+    }
+
+    private CompletableFuture<Boolean> changeFolders(long index, Command command) throws IOException {
+        if (command.hasDeleteSnapshot())
+            return steps.submit(index, null, () -> folders.deleteSnapshot(command.getDeleteSnapshot()));
+        if (command.hasTakeSnapshot()) {
+            TakeSnapshot take = command.getTakeSnapshot();
+            return step(
+                    index,
+                    take.getSnapshot().getWorld(),
+                    null,
+                    (dirty, notes) -> folders.takeSnapshot(dirty, take, notes.sky()));
+        }
+        if (command.hasDeleteWorld())
+            return step(
+                    index,
+                    command.getDeleteWorld(),
+                    command.getDeleteWorld(),
+                    (dirty, _) -> folders.delete(dirty.world()));
+        if (command.hasRenameWorld()) {
+            RenameWorld rename = command.getRenameWorld();
+            return step(
+                    index, rename.getWorld(), rename.getWorld(), (dirty, _) -> folders.rename(dirty, rename.getName()));
+        }
+        CreateWorld create = command.getCreateWorld();
+        if (create.hasTemplate())
+            return step(
+                    index,
+                    create.getTemplate(),
+                    create.getWorld(),
+                    (dirty, notes) -> folders.create(create, dirty, notes.sky()));
+        return steps.submit(
+                index, Fields.id(create.getWorld()), () -> folders.create(create, null, create.getSkyMap()));
+    }
+
+    /** Hands a step the world as it is now, whatever is applied before the step has its turn. */
+    private CompletableFuture<Boolean> step(long index, Uuid id, @Nullable Uuid moved, WorldStep step)
+            throws IOException {
+        if (!(borrow(id) instanceof World world)) return CompletableFuture.completedFuture(false);
+        DirtyWorld dirty = writeback.capture(world);
+        WorldNotes notes = world.notes();
+        return steps.submit(index, moved == null ? null : Fields.id(moved), () -> {
+            try (world) {
+                return step.run(dirty, notes);
+            }
+        });
+    }
+
+    /** False if there is no such world. */
+    @CanIgnoreReturnValue
+    private boolean change(Uuid id, WorldChange change) throws IOException {
+        try (World world = borrow(id)) {
+            if (world == null) return false;
+            change.apply(world);
+            catalogue.changed(world);
+            return true;
+        }
+    }
+
+    private @Nullable World borrow(Uuid id) throws IOException {
+        steps.awaitMoves(Fields.id(id));
+        return catalogue.find(Fields.id(id));
+    }
+}

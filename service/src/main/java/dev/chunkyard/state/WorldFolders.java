@@ -1,0 +1,145 @@
+package dev.chunkyard.state;
+
+import dev.chunkyard.catalogue.Catalogue;
+import dev.chunkyard.catalogue.Snapshot;
+import dev.chunkyard.catalogue.SnapshotTable;
+import dev.chunkyard.catalogue.Staging;
+import dev.chunkyard.command.CreateWorld;
+import dev.chunkyard.command.Fields;
+import dev.chunkyard.command.FileNote;
+import dev.chunkyard.command.SnapshotKey;
+import dev.chunkyard.command.TakeSnapshot;
+import dev.chunkyard.disk.DiskAction;
+import dev.chunkyard.disk.Volume;
+import dev.chunkyard.feed.Feed;
+import dev.chunkyard.schedule.Locked;
+import dev.chunkyard.world.Refusal;
+import dev.chunkyard.world.World;
+import dev.chunkyard.world.WorldNotes;
+import dev.chunkyard.world.WorldRef;
+import dev.chunkyard.writeback.DirtyWorld;
+import dev.chunkyard.writeback.FileJournal;
+import dev.chunkyard.writeback.Writeback;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** What commands do to the folders of worlds and snapshots. Each takes effect by one rename, and may be run again after a crash. */
+public final class WorldFolders {
+    private static final Set<String> NOT_SHARED = Set.of(WorldNotes.FILE, WorldNotes.SNAPSHOT_FILE, "session.lock");
+
+    private final Volume volume;
+    private final Staging staging;
+    private final Catalogue catalogue;
+    private final SnapshotTable snapshots;
+    private final Writeback writeback;
+    private final FileJournal journal;
+    private final Feed feed;
+
+    public WorldFolders(
+            Volume volume,
+            Staging staging,
+            Catalogue catalogue,
+            SnapshotTable snapshots,
+            Writeback writeback,
+            FileJournal journal,
+            Feed feed) {
+        this.volume = volume;
+        this.staging = staging;
+        this.catalogue = catalogue;
+        this.snapshots = snapshots;
+        this.writeback = writeback;
+        this.journal = journal;
+        this.feed = feed;
+    }
+
+    /** Durably fills {@code to} with hard links to the files of a world or a snapshot, which must stand still. */
+    public static void link(Volume volume, Path from, Path to) throws IOException {
+        volume.linkTree(
+                from, to, path -> !NOT_SHARED.contains(from.relativize(path).toString()));
+    }
+
+    /** {@code template} and {@code sky} are the source's, as of the command. */
+    boolean create(CreateWorld command, @Nullable DirtyWorld template, Map<String, Boolean> sky) throws IOException {
+        UUID id = Fields.id(command.getWorld());
+        if (catalogue.exists(command.getName())) return id.equals(catalogue.idOf(command.getName()));
+        if (command.hasStaged()) {
+            catalogue.add(staging.keptFor(id), command.getName(), WorldNotes.fresh(id, sky));
+            return true;
+        }
+        try (Staging.Folder staged = staging.newFolder()) {
+
+            Map<String, Boolean> dimensions = sky;
+            if (template != null) {
+                writeback.write(template, () -> link(volume, template.world().folder(), staged.path()));
+            } else if (command.hasSnapshot()) {
+                if (!(snapshots.find(command.getSnapshot()) instanceof Snapshot snapshot))
+                    throw new Refusal(Refusal.Kind.NOT_FOUND, "the snapshot was just deleted");
+                link(volume, snapshots.folder(snapshot), staged.path());
+                dimensions = snapshot.sky();
+            }
+            catalogue.add(staged.path(), command.getName(), WorldNotes.fresh(id, dimensions));
+            return true;
+        }
+    }
+
+    boolean rename(DirtyWorld dirty, String name) throws IOException {
+        World world = dirty.world();
+        if (!world.name().equals(name)) {
+            if (catalogue.exists(name)) return false;
+            moving(world, () -> writeback.write(dirty, () -> catalogue.rename(world, name)));
+        }
+        snapshots.noteName(new WorldRef(name, world.id()));
+        return true;
+    }
+
+    boolean delete(World world) throws IOException {
+        journal.note(FileNote.newBuilder().setDeleting(Fields.of(world.id())).build());
+        try (Staging.Folder trash = staging.newFolder();
+                var _ = Locked.hold(world.files())) {
+            moving(
+                    world,
+                    () -> catalogue.remove(
+                            world,
+                            trash.path().resolve("world"),
+                            !snapshots.of(world.id()).isEmpty()));
+        }
+        return true;
+    }
+
+    boolean takeSnapshot(DirtyWorld dirty, TakeSnapshot command, Map<String, Boolean> sky) throws IOException {
+        if (snapshots.find(command.getSnapshot()) != null) return true;
+        World world = dirty.world();
+        Snapshot snapshot = new Snapshot(
+                world.id(),
+                command.getSnapshot().getName(),
+                Instant.ofEpochMilli(command.getTakenMillis()),
+                Snapshot.Cause.valueOf(command.getCause().name()),
+                sky);
+        try (Staging.Folder staged = staging.newFolder()) {
+            snapshots.add(
+                    world.ref(),
+                    snapshot,
+                    staged.path(),
+                    () -> writeback.write(dirty, () -> link(volume, world.folder(), staged.path())));
+        }
+        return true;
+    }
+
+    boolean deleteSnapshot(SnapshotKey key) throws IOException {
+        if (snapshots.find(key) instanceof Snapshot snapshot) snapshots.remove(snapshot);
+        return true;
+    }
+
+    private void moving(World world, DiskAction move) throws IOException {
+        try {
+            move.run();
+        } finally {
+            if (world.isRetired()) feed.endWatches(world);
+        }
+    }
+}

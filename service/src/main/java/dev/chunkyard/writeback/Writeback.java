@@ -1,0 +1,203 @@
+package dev.chunkyard.writeback;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.MapMaker;
+import com.google.common.collect.Maps;
+import dev.chunkyard.cache.CachedChunk;
+import dev.chunkyard.cache.ChunkCache;
+import dev.chunkyard.cache.ChunkState;
+import dev.chunkyard.catalogue.Catalogue;
+import dev.chunkyard.disk.DiskAction;
+import dev.chunkyard.disk.Volume;
+import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.lighting.Lighting;
+import dev.chunkyard.region.RegionFile;
+import dev.chunkyard.region.RegionPos;
+import dev.chunkyard.region.RegionWriter;
+import dev.chunkyard.region.Regions;
+import dev.chunkyard.schedule.Background;
+import dev.chunkyard.schedule.Locked;
+import dev.chunkyard.schedule.Pacer;
+import dev.chunkyard.world.World;
+import dev.chunkyard.world.World.Dimension;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.io.IOException;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
+
+/**
+ * Writes a world exactly as it was between two commands, while saves go on. So its files, whenever nobody holds them, are
+ * that world at one moment, with each batch whole or absent. That is what lets snapshots and clones share them.
+ */
+public final class Writeback {
+    private static final int SLICE_CHUNKS = 8;
+
+    private final AtomicLong turns = new AtomicLong();
+
+    /** The latest capture that each world has begun to write. */
+    private final Map<World, Long> writtenTurns = new MapMaker().weakKeys().makeMap();
+
+    private final Counter chunksWritten;
+    private final Volume volume;
+    private final FileJournal journal;
+    private final Catalogue catalogue;
+    private final ChunkCache cache;
+    private final Regions regions;
+    private final Lighting lighting;
+    private final Background background;
+    private final Backpressure backpressure;
+    private final InstantSource clock;
+
+    public Writeback(
+            Volume volume,
+            FileJournal journal,
+            Catalogue catalogue,
+            ChunkCache cache,
+            Regions regions,
+            Lighting lighting,
+            Background background,
+            Backpressure backpressure,
+            InstantSource clock,
+            MeterRegistry registry) {
+        this.volume = volume;
+        this.journal = journal;
+        this.catalogue = catalogue;
+        this.cache = cache;
+        this.regions = regions;
+        this.lighting = lighting;
+        this.background = background;
+        this.backpressure = backpressure;
+        this.clock = clock;
+        chunksWritten = Counter.builder("chunkyard.checkpoint.chunks")
+                .description("Chunks written to region files")
+                .register(registry);
+    }
+
+    /** Only between two commands. */
+    public DirtyWorld capture(World world) {
+        return capture(world, world.isDirty() ? lighting.dirtyStates(world::equals) : new HashMap<>());
+    }
+
+    /** Every world that has something to write, by name. Only between two commands. */
+    public List<DirtyWorld> captureAll() {
+        Map<World, Map<CachedChunk, ChunkState>> worlds = new HashMap<>();
+        lighting.dirtyStates(_ -> true)
+                .forEach((chunk, state) -> worlds.computeIfAbsent(
+                                chunk.dimension().world(), _ -> new HashMap<>())
+                        .put(chunk, state));
+        for (World world : catalogue.openWorlds()) {
+            if (world.isDirty()) worlds.putIfAbsent(world, new HashMap<>());
+        }
+        return worlds.entrySet().stream()
+                .map(world -> capture(world.getKey(), world.getValue()))
+                .sorted(Comparator.comparing(dirty -> dirty.world().name()))
+                .toList();
+    }
+
+    private DirtyWorld capture(World world, Map<CachedChunk, ChunkState> chunks) {
+        return new DirtyWorld(
+                world, turns.incrementAndGet(), chunks, world.tagFile().unstored(), world.unstoredNotes());
+    }
+
+    /** Writes at full speed, and runs {@code then} while the files still stand still. */
+    public void write(DirtyWorld dirty, DiskAction then) throws IOException {
+        try (var _ = Locked.hold(dirty.world().files())) {
+            write(dirty, () -> true);
+            then.run();
+        }
+    }
+
+    /** Writes, unless a later capture was, and rests while it is not urgent. What is written is taken out of {@code dirty}. */
+    public void write(DirtyWorld dirty, BooleanSupplier urgent) throws IOException {
+        World world = dirty.world();
+        try (var _ = Locked.hold(world.files())) {
+            world.checkPresent();
+            try {
+                if (writtenTurns.merge(world, dirty.turn(), Math::max) == dirty.turn())
+                    writeAll(dirty, () -> urgent.getAsBoolean() || world.files().hasQueuedThreads());
+                else backpressure.checkWritten(world);
+            } catch (IOException e) {
+                backpressure.noteFault(world, e);
+                journal.keepUnwritten(world);
+                throw e;
+            }
+            backpressure.noteFault(world, null);
+        }
+    }
+
+    private void writeAll(DirtyWorld dirty, BooleanSupplier urgent) throws IOException {
+        World world = dirty.world();
+        Map<Dimension, SortedMap<RegionPos, List<CachedChunk>>> dimensions =
+                new TreeMap<>(Comparator.comparing(Dimension::key));
+        for (CachedChunk chunk : dirty.chunks().keySet()) {
+            dimensions
+                    .computeIfAbsent(chunk.dimension(), _ -> new TreeMap<>())
+                    .computeIfAbsent(RegionPos.of(chunk.pos()), _ -> new ArrayList<>())
+                    .add(chunk);
+        }
+        if (!dimensions.isEmpty()) {
+            journal.checkWritable();
+            catalogue.register(world);
+        }
+        // First, since they say how the chunks are to be read.
+        if (dirty.notes() != null) world.storeNotes(dirty.notes());
+        Pacer pacer = background.pacer(urgent);
+        for (var dimension : dimensions.entrySet()) {
+            List<ChunkPos> newlyLit = dimension.getValue().values().stream()
+                    .flatMap(List::stream)
+                    .filter(chunk -> chunk.stored() instanceof ChunkState stored && stored.light() == null)
+                    .map(CachedChunk::pos)
+                    .sorted()
+                    .toList();
+            if (!newlyLit.isEmpty())
+                journal.note(FileJournal.lit(world.id(), dimension.getKey().key(), newlyLit));
+            while (dimension.getValue().pollFirstEntry() instanceof Map.Entry<RegionPos, List<CachedChunk>> region) {
+                Map<CachedChunk, ChunkState> states = Maps.toMap(
+                        region.getValue(),
+                        chunk -> requireNonNull(dirty.chunks().get(chunk)));
+                encode(List.copyOf(states.values()), urgent, pacer);
+                write(dimension.getKey(), region.getKey(), states);
+                region.getValue().forEach(dirty.chunks()::remove);
+                backpressure.noteProgress();
+                pacer.pace();
+            }
+        }
+        if (dirty.tags() != null) world.tagFile().store(dirty.tags());
+    }
+
+    private void encode(List<ChunkState> states, BooleanSupplier urgent, Pacer pacer) throws IOException {
+        for (int from = 0; from < states.size(); ) {
+            int to = urgent.getAsBoolean() ? states.size() : Math.min(states.size(), from + SLICE_CHUNKS);
+            background.map(states.subList(from, to), SLICE_CHUNKS, ChunkState::payload);
+            pacer.pace();
+            from = to;
+        }
+    }
+
+    private void write(Dimension dimension, RegionPos pos, Map<CachedChunk, ChunkState> states) throws IOException {
+        SortedMap<ChunkPos, RegionWriter.Write> writes = new TreeMap<>();
+        states.forEach(
+                (chunk, state) -> writes.put(chunk.pos(), new RegionWriter.Write(state.payload(), state.verdict())));
+        try (RegionFile region = regions.borrow(dimension.regions(), pos)) {
+            new RegionWriter(volume, region)
+                    .write(
+                            writes,
+                            clock.instant().getEpochSecond(),
+                            image -> journal.noteHeader(
+                                    FileJournal.header(dimension.world().id(), dimension.key(), pos, image)));
+        }
+        journal.written(dimension.world(), dimension.key(), pos);
+        states.forEach(cache::markStored);
+        chunksWritten.increment(states.size());
+    }
+}
