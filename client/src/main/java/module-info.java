@@ -2,6 +2,7 @@
  * Stores a Minestom world on a Chunkyard server. On the module path, Minestom must open {@code instance}, {@code
  * instance.palette} and {@code network.packet.server} to this module, with {@code --add-opens}.
  */
+@SuppressWarnings("requires-transitive-automatic")
 module dev.chunkyard.client {
     requires transitive net.minestom.server;
     requires static transitive org.jspecify;

@@ -17,7 +17,7 @@ public sealed interface Conflict {
         CLAIM_LOST,
         /** The value is past a limit, such as NBT's 65,535 bytes for a string. The log says which. */
         TOO_LARGE,
-        /** The stored chunk has been damaged since it was loaded. */
+        /** The stored chunk is damaged or cannot be read. Where it never loaded, the stored block is given as air. */
         DAMAGED
     }
 

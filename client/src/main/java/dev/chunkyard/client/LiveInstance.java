@@ -54,7 +54,7 @@ public final class LiveInstance extends InstanceContainer {
      *
      * <p>The future waits however long the server is away. It fails once the edits are undone: with a {@link
      * ConflictException} if one was refused, or with whatever {@code edits} threw. Only an {@link UnavailableException}
-     * leaves the outcome unknown: the connection was closed first. A call inside another joins it.
+     * leaves the outcome unknown: the connection was closed, or the world removed, before an answer came. A call inside another joins it.
      */
     public CompletableFuture<Void> atomically(Runnable edits) {
         return world.atomically(edits);

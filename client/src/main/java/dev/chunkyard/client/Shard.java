@@ -127,7 +127,7 @@ final class Shard {
         live.forEach(world -> tasks.add(world::flushBeforeStopping));
         plain.forEach(loader -> tasks.add(loader::resolveUnanswered));
         if (release) tasks.addAll(leases.releases());
-        Parallel.run(tasks);
+        Parallel.run(tasks, live.stream().anyMatch(LiveWorld::needsThisThread));
     }
 
     private void onShutdown() {

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.chunkyard.testkit.Relay;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -138,6 +140,29 @@ class AtomicallyTest extends WithTwoChests {
 
         trade.join();
         assertThat(stored()).containsExactly(60, 4);
+    }
+
+    @Test
+    void aWorldThatGoesDuringAnOutageLeavesOnlyWhatWasSentInDoubt() throws IOException {
+        try (Relay link = new Relay(network.server().port())) {
+            SimpleMeterRegistry metrics = new SimpleMeterRegistry();
+            LiveInstance a = paused(network.shardAt(link.port(), "a", builder -> builder.metrics(metrics))
+                    .world("w"));
+            link.cut();
+            CompletableFuture<Void> sent = a.atomically(() -> Chests.move(a, FULL, EMPTY, 1));
+            await().until(() -> metrics.get("chunkyard.client.oldest.unanswered.save.age")
+                            .timeGauge()
+                            .value()
+                    > 0.1);
+            CompletableFuture<Void> queued = a.atomically(() -> Chests.move(a, FULL, EMPTY, 1));
+            network.shard("b").deleteWorld("w");
+            link.reconnect();
+
+            assertThatThrownBy(sent::join).hasCauseInstanceOf(UnavailableException.class);
+            assertThatThrownBy(queued::join).hasCauseInstanceOf(RefusedException.class);
+            assertThatThrownBy(network.shards().remove(network.shards().size() - 2)::close)
+                    .isInstanceOf(RefusedException.class);
+        }
     }
 
     @Test

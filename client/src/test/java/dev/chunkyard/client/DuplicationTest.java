@@ -13,10 +13,14 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import net.minestom.server.MinecraftServer;
+import net.minestom.server.event.instance.InstanceUnregisterEvent;
 import net.minestom.server.instance.Chunk;
 import net.minestom.server.instance.Instance;
 import net.minestom.server.instance.InstanceContainer;
@@ -111,6 +115,63 @@ class DuplicationTest extends WithTwoChests {
     }
 
     @Test
+    void aTickThatWaitsForSomethingElseIsNotCutShort() {
+        LiveInstance a = paused();
+        List<List<Integer>> meanwhile = new ArrayList<>();
+
+        inOneTick(a, () -> {
+            var _ = a.atomically(() -> a.setBlock(2, 5, 1, Block.DIRT)).thenRun(() -> {});
+            Chests.add(a, FULL, -64);
+            meanwhile.add(CompletableFuture.supplyAsync(
+                            this::stored, CompletableFuture.delayedExecutor(1500, TimeUnit.MILLISECONDS))
+                    .join());
+            Chests.add(a, EMPTY, 64);
+        });
+
+        assertThat(meanwhile).containsExactly(List.of(64, 0));
+    }
+
+    @Test
+    void aListenerUnderTheInstancesMonitorMaySaveAndCloseAClaim() {
+        RemoteWorld world = network.shard("a").world("w");
+        Claim claim = world.claim(Duration.ZERO);
+        LiveInstance a = paused(world);
+        network.over(world.loader());
+        List<List<Integer>> seen = new ArrayList<>();
+        a.eventNode().addListener(InstanceUnregisterEvent.class, _ -> {
+            Chests.move(a, FULL, EMPTY, 1);
+            a.save().join();
+            seen.add(stored());
+            Chests.move(a, FULL, EMPTY, 1);
+            claim.close();
+            seen.add(stored());
+        });
+
+        MinecraftServer.getInstanceManager().unregisterInstance(a);
+
+        assertThat(seen).containsExactly(List.of(63, 1), List.of(62, 2));
+    }
+
+    @Test
+    void aPlainLoadThatStraddlesAClaimHoldsTheLastHoldersEdits() throws InterruptedException {
+        RemoteWorld world = network.shard("a").world("w");
+        InstanceContainer a = network.over(world.loader());
+        CountDownLatch fetched = new CountDownLatch(1);
+        CompletableFuture<Void> resume = holdLoadsOf(a, FULL, fetched);
+        CompletableFuture<Chunk> load = a.loadChunk(FULL);
+        fetched.await();
+        InstanceContainer b = network.plain("w");
+        Chests.add(b, FULL, -64);
+        Network.save(b);
+
+        try (Claim _ = world.claim(Duration.ZERO)) {
+            resume.complete(null);
+            load.join();
+            assertThat(counts(a)).containsExactly(0, 0);
+        }
+    }
+
+    @Test
     void aTickThatBlocksOnItsOwnSaveIsNotKeptWaiting() {
         LiveInstance a = paused();
         List<List<Integer>> seen = new ArrayList<>();
@@ -165,15 +226,18 @@ class DuplicationTest extends WithTwoChests {
         }
     }
 
-    @Test
-    void anEditThatIsQueuedBehindASaveInFlightDoesNotOutliveARollback() throws IOException {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void anEditThatIsQueuedBehindASaveInFlightDoesNotOutliveARollback(boolean arrived) throws IOException {
         network.command("snapshot", "create", "w", "before");
         try (Relay link = new Relay(network.server().port())) {
             Chunkyard yard = network.shardAt(link.port(), "a", UnaryOperator.identity());
             LiveInstance a = paused(yard.world("w"));
-            link.deafen();
+            if (arrived) link.deafen();
+            else link.cut();
             inOneTick(a, () -> a.setBlock(2, 5, 1, Block.TNT));
-            await().until(() -> Network.block(network.plain("w"), 2, 5, 1).equals(Block.TNT));
+            if (arrived)
+                await().until(() -> Network.block(network.plain("w"), 2, 5, 1).equals(Block.TNT));
             inOneTick(a, () -> a.setBlock(3, 5, 1, Block.TNT));
             network.command("rollback", "w", "--to", "before", "--yes");
             link.cut();

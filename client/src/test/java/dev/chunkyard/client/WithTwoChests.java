@@ -3,7 +3,10 @@ package dev.chunkyard.client;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import net.minestom.server.coordinate.BlockVec;
+import net.minestom.server.instance.DynamicChunk;
 import net.minestom.server.instance.Instance;
 import net.minestom.server.instance.InstanceContainer;
 import org.junit.jupiter.api.BeforeEach;
@@ -39,6 +42,19 @@ abstract class WithTwoChests extends OnAFlatWorld {
 
     List<Integer> stored() {
         return counts(network.plain("w"));
+    }
+
+    /** Keeps one chunk's loads from ending until the result is completed. */
+    static CompletableFuture<Void> holdLoadsOf(InstanceContainer instance, BlockVec at, CountDownLatch fetched) {
+        CompletableFuture<Void> resume = new CompletableFuture<>();
+        instance.setChunkSupplier((owner, x, z) -> {
+            if (x == at.chunkX() && z == at.chunkZ()) {
+                fetched.countDown();
+                resume.join();
+            }
+            return new DynamicChunk(owner, x, z);
+        });
+        return resume;
     }
 
     /** Runs game code inside one tick of a paused instance. */

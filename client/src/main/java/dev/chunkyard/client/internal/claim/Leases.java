@@ -28,6 +28,11 @@ public final class Leases {
     public interface Editor {
         Target target();
 
+        /** Whether it could not do its part on another thread, for a lock that this one holds. */
+        default boolean needsThisThread() {
+            return false;
+        }
+
         /** The claim is about to begin or end: every edit so far must be found, so as to keep what it was made under. */
         void changing(Lease lease);
 
@@ -134,10 +139,12 @@ public final class Leases {
     }
 
     private void tell(Lease lease, BiConsumer<Editor, Lease> news) {
-        Parallel.run(editors.get().stream()
+        List<Editor> concerned = editors.get().stream()
                 .filter(editor -> lease.concerns(editor.target()))
-                .<Runnable>map(editor -> () -> news.accept(editor, lease))
-                .toList());
+                .toList();
+        Parallel.run(
+                Lists.transform(concerned, editor -> () -> news.accept(editor, lease)),
+                concerned.stream().anyMatch(Editor::needsThisThread));
     }
 
     private void giveUp(Lease lease, RuntimeException cause) {

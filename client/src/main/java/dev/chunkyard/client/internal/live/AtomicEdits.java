@@ -23,7 +23,10 @@ final class AtomicEdits {
     private final class Running {
         final Thread thread = Thread.currentThread();
         final CompletableFuture<Outbox.Step> step = new CompletableFuture<>();
-        final CompletableFuture<Void> result = ticks.async(() -> awaitOutcome(step.join()));
+        final CompletableFuture<Void> result = ticks.async(() -> {
+            if (isRunning() && !step.isDone()) throw new IllegalStateException("An atomic edit cannot await itself");
+            awaitOutcome(step.join());
+        });
 
         @Nullable
         Throwable failure;
@@ -82,7 +85,7 @@ final class AtomicEdits {
             }
             running = open;
             try {
-                code.run();
+                ticks.undivided(code);
             } catch (Throwable e) {
                 open.fail(e);
             } finally {

@@ -6,6 +6,7 @@ import dev.chunkyard.client.internal.minestom.TickThreads;
 import dev.chunkyard.client.internal.rpc.Target;
 import dev.chunkyard.format.ChunkPos;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import net.minestom.server.coordinate.BlockVec;
 import net.minestom.server.coordinate.Point;
 import net.minestom.server.instance.Chunk;
@@ -15,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Decides what becomes of a block that the game sets: it may be part of an atomic edit, or have to wait for its chunk. */
 public final class BlockWrites {
+    private static final long CATCH_UP_NANOS = 250_000_000;
+
     private final InstanceContainer instance;
     private final Target target;
     private final BlockSetter setter;
@@ -48,7 +51,7 @@ public final class BlockWrites {
         loader.keep(pos.x(), pos.z());
         if (atomic.isRunning()) checkInAtomicEdit(new BlockVec(x, y, z), block);
         if (deferred.isWaitingAt(pos) || (instance.getChunk(pos.x(), pos.z()) == null && mustDefer(pos)))
-            deferred.add(new BlockVec(x, y, z), block, updates);
+            deferred.add(new BlockVec(x, y, z), block, updates, !loader.isLoading());
         else setter.setBlock(x, y, z, block, updates);
     }
 
@@ -86,6 +89,10 @@ public final class BlockWrites {
         if (loader.isLoading()) return true;
         if (!instance.hasEnabledAutoChunkLoad() || !(TickThreads.isCurrent() || Thread.holdsLock(instance)))
             return false;
-        return !Waits.isDoneWithin(instance.loadChunk(pos.x(), pos.z()), budget.deadline() - System.nanoTime());
+        long nanos = deferred.isFarBehind() ? CATCH_UP_NANOS : budget.deadline() - System.nanoTime();
+        CompletableFuture<Chunk> load = instance.loadChunk(pos.x(), pos.z());
+        if (Waits.isDoneWithin(load, nanos)) return load.isCompletedExceptionally();
+        if (nanos == CATCH_UP_NANOS) deferred.stopCatchingUp();
+        return true;
     }
 }

@@ -2,16 +2,20 @@ package dev.chunkyard.client.internal.live;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.chunkyard.client.Conflict;
 import dev.chunkyard.client.UnavailableException;
+import dev.chunkyard.client.internal.replica.Replicas;
+import dev.chunkyard.client.internal.rpc.Link;
 import dev.chunkyard.format.ChunkPos;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
-import java.util.concurrent.CompletionException;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.BooleanSupplier;
+import java.util.concurrent.atomic.AtomicInteger;
 import net.minestom.server.MinecraftServer;
 import net.minestom.server.coordinate.BlockVec;
 import net.minestom.server.instance.Chunk;
@@ -25,34 +29,56 @@ import org.slf4j.LoggerFactory;
 final class DeferredBlocks {
     private record Placing(BlockVec at, Block block, boolean updates) {}
 
+    /** A game that keeps blocks waiting for so many ticks, though chunks do come, must wait for them itself. */
+    private static final int MOST_TICKS_BEHIND = 40;
+
+    /** How long a server that answers may be unable to read a chunk before its blocks are refused. */
+    private static final int UNREADABLE_SECONDS = 3;
+
     private static final Logger LOG = LoggerFactory.getLogger(DeferredBlocks.class);
 
     private final InstanceContainer instance;
     private final BlockSetter setter;
-    private final BooleanSupplier mayRetry;
+    private final Link link;
+    private final Replicas replicas;
+    private final Reports reports;
     private final Map<ChunkPos, Queue<Placing>> queues = new ConcurrentHashMap<>();
     private final Map<BlockVec, Placing> newest = new ConcurrentHashMap<>();
-    private final AtomicBoolean begun = new AtomicBoolean();
-    private final AtomicBoolean ended = new AtomicBoolean();
 
-    DeferredBlocks(InstanceContainer instance, BlockSetter setter, BooleanSupplier mayRetry) {
+    /** Those of the queues that hold part of a tick. */
+    private final Set<ChunkPos> ofTicks = ConcurrentHashMap.newKeySet();
+
+    private final AtomicBoolean progressed = new AtomicBoolean();
+    private final AtomicInteger ticksBehind = new AtomicInteger();
+
+    DeferredBlocks(InstanceContainer instance, BlockSetter setter, Link link, Replicas replicas, Reports reports) {
         this.instance = instance;
         this.setter = setter;
-        this.mayRetry = mayRetry;
+        this.link = link;
+        this.replicas = replicas;
+        this.reports = reports;
     }
 
-    boolean isWaiting() {
-        return !queues.isEmpty();
+    /** At a tick's end: whether any of its blocks, or an earlier tick's, are still to be set. */
+    boolean holdsUpTick() {
+        boolean waiting = !ofTicks.isEmpty();
+        if (!waiting) ticksBehind.set(0);
+        else if (progressed.getAndSet(false)) ticksBehind.incrementAndGet();
+        return waiting;
+    }
+
+    /** Whether new blocks have kept coming as fast as old ones were set, so that no tick has been whole for a while. */
+    boolean isFarBehind() {
+        return ticksBehind.get() > MOST_TICKS_BEHIND;
+    }
+
+    /** Says that waiting for a chunk has not helped. */
+    void stopCatchingUp() {
+        ticksBehind.set(0);
     }
 
     boolean isWaitingAt(ChunkPos pos) {
         return queues.containsKey(pos);
-    }
-
-    /** Whether since the last call some chunks began to wait and others ceased to, which may go on for ever. */
-    boolean takeTurnover() {
-        boolean some = begun.getAndSet(false);
-        return ended.getAndSet(false) && some;
     }
 
     /** The block that is waiting to be set at a place, if any. */
@@ -63,52 +89,68 @@ final class DeferredBlocks {
                 : null;
     }
 
-    synchronized void add(BlockVec at, Block block, boolean updates) {
+    /** {@code ofTick} is false for what a generator or a handler sets during a load. */
+    synchronized void add(BlockVec at, Block block, boolean updates, boolean ofTick) {
         Placing placing = new Placing(at, block, updates);
         newest.put(at, placing);
         ChunkPos pos = new ChunkPos(at.chunkX(), at.chunkZ());
+        if (ofTick) ofTicks.add(pos);
         if (queues.get(pos) instanceof Queue<Placing> queue) {
             queue.add(placing);
             return;
         }
         queues.put(pos, new ArrayDeque<>(List.of(placing)));
-        begun.set(true);
         Thread.startVirtualThread(() -> drain(pos));
     }
 
     private void drain(ChunkPos pos) {
         Chunk chunk = load(pos);
-        for (Placing next; (next = next(pos)) != null; ) {
-            try {
-                if (chunk != null)
-                    setter.setBlock(
-                            next.at().blockX(), next.at().blockY(), next.at().blockZ(), next.block(), next.updates());
-            } catch (RuntimeException e) {
-                MinecraftServer.getExceptionManager().handleException(e);
-            }
-            newest.remove(next.at(), next);
+        for (List<Placing> some = take(pos); !some.isEmpty(); some = take(pos)) {
+            if (chunk != null) some.forEach(this::set);
+            else
+                reports.refusedUnsent(some.stream()
+                        .<Conflict>map(each ->
+                                new Conflict.OfBlock(Conflict.Reason.DAMAGED, each.at(), each.block(), Block.AIR))
+                        .toList());
+            some.forEach(each -> newest.remove(each.at(), each));
         }
         if (chunk != null && !instance.isRegistered()) instance.unloadChunk(chunk);
     }
 
-    private synchronized @Nullable Placing next(ChunkPos pos) {
-        Placing next = requireNonNull(queues.get(pos)).poll();
-        if (next == null) {
-            queues.remove(pos);
-            ended.set(true);
+    private void set(Placing next) {
+        try {
+            setter.setBlock(next.at().blockX(), next.at().blockY(), next.at().blockZ(), next.block(), next.updates());
+        } catch (RuntimeException e) {
+            MinecraftServer.getExceptionManager().handleException(e);
         }
-        return next;
     }
 
+    /** Ends the queue once it is empty. */
+    private synchronized List<Placing> take(ChunkPos pos) {
+        List<Placing> all = List.copyOf(requireNonNull(queues.replace(pos, new ArrayDeque<>())));
+        if (all.isEmpty()) {
+            queues.remove(pos);
+            if (ofTicks.remove(pos)) progressed.set(true);
+        }
+        return all;
+    }
+
+    /** Waits out an outage, but not a fault of this one chunk: the instance saves nothing meanwhile. */
     private @Nullable Chunk load(ChunkPos pos) {
-        while (true) {
-            try {
-                return instance.loadChunk(pos.x(), pos.z()).join();
-            } catch (CompletionException e) {
-                if (e.getCause() instanceof UnavailableException && mayRetry.getAsBoolean()) continue;
-                LOG.error("Blocks cannot be set in chunk {}, which does not load", pos, e.getCause());
-                return null;
+        CompletableFuture<Chunk> load = instance.loadChunk(pos.x(), pos.z());
+        for (int unreadable = 0; unreadable < UNREADABLE_SECONDS; ) {
+            if (!Waits.isDoneWithin(load, 1_000_000_000)) {
+                unreadable = replicas.isUnreadable(pos) ? unreadable + 1 : 0;
+            } else if (!load.isCompletedExceptionally()) {
+                return load.join();
+            } else if (load.exceptionNow() instanceof UnavailableException && !link.isClosed()) {
+                if (replicas.isUnreadable(pos)) unreadable++;
+                load = instance.loadChunk(pos.x(), pos.z());
+            } else {
+                break;
             }
         }
+        LOG.error("Blocks cannot be set in chunk {}, which does not load", pos);
+        return null;
     }
 }

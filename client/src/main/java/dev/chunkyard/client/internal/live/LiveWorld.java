@@ -80,7 +80,7 @@ public final class LiveWorld implements Leases.Editor, Feed.Listener {
         chunks = new LiveChunks(feed, readOnly);
         epoch = new RollbackEpoch(chunks, adoptions, outbox);
         reports = new Reports(instance, target, link.metrics(), events);
-        DeferredBlocks deferred = new DeferredBlocks(instance, setter, () -> !link.isClosed());
+        DeferredBlocks deferred = new DeferredBlocks(instance, setter, link, replicas, reports);
         Recorder recorder = new Recorder(chunks, tags, outbox, epoch, deferred, claims, readOnly);
         access = new WriteAccess(chunks, recorder::fences, readOnly);
         IdleChunks idle = new IdleChunks(instance, chunks, shared.idleChunk());
@@ -182,6 +182,11 @@ public final class LiveWorld implements Leases.Editor, Feed.Listener {
     @Override
     public Target target() {
         return target;
+    }
+
+    @Override
+    public boolean needsThisThread() {
+        return ticks.isHeldByThisThread();
     }
 
     @Override

@@ -9,7 +9,7 @@ import java.util.function.Supplier;
 
 /** Captures the game's edits with what they were made under, and says when a tick is whole. Needs the instance's monitor. */
 final class Recorder {
-    /** After so many ticks that other threads kept from being whole, one is sealed as it is. */
+    /** After so many ticks at whose end another thread was writing a chunk, one is sealed as it is. */
     private static final int MOST_HELD = 40;
 
     private static final long LOCK_NANOS = 1_000_000;
@@ -50,12 +50,9 @@ final class Recorder {
     /** False if the tick is not whole yet, so that it goes on into the next. */
     boolean endTick() {
         Fences next = claims.get();
-        boolean waiting = deferred.isWaiting();
+        boolean waiting = deferred.holdsUpTick();
         boolean captured = record(LOCK_NANOS);
-        if (waiting || !captured) {
-            if (!waiting || deferred.takeTurnover()) held++;
-            if (held <= MOST_HELD) return false;
-        }
+        if (waiting || (!captured && ++held <= MOST_HELD)) return false;
         held = 0;
         outbox.seal();
         fences = next;

@@ -71,16 +71,17 @@ public final class Reports {
 
     void refused(List<Replica.Pending> edits) {
         if (edits.isEmpty()) return;
-        List<Conflict> conflicts = new ArrayList<>();
-        synchronized (this) {
-            for (Replica.Pending edit : edits) {
-                conflicts.addAll(edit.conflicts());
-                if (!atomic.contains(edit)) keep(edit.conflicts(), unreported);
-            }
-            saves.forEach(save -> keep(conflicts, save));
+        List<Conflict> all = new ArrayList<>(), untold = new ArrayList<>();
+        for (Replica.Pending edit : edits) {
+            all.addAll(edit.conflicts());
+            if (!atomic.contains(edit)) keep(edit.conflicts(), untold);
         }
-        metrics.conflicts(conflicts.size());
-        raise(events.refused(Collections.unmodifiableList(conflicts)));
+        report(all, untold);
+    }
+
+    /** For edits that never reached a chunk. */
+    void refusedUnsent(List<Conflict> conflicts) {
+        report(conflicts, conflicts);
     }
 
     void lost(Lease lease) {
@@ -109,6 +110,15 @@ public final class Reports {
             }
             if (!report.isEmpty()) throw new ConflictException(target.toString(), report, false);
         };
+    }
+
+    private void report(List<Conflict> conflicts, List<Conflict> forTheNextSave) {
+        synchronized (this) {
+            keep(forTheNextSave, unreported);
+            saves.forEach(save -> keep(conflicts, save));
+        }
+        metrics.conflicts(conflicts.size());
+        raise(events.refused(Collections.unmodifiableList(conflicts)));
     }
 
     private synchronized void end(List<Conflict> report, boolean thrown) {

@@ -9,6 +9,7 @@ import dev.chunkyard.client.UnavailableException;
 import dev.chunkyard.client.internal.replica.Batch;
 import dev.chunkyard.client.internal.replica.Replica;
 import dev.chunkyard.client.internal.rpc.Link;
+import dev.chunkyard.client.internal.rpc.Refusals;
 import dev.chunkyard.client.internal.rpc.SaveChannel;
 import dev.chunkyard.client.internal.rpc.Target;
 import java.time.Duration;
@@ -135,11 +136,16 @@ final class Sender {
         try {
             sent.batch().send();
         } catch (RefusedException e) {
-            if (!sent.batch().isInDoubt()) atomicSteps().forEach(step -> withdraw(step, e));
+            giveUpAtomicSteps(sent, e);
             throw e;
         } finally {
             sent.batch().replicas().forEach(adoptions::add);
         }
+        // A tick may have taken these conflicts and not yet told of them.
+        for (Outbox.Step step : sent.ticks().steps())
+            step.edits.stream()
+                    .filter(edit -> !edit.conflicts().isEmpty())
+                    .forEach(edit -> adoptions.addUndone(edit.replica()));
         flight = null;
         outbox.answered(sent.ticks());
         sent.ticks().steps().forEach(step -> step.answered.complete(null));
@@ -165,7 +171,17 @@ final class Sender {
     }
 
     /** The server will not take edits for now. Others may wait for that to change, but a trade needs its outcome. */
-    private void withdraw(Outbox.Step step, RefusedException cause) {
+    private void giveUpAtomicSteps(Flight sent, RefusedException cause) {
+        atomic(outbox.steps()).forEach(step -> withdraw(step, cause));
+        UnavailableException unknown =
+                new UnavailableException("It is unknown whether these edits are stored. " + cause.getMessage(), cause);
+        for (Outbox.Step step : atomic(sent.ticks().steps())) {
+            if (!sent.batch().isInDoubt()) withdraw(step, Refusals.isForgotten(cause) ? unknown : cause);
+            else if (Refusals.isGone(cause)) step.answered.completeExceptionally(unknown);
+        }
+    }
+
+    private void withdraw(Outbox.Step step, RuntimeException cause) {
         step.edits.forEach(edit -> edit.replica().compare());
         if (step.edits.stream().noneMatch(Replica.Pending::isUnanswered)) {
             step.answered.complete(null);
@@ -179,15 +195,16 @@ final class Sender {
     }
 
     private void failAtomicSteps() {
-        atomicSteps()
+        Stream.concat(
+                        atomic(outbox.steps()).stream(),
+                        flight instanceof Flight open ? atomic(open.ticks().steps()).stream() : Stream.of())
                 .forEach(step -> step.answered.completeExceptionally(new UnavailableException(
                         "The instance of " + target + " ended before it was known whether these edits are stored",
                         null)));
     }
 
-    private List<Outbox.Step> atomicSteps() {
-        Stream<Outbox.Step> taken = flight instanceof Flight open ? open.ticks().steps().stream() : Stream.of();
-        return Stream.concat(taken, outbox.steps().stream())
+    private static List<Outbox.Step> atomic(List<Outbox.Step> steps) {
+        return steps.stream()
                 .filter(step -> step.kind == Outbox.Kind.ATOMIC && !step.answered.isDone())
                 .toList();
     }

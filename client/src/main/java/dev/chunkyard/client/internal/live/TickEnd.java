@@ -69,7 +69,8 @@ final class TickEnd {
                 if (!hasTime.getAsBoolean()) break;
             }
             if (!adopted.isEmpty()) MinestomInternals.forgetRecentlySet(instance);
-            epoch.update();
+            // The rest of a tick that is not whole must get the same stamps.
+            if (whole) epoch.update();
             whole &= access.update();
         }
         adopted.forEach(replica -> replica.tracker().dropCachedPacket());

@@ -3,13 +3,10 @@ package dev.chunkyard.client.internal.live;
 import dev.chunkyard.client.UnavailableException;
 import dev.chunkyard.client.internal.minestom.TickThreads;
 import java.time.Duration;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ForkJoinPool;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import net.minestom.server.MinecraftServer;
 import net.minestom.server.event.EventListener;
@@ -45,8 +42,10 @@ final class TickEnds {
     private volatile boolean serverTicked;
     private volatile boolean stopped;
 
-    /** The tick thread that has been given a future in this tick. */
-    private volatile @Nullable Thread asker;
+    /** The futures that this tick's threads have been given. */
+    private final Queue<TickFuture<?>> given = new ConcurrentLinkedQueue<>();
+
+    private volatile @Nullable Thread undivided;
 
     TickEnds(Instance instance, Duration patience, End end) {
         this.instance = instance;
@@ -79,6 +78,8 @@ final class TickEnds {
 
     /** Returns after an end that began after this call, and captured every edit. */
     void await() {
+        if (Thread.currentThread().equals(undivided))
+            throw new IllegalStateException("A save cannot be awaited inside atomically(), which it waits for");
         long start = System.nanoTime();
         CompletableFuture<Boolean> ended = next.get();
         while (true) {
@@ -100,25 +101,34 @@ final class TickEnds {
 
     /** Runs a task that awaits an end, for a caller that may be the tick and may block on the result. */
     CompletableFuture<Void> async(Runnable task) {
-        if (TickThreads.isCurrent()) asker = Thread.currentThread();
-        return new Awaitable<Void>()
-                .completeAsync(
-                        () -> {
-                            task.run();
-                            return null;
-                        },
-                        Thread::startVirtualThread);
+        TickFuture<Void> future = TickFuture.start(task, this::isHeldByThisThread);
+        if (TickThreads.isCurrent() && !stopped) given.add(future);
+        return future;
+    }
+
+    /** Minestom calls handlers and some listeners under the instance's monitor, which keeps every other thread's end out. */
+    boolean isHeldByThisThread() {
+        return Thread.holdsLock(instance);
+    }
+
+    /** Runs code within which no end may fall. Needs the instance's monitor. */
+    void undivided(Runnable code) {
+        Thread outer = undivided;
+        undivided = Thread.currentThread();
+        try {
+            code.run();
+        } finally {
+            undivided = outer;
+        }
     }
 
     private void endEarlyIfNoneCanCome(Duration waited) {
-        // The last test is for a future that does not know of us, such as that of allOf.
         if (stopped
                 || !instance.isRegistered()
                 || TickThreads.isCurrent()
                 || TickThreads.isAnyWaiting()
-                || (waited.compareTo(STUCK) > 0
-                        && asker instanceof Thread thread
-                        && LockSupport.getBlocker(thread) instanceof ForkJoinPool.ManagedBlocker)) {
+                || isHeldByThisThread()
+                || (waited.compareTo(STUCK) > 0 && given.stream().anyMatch(TickFuture::mayBlockItsTick))) {
             runEnd(true);
         } else if (!MinecraftServer.isStarted()
                 && !(everServerTicked && TickThreads.isAnyInGameCode())
@@ -139,48 +149,11 @@ final class TickEnds {
 
     private void runEnd(boolean early) {
         CompletableFuture<Boolean> waiting = next.getAndSet(new CompletableFuture<>());
-        if (!early) asker = null;
+        if (!early) given.clear();
         try {
             waiting.complete(end.run(early));
         } finally {
             waiting.complete(false);
-        }
-    }
-
-    /** A future that says when a tick blocks on it, or on one that follows from it. */
-    private final class Awaitable<T extends @Nullable Object> extends CompletableFuture<T> {
-        @Override
-        public <U> CompletableFuture<U> newIncompleteFuture() {
-            return new Awaitable<>();
-        }
-
-        @Override
-        public T join() {
-            try (var _ = waiting()) {
-                return super.join();
-            }
-        }
-
-        @Override
-        public T get() throws InterruptedException, ExecutionException {
-            try (var _ = waiting()) {
-                return super.get();
-            }
-        }
-
-        @Override
-        public T get(long timeout, TimeUnit unit) throws InterruptedException, ExecutionException, TimeoutException {
-            try (var _ = waiting()) {
-                return super.get(timeout, unit);
-            }
-        }
-
-        private TickThreads.Wait waiting() {
-            if (isDone()) return () -> {};
-            if (Thread.holdsLock(instance))
-                throw new IllegalStateException(
-                        "A save cannot be awaited inside atomically() or setBlock(), which it waits for");
-            return TickThreads.waiting();
         }
     }
 }

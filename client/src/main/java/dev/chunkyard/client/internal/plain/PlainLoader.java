@@ -45,6 +45,7 @@ public final class PlainLoader implements ChunkLoader, Leases.Editor {
 
     private final Target target;
     private final boolean readOnly;
+    private final Leases leases;
     private final ClientMetrics metrics;
     private final Replicas replicas;
     private final DirectSaver saver;
@@ -64,6 +65,7 @@ public final class PlainLoader implements ChunkLoader, Leases.Editor {
     public PlainLoader(Link link, SaveChannel channel, Leases leases, Target target, boolean readOnly) {
         this.target = target;
         this.readOnly = readOnly;
+        this.leases = leases;
         metrics = link.metrics();
         replicas = new Replicas(link, target);
         saver = new DirectSaver(
@@ -83,6 +85,7 @@ public final class PlainLoader implements ChunkLoader, Leases.Editor {
     public @Nullable Chunk loadChunk(Instance instance, int chunkX, int chunkZ) {
         ChunkPos pos = new ChunkPos(chunkX, chunkZ);
         awaitSavesOf(pos);
+        long claim = leases.fences(target).token(pos);
         Fetched fetched = replicas.fetch(pos);
         Replicas.Loaded loaded = replicas.create(instance, fetched);
         if (readOnly) {
@@ -98,6 +101,8 @@ public final class PlainLoader implements ChunkLoader, Leases.Editor {
             return null;
         }
         chunks.put(loaded.chunk(), loaded.replica());
+        // A claim that came during the fetch has not seen to this chunk.
+        if (leases.fences(target).token(pos) != claim) saver.catchUp(loaded.replica());
         return loaded.chunk();
     }
 

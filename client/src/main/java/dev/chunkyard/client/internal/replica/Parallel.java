@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
 
 /** Runs tasks side by side on virtual threads. */
 public final class Parallel {
@@ -12,12 +13,18 @@ public final class Parallel {
 
     /** Returns when all have ended, and then throws the first failure, with the others suppressed. */
     public static void run(List<Runnable> tasks) {
+        run(tasks, false);
+    }
+
+    /** With {@code inTurn}, all run on this thread. */
+    public static void run(List<Runnable> tasks, boolean inTurn) {
         if (tasks.size() == 1) {
             tasks.getFirst().run();
             return;
         }
+        Executor executor = inTurn ? Runnable::run : Thread::startVirtualThread;
         List<CompletableFuture<Void>> started = tasks.stream()
-                .map(task -> CompletableFuture.runAsync(task, Thread::startVirtualThread))
+                .map(task -> CompletableFuture.runAsync(task, executor))
                 .toList();
         List<RuntimeException> failures = new ArrayList<>();
         for (CompletableFuture<Void> task : started) {

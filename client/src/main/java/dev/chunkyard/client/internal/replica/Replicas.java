@@ -2,6 +2,7 @@ package dev.chunkyard.client.internal.replica;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.chunkyard.client.RefusedException;
 import dev.chunkyard.client.internal.minestom.Biomes;
 import dev.chunkyard.client.internal.minestom.ChunkTracker;
 import dev.chunkyard.client.internal.minestom.Chunks;
@@ -43,6 +44,15 @@ public final class Replicas {
 
     public Fetched fetch(ChunkPos pos) {
         return fetcher.fetch(pos);
+    }
+
+    /** Whether a chunk keeps failing to load although the server answers. */
+    public boolean isUnreadable(ChunkPos pos) {
+        try {
+            return fetcher.isFailing(pos) && worlds.glanceAt(target) != null;
+        } catch (RefusedException _) {
+            return true;
+        }
     }
 
     public Map<String, Nbt> fetchTags() {

@@ -2,6 +2,7 @@ package dev.chunkyard.client.internal.rpc;
 
 import dev.chunkyard.client.BusyException;
 import dev.chunkyard.format.Box;
+import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.v1.AcquireRequest;
 import dev.chunkyard.v1.AcquireResponse;
 import dev.chunkyard.v1.BlockBox;
@@ -17,6 +18,10 @@ import org.jspecify.annotations.Nullable;
 public final class ClaimCalls {
     /** A claim as the server lists it. Without an area it is on a whole world. */
     public record Listed(long token, @Nullable Box area, String holder, boolean own) {
+        public boolean touches(ChunkPos pos) {
+            return area == null || area.touches(pos);
+        }
+
         static Listed of(ClaimInfo info) {
             BlockBox box = info.getArea();
             return new Listed(

@@ -6,12 +6,15 @@ import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Limits;
 import dev.chunkyard.v1.BatchLoadRequest;
 import dev.chunkyard.v1.BatchLoadResponse;
+import io.grpc.Status;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Loads chunks. A lone load goes at once; those that arrive while a few calls are under way travel together. */
 public final class Fetcher {
@@ -22,6 +25,7 @@ public final class Fetcher {
 
     private final Link link;
     private final Target target;
+    private final Set<ChunkPos> failing = ConcurrentHashMap.newKeySet();
 
     @GuardedBy("this")
     private final Deque<Wanted> queue = new ArrayDeque<>();
@@ -47,6 +51,11 @@ public final class Fetcher {
         return fetched;
     }
 
+    /** Whether the last attempt to load a chunk found it, or the server, unavailable. */
+    public boolean isFailing(ChunkPos pos) {
+        return failing.contains(pos);
+    }
+
     private Fetched attempt(ChunkPos pos) {
         Wanted wanted = new Wanted(pos, new CompletableFuture<>());
         if (beginCallOrQueue(wanted)) {
@@ -55,8 +64,12 @@ public final class Fetcher {
             if (!waiting.isEmpty()) Thread.startVirtualThread(() -> sendWhileWanted(waiting));
         }
         try {
-            return wanted.answer().join();
+            Fetched fetched = wanted.answer().join();
+            failing.remove(pos);
+            return fetched;
         } catch (CompletionException e) {
+            if (Status.fromThrowable(e).getCode() == Status.Code.UNAVAILABLE) failing.add(pos);
+            else failing.remove(pos);
             throw e.getCause() instanceof RuntimeException cause ? cause : e;
         }
     }
@@ -96,6 +109,7 @@ public final class Fetcher {
                 .setZ(wanted.pos().z()));
         BatchLoadResponse response = link.chunks().batchLoad(request.build());
         for (int i = 0; i < response.getChunksCount(); i++) {
+
             try {
                 batch.get(i).answer().complete(Fetched.of(response.getChunks(i), response.getRollbacks()));
             } catch (RuntimeException e) {

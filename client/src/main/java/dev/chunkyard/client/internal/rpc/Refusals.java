@@ -11,6 +11,11 @@ public final class Refusals {
         return Status.fromThrowable(failure).getCode() == Status.Code.NOT_FOUND;
     }
 
+    /** A retry came after the server had forgotten whether it stored the save. */
+    public static boolean isForgotten(Throwable failure) {
+        return Status.fromThrowable(failure).getCode() == Status.Code.DATA_LOSS;
+    }
+
     /** Something in the request is past a limit, so a part of it may do. */
     public static boolean isTooLarge(Throwable failure) {
         Status.Code code = Status.fromThrowable(failure).getCode();
