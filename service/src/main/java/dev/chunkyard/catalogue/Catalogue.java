@@ -31,6 +31,7 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Predicate;
@@ -64,6 +65,8 @@ public final class Catalogue {
     private final ReentrantLock registering = new ReentrantLock();
     private final Cache<UUID, Long> revisions =
             Caffeine.newBuilder().maximumSize(4096).executor(Runnable::run).build();
+    private final AtomicLong unlogged = new AtomicLong();
+
     private final Volume volume;
     private final Path folder;
     private final WorldIds ids;
@@ -162,6 +165,16 @@ public final class Catalogue {
         revisions.invalidate(world.id());
     }
 
+    /** Says that a world's files have changed in a way that no command tells of. */
+    public void noteUnlogged() {
+        unlogged.incrementAndGet();
+    }
+
+    /** How often that has happened since the start. */
+    public long unloggedChanges() {
+        return unlogged.get();
+    }
+
     public Collection<World> openWorlds() {
         return open.values();
     }
@@ -177,6 +190,7 @@ public final class Catalogue {
             else world.notes().write(volume, world.folder());
             ids.put(world.id(), List.of(world.name()));
             unregistered.remove(world);
+            noteUnlogged();
         }
     }
 

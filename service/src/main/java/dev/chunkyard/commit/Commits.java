@@ -263,7 +263,10 @@ public final class Commits {
                                 .setFloor(id.oldestUnanswered())
                                 .addAnswers(result.logged(id.sequence())));
             }
-            Command command = Command.newBuilder().setCommitSave(save).build();
+            Command command = Command.newBuilder()
+                    .setCommitSave(save)
+                    .setAtMillis(clock.millis())
+                    .build();
             if (command.getSerializedSize() <= Limits.MESSAGE_BYTES - (1 << 20)) return command;
             throw new Refusal(
                     Refusal.Kind.TOO_LARGE,

@@ -11,6 +11,7 @@ import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
 import dev.chunkyard.world.World;
 import java.io.IOException;
+import java.time.InstantSource;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -21,11 +22,13 @@ public final class Proposer {
     private final CommandLog log;
     private final StateMachine.Tables tables;
     private final Catalogue catalogue;
+    private final InstantSource clock;
 
-    public Proposer(CommandLog log, StateMachine.Tables tables, Catalogue catalogue) {
+    public Proposer(CommandLog log, StateMachine.Tables tables, Catalogue catalogue, InstantSource clock) {
         this.log = log;
         this.tables = tables;
         this.catalogue = catalogue;
+        this.clock = clock;
     }
 
     /** Only once every command of an earlier term is applied. */
@@ -96,7 +99,7 @@ public final class Proposer {
     }
 
     public CommandLog.Proposal prepare(Command.Builder command) {
-        return log.prepare(command.build(), null);
+        return log.prepare(command.setAtMillis(clock.millis()).build(), null);
     }
 
     /** Waits for what was ordered.  */

@@ -153,6 +153,12 @@ public final class Volume {
         syncDirectory(to);
     }
 
+    /** Gives a file a second name. Not durable until the directory is synced. */
+    public void link(Path existing, Path link) throws IOException {
+        checkWritable();
+        disk.link(existing, link);
+    }
+
     /** Not durable until the directory is synced. */
     public void delete(Path path) throws IOException {
         checkWritable();

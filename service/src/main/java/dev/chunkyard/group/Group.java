@@ -182,7 +182,7 @@ public record Group(
         parts.register(tidy(catalogue, background, settings)::close);
 
         var loads = new Loads(volume, regions, cache, lighting, workers, backpressure);
-        var proposer = new Proposer(log, tables, catalogue);
+        var proposer = new Proposer(log, tables, catalogue, clock);
         var commits =
                 new Commits(proposer, log, tables.answers(), cache, regions, workers, backpressure, clock, registry);
         var claims = new Claims(tables.claims(), proposer, registry);

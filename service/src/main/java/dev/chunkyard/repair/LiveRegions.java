@@ -112,6 +112,7 @@ public final class LiveRegions {
                 .map(chunk -> new CachedChunk.Key(dimension, chunk))
                 .toList());
         catalogue.changed(dimension.world());
+        catalogue.noteUnlogged();
         for (ChunkPos chunk : changed) {
             if (chunks.containsKey(chunk)) feed.created(new CachedChunk.Key(dimension, chunk), true);
             else feed.dropped(new CachedChunk.Key(dimension, chunk));

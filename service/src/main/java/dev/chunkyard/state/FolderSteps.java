@@ -6,6 +6,7 @@ import dev.chunkyard.writeback.FileJournal;
 import java.io.IOException;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
@@ -64,6 +65,20 @@ public final class FolderSteps implements AutoCloseable {
                 journal.note(FileNote.newBuilder().setStepEnded(index).build());
                 ended.complete(Futures.await(worked));
             } catch (IOException | RuntimeException e) {
+                ended.completeExceptionally(e);
+            }
+        });
+        return ended;
+    }
+
+    /** Takes a turn among the steps, for work that is no command's and changes no world. */
+    <T> CompletableFuture<T> between(Callable<T> work) {
+        CompletableFuture<T> ended = new CompletableFuture<>();
+        last = ended;
+        thread.execute(() -> {
+            try {
+                ended.complete(work.call());
+            } catch (Exception | Error e) {
                 ended.completeExceptionally(e);
             }
         });

@@ -17,6 +17,7 @@ import dev.chunkyard.feed.Feed;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.log.CommandLog;
 import dev.chunkyard.schedule.Locked;
+import dev.chunkyard.world.Refusal;
 import dev.chunkyard.world.World;
 import dev.chunkyard.world.WorldNotes;
 import dev.chunkyard.writeback.DirtyWorld;
@@ -26,7 +27,9 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
@@ -46,10 +49,24 @@ public final class StateMachine implements CommandLog.Applier {
     public record Cut(StateImage image, List<DirtyWorld> worlds, CompletableFuture<?> steps) {}
 
     /** The replicated state that lies in no world's folder. */
-    public record Tables(ClaimTable claims, AnswerTable answers, RollbackTable rollbacks) {
+    public record Tables(ClaimTable claims, AnswerTable answers, RollbackTable rollbacks, BackupTerms backups) {
         public Tables() {
-            this(new ClaimTable(), new AnswerTable(), new RollbackTable());
+            this(new ClaimTable(), new AnswerTable(), new RollbackTable(), new BackupTerms());
         }
+    }
+
+    /** A reader of the log. */
+    public interface Listener {
+        /**
+         * Hears of each committed command just before it is applied, in order, on every node. After a restart it hears
+         * again of those since the last checkpoint. Saves wait meanwhile, so it must not.
+         */
+        void hear(long index, Command command);
+    }
+
+    /** Reads the folders, which with the image stand for the whole state. */
+    public interface Reader<T> {
+        T read(StateImage image) throws IOException;
     }
 
     private interface WorldChange {
@@ -63,6 +80,7 @@ public final class StateMachine implements CommandLog.Applier {
     private static final CompletableFuture<Boolean> DONE = CompletableFuture.completedFuture(true);
 
     private final ReentrantLock applying = new ReentrantLock();
+    private final List<Listener> listeners = new CopyOnWriteArrayList<>();
     private volatile long appliedIndex;
 
     /** Until the end of a replay, the worlds that it is right not to find. */
@@ -93,9 +111,15 @@ public final class StateMachine implements CommandLog.Applier {
         this.feed = feed;
     }
 
+    /** Before the replay, for a listener that is to hear it. */
+    public void listen(Listener listener) {
+        listeners.add(listener);
+    }
+
     /** Starts from a checkpoint. Until {@link #endReplay}, commands may have been applied before. */
     public void beginReplay(StateImage image, FileJournal.Found notes) throws IOException {
         deletedBeforeStart = notes.deleted();
+        appliedIndex = image.getIndex();
         for (Command command : image.getUnwrittenList()) {
             var _ = apply(image.getIndex(), command, null);
         }
@@ -109,7 +133,7 @@ public final class StateMachine implements CommandLog.Applier {
         tables.claims().restore(image);
         tables.answers().restore(image);
         image.getRollbacksList().forEach(tables.rollbacks()::add);
-        appliedIndex = image.getIndex();
+        image.getBackupTermsMap().forEach(tables.backups()::add);
     }
 
     /** The result completes once the folders have caught up. */
@@ -121,6 +145,8 @@ public final class StateMachine implements CommandLog.Applier {
     @Override
     public CompletableFuture<Boolean> apply(long index, Command command, @Nullable Object hint) throws IOException {
         try (var _ = Locked.hold(applying)) {
+            // What an image holds unwritten comes under the image's index, and is no part of the log.
+            if (index > appliedIndex) listeners.forEach(listener -> listener.hear(index, command));
             CompletableFuture<Boolean> result = DONE;
             switch (command.getKindCase()) {
                 case COMMIT_SAVE ->
@@ -131,6 +157,7 @@ public final class StateMachine implements CommandLog.Applier {
                 case CREATE_DIMENSION -> createDimension(command.getCreateDimension());
                 case BEGIN_ROLLBACK -> tables.rollbacks().add(command.getBeginRollback());
                 case END_ROLLBACK -> endRollback(command.getEndRollback());
+                case BEGIN_BACKUP_TERM -> tables.backups().add(index, command.getBeginBackupTerm());
                 case CREATE_WORLD, RENAME_WORLD, DELETE_WORLD, TAKE_SNAPSHOT, DELETE_SNAPSHOT ->
                     result = steps.hasEnded(index) ? DONE : changeFolders(index, command);
                 case KIND_NOT_SET -> throw new IOException("command " + index + " in the log needs a newer Chunkyard");
@@ -149,10 +176,39 @@ public final class StateMachine implements CommandLog.Applier {
         try (var _ = Locked.hold(applying)) {
             StateImage.Builder image = StateImage.newBuilder()
                     .setIndex(appliedIndex)
-                    .addAllRollbacks(tables.rollbacks().all());
+                    .addAllRollbacks(tables.rollbacks().all())
+                    .putAllBackupTerms(tables.backups().all());
             tables.claims().writeTo(image);
             tables.answers().writeTo(image);
             return new Cut(image.build(), writeback.captureAll(), steps.idle());
+        }
+    }
+
+    /**
+     * Writes every world as it is now, and runs {@code reader} while all folders stand at that one index. Saves go on
+     * meanwhile; checkpoints and folder steps wait.
+     */
+    public <T> CompletableFuture<T> atRest(Reader<T> reader) {
+        try (var _ = Locked.hold(applying)) {
+            Cut cut = cut();
+            return steps.between(() -> {
+                StateImage.Builder image = cut.image().toBuilder();
+                for (DirtyWorld dirty : cut.worlds()) {
+                    try {
+                        writeback.write(dirty, () -> true);
+                    } catch (IOException | Refusal _) {
+                        if (!dirty.world().isRetired()) image.addAllUnwritten(dirty.asCommands());
+                    }
+                }
+                return reader.read(image.build());
+            });
+        }
+    }
+
+    /** For a listener: runs {@code work} after the folder steps of earlier commands, and before that of this one. */
+    public <T> CompletableFuture<T> beforeStep(Callable<T> work) {
+        try (var _ = Locked.hold(applying)) {
+            return steps.between(work);
         }
     }
 

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import com.google.common.collect.Iterables;
 import com.google.common.reflect.Reflection;
 import dev.chunkyard.claim.Claims;
+import dev.chunkyard.command.BackupTerm;
 import dev.chunkyard.command.Command;
 import dev.chunkyard.command.Fields;
 import dev.chunkyard.disk.SimulatedDisk;
@@ -31,6 +32,7 @@ import java.util.Random;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -62,7 +64,24 @@ class ReplicaTest {
                 Life.SETTINGS,
                 new CompositeMeterRegistry())) {
             leader.leadership().start();
+            Map<Long, Command> heard = new ConcurrentSkipListMap<>();
+            leader.machine().listen(heard::put);
+            var begun = leader.log()
+                    .prepare(
+                            Command.newBuilder()
+                                    .setAtMillis(now.toEpochMilli())
+                                    .setBeginBackupTerm(BackupTerm.newBuilder()
+                                            .setLine("line")
+                                            .setToken(seed))
+                                    .build(),
+                            null)
+                    .append();
+            leader.log().push();
+            begun.join();
             Model model = work(leader, random);
+            assertThat(heard.values())
+                    .containsExactlyElementsOf(log.stream().map(Entry::command).toList())
+                    .allMatch(command -> command.getAtMillis() >= Life.CLOCK.millis());
             assertThat(log.stream().map(entry -> entry.command().getKindCase()).distinct())
                     .hasSize(Command.KindCase.values().length - 1);
             for (int crashOdds : List.of(0, 60)) {
