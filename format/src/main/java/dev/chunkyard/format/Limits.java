@@ -8,6 +8,15 @@ public final class Limits {
     public static final int MESSAGE_BYTES = 48 << 20;
     /** All tags of a world. */
     public static final int WORLD_TAG_BYTES = 8 << 20;
+
+    /** One file beside a map. */
+    public static final int FILE_BYTES = 8 << 20;
+
+    /** All files beside one map. */
+    public static final int ALL_FILES_BYTES = 64 << 20;
+
+    /** Files beside one map. */
+    public static final int FILES = 1024;
     /** Nesting within one tag or block entity, which keeps its chunk within the game's 512. */
     public static final int NBT_DEPTH = 500;
     /** Tags within one tag or block entity. An array counts as one. */
