@@ -179,6 +179,10 @@ public final class Catalogue {
         return open.values();
     }
 
+    public boolean isRegistered(World world) {
+        return !unregistered.contains(world);
+    }
+
     /** Makes the world's id durable, if it is not, before anything that is stored names it. */
     public void register(World world) throws IOException {
         if (!unregistered.contains(world)) return;

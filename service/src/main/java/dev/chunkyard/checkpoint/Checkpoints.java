@@ -149,7 +149,7 @@ public final class Checkpoints {
                 } catch (IOException | Refusal e) {
                     // One that was renamed meanwhile was written for that.
                     if (dirty.world().isRetired()) continue;
-                    image.addAllUnwritten(dirty.asCommands());
+                    image.addAllUnwritten(writeback.unwritten(dirty));
                     if (failure == null) failure = new UnwrittenWorldException(dirty.world(), e);
                 }
             }

@@ -197,7 +197,7 @@ public final class StateMachine implements CommandLog.Applier {
                     try {
                         writeback.write(dirty, () -> true);
                     } catch (IOException | Refusal _) {
-                        if (!dirty.world().isRetired()) image.addAllUnwritten(dirty.asCommands());
+                        if (!dirty.world().isRetired()) image.addAllUnwritten(writeback.unwritten(dirty));
                     }
                 }
                 return reader.read(image.build());

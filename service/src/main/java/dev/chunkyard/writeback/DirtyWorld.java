@@ -32,7 +32,7 @@ public record DirtyWorld(
         @Nullable Map<String, Nbt> tags,
         @Nullable WorldNotes notes) {
     /** Commands that bring back what is here, for a world that cannot be written. */
-    public List<Command> asCommands() {
+    List<Command> asCommands() {
         Uuid id = Fields.of(world.id());
         List<Command.Builder> commands = new ArrayList<>();
         if (notes != null) {

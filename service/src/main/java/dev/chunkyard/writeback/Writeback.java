@@ -8,6 +8,7 @@ import dev.chunkyard.cache.CachedChunk;
 import dev.chunkyard.cache.ChunkCache;
 import dev.chunkyard.cache.ChunkState;
 import dev.chunkyard.catalogue.Catalogue;
+import dev.chunkyard.command.Command;
 import dev.chunkyard.disk.DiskAction;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.format.ChunkPos;
@@ -107,6 +108,11 @@ public final class Writeback {
     private DirtyWorld capture(World world, Map<CachedChunk, ChunkState> chunks) {
         return new DirtyWorld(
                 world, turns.incrementAndGet(), chunks, world.tagFile().unstored(), world.unstoredNotes());
+    }
+
+    /** Commands that stand for what could not be written. A world without a stored id has had none, and lacks only light. */
+    public List<Command> unwritten(DirtyWorld dirty) {
+        return catalogue.isRegistered(dirty.world()) ? dirty.asCommands() : List.of();
     }
 
     /** Writes at full speed, and runs {@code then} while the files still stand still. */

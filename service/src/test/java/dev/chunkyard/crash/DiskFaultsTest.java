@@ -334,6 +334,21 @@ class DiskFaultsTest {
         }
     }
 
+    @Test
+    void aReadOnlyFolderThatNeverGotAnIdIsServedAndLeavesNothingToQuarantine() throws IOException {
+        SimulatedDisk disk = Workload.disk();
+        disk.hook((call, path) -> {
+            if (call.changesTheDisk() && path.startsWith(Workload.DATA.resolve("worlds/a")))
+                throw new IOException("Permission denied");
+        });
+        for (int start = 0; start < 2; start++) {
+            Group store = Life.open(disk, Life.SETTINGS);
+            Model.match(store, List.of(Workload.START));
+            assertThatThrownBy(store::close).hasMessageContaining("world 'a'");
+        }
+        assertThat(disk.stat(Workload.DATA.resolve("quarantine"))).isNull();
+    }
+
     private void repairAndMatch(SimulatedDisk disk) throws IOException {
         try (Group store = Life.open(disk, Life.SETTINGS);
                 World world = store.catalogue().open("a")) {
