@@ -20,6 +20,10 @@
       <artifactId>chunkyard-format</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.chunkyard</groupId>
+      <artifactId>chunkyard-light</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.grpc</groupId>
       <artifactId>grpc-netty-shaded</artifactId>
     </dependency>

@@ -9,6 +9,7 @@ module dev.chunkyard.client {
     requires static transitive micrometer.core;
     requires static com.google.errorprone.annotations;
     requires dev.chunkyard.format;
+    requires dev.chunkyard.light;
     requires dev.chunkyard.proto;
     requires io.grpc.netty.shaded;
     requires it.unimi.dsi.fastutil;

@@ -195,7 +195,7 @@ public final class LightBenchmark {
     }
 
     /** The time of all Java threads, since Minestom works in a pool. The compiler and the collector are left out. */
-    private static double cpuMicros(Runnable work) {
+    static double cpuMicros(Runnable work) {
         Map<Long, Long> before = threadNanos();
         work.run();
         return threadNanos().entrySet().stream()

@@ -37,6 +37,10 @@ public final class Main {
                     "light",
                     "the light engine beside Minestom's; arguments name worlds",
                     (_, args) -> LightBenchmark.main(args)),
+            new Entry(
+                    "arena",
+                    "an arena's light beside LightingChunk's; the argument is rounds (3)",
+                    ArenaLightBenchmark::run),
             new Entry("relight", "how the relight job scales, in a heap of 512 MiB", (_, _) -> relight()),
             new Entry(
                     "snapshot",

@@ -49,6 +49,11 @@ public final class ChunkTracker {
         return lock;
     }
 
+    /** Of the sections, as they were last seen. */
+    public long[] hashes() {
+        return seen.sections().clone();
+    }
+
     public boolean hasChanged() {
         lock.readLock().lock();
         try {

@@ -6,6 +6,7 @@ import dev.chunkyard.client.ConflictException;
 import dev.chunkyard.client.RefusedException;
 import dev.chunkyard.client.internal.claim.Lease;
 import dev.chunkyard.client.internal.claim.Leases;
+import dev.chunkyard.client.internal.light.ShardLight;
 import dev.chunkyard.client.internal.minestom.Chunks;
 import dev.chunkyard.client.internal.replica.DirectSaver;
 import dev.chunkyard.client.internal.replica.Parallel;
@@ -96,6 +97,10 @@ public final class PlainLoader implements ChunkLoader, Leases.Editor {
             Chunks.setReadOnly(chunk);
             return chunk;
         }
+        long[] lit = loaded == null || fetched.payload() == null
+                ? null
+                : loaded.replica().tracker().hashes();
+        ShardLight.loading(instance, pos, target.hasSky(), lit);
         if (loaded == null) {
             absent.put(new Place(instance.getUuid(), pos), fetched.rollbacks());
             return null;

@@ -2,8 +2,10 @@ package dev.chunkyard.client.internal.template;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.chunkyard.client.internal.light.ShardLight;
 import dev.chunkyard.client.internal.minestom.Biomes;
 import dev.chunkyard.client.internal.minestom.Chunks;
+import dev.chunkyard.client.internal.minestom.LitChunk;
 import dev.chunkyard.client.internal.rpc.Fetched;
 import dev.chunkyard.client.internal.rpc.WorldCalls;
 import dev.chunkyard.format.ChunkPos;
@@ -37,11 +39,18 @@ record Template(
     @Override
     public @Nullable Chunk loadChunk(Instance instance, int chunkX, int chunkZ) {
         ChunkPos pos = new ChunkPos(chunkX, chunkZ);
+        boolean hasSky = world.target().hasSky();
         Decoded.Finished stored = chunks.get(pos) instanceof Fetched fetched ? fetched.decode(world.target()) : null;
-        if (stored == null && instance.generator() != null && !unusable.contains(pos)) return null;
+        if (stored == null && instance.generator() != null && !unusable.contains(pos)) {
+            ShardLight.loading(instance, pos, hasSky, null);
+            return null;
+        }
         Chunk chunk = instance.getChunkSupplier().createChunk(instance, chunkX, chunkZ);
-        if (stored == null) Chunks.lightAsVoid(chunk, world.target().hasSky());
-        else Chunks.fill(chunk, stored, biomes);
+        if (stored == null) Chunks.lightAsVoid(chunk, hasSky);
+        long[] hashes = stored == null
+                ? LitChunk.hashes(chunk)
+                : Chunks.fill(chunk, stored, biomes).sections();
+        ShardLight.loading(instance, pos, hasSky, hashes);
         return chunk;
     }
 

@@ -1,0 +1,162 @@
+package dev.chunkyard.client.internal.minestom;
+
+import dev.chunkyard.format.ChunkData;
+import dev.chunkyard.format.ChunkLight;
+import dev.chunkyard.format.SectionData;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import net.minestom.server.instance.Chunk;
+import net.minestom.server.instance.DynamicChunk;
+import net.minestom.server.instance.Section;
+import net.minestom.server.network.packet.server.CachedPacket;
+import net.minestom.server.network.packet.server.play.UpdateLightPacket;
+import org.jspecify.annotations.Nullable;
+
+/** A game's chunk as the light engine needs it: blocks out, light in. Not thread-safe; call it with no chunk locked. */
+public final class LitChunk {
+    private final Chunk chunk;
+    private final ChangeSignal signal;
+    private long[] seen;
+    private @Nullable Copy copy;
+
+    /** The chunk's own arrays, as {@link #show} left them. Minestom replaces an array, and never writes into one. */
+    private byte @Nullable [][] shown;
+
+    @SuppressWarnings("ArrayRecordComponent")
+    private record Copy(ChunkData blocks, long[] hashes) {}
+
+    /** {@code seen} has the hashes of the sections that the chunk's light is right for. */
+    public LitChunk(Chunk chunk, long[] seen) {
+        this.chunk = chunk;
+        this.seen = seen;
+        signal = new ChangeSignal(chunk);
+    }
+
+    /** Of a chunk that nobody else can reach yet. */
+    public static long[] hashes(Chunk chunk) {
+        return Fingerprint.hashes(chunk);
+    }
+
+    public boolean isLoaded() {
+        return chunk.isLoaded();
+    }
+
+    /** Cheap, and blind to writes straight to a palette. */
+    public boolean mayHaveChanged() {
+        return signal.isRaised();
+    }
+
+    /** Whether blocks have changed since the last call. If there is a copy of them, it is brought up to date. */
+    public boolean takeEdits() {
+        chunk.lockReadLock();
+        try {
+            signal.lower();
+            long[] now = Fingerprint.hashes(chunk);
+            boolean copyDiffers = copy != null && !Arrays.equals(copy.hashes(), now);
+            if (copyDiffers) copy = read(now);
+            boolean edited = copyDiffers || !Arrays.equals(seen, now);
+            seen = now;
+            return edited;
+        } finally {
+            chunk.unlockReadLock();
+        }
+    }
+
+    /** The copy of the blocks, if there is one. */
+    public @Nullable ChunkData copied() {
+        return copy == null ? null : copy.blocks();
+    }
+
+    /** The copy of the blocks, which is made if there is none. */
+    public ChunkData blocks() {
+        if (copy != null) return copy.blocks();
+        chunk.lockReadLock();
+        try {
+            copy = read(Fingerprint.hashes(chunk));
+            return copy.blocks();
+        } finally {
+            chunk.unlockReadLock();
+        }
+    }
+
+    public void dropCopy() {
+        copy = null;
+    }
+
+    public boolean hasLight() {
+        return Arrays.stream(arrays()).anyMatch(levels -> levels.length > 0);
+    }
+
+    /** Whether someone else has set light since {@link #show}. */
+    public boolean isOverwritten() {
+        return shown != null && !Arrays.equals(shown, arrays());
+    }
+
+    /** Sets the sections whose light differs, and sends them to every player who has the chunk. */
+    public void show(ChunkLight light) {
+        LightUpdate update = new LightUpdate(new TreeMap<>(), new TreeMap<>(), 0);
+        UpdateLightPacket packet;
+        chunk.lockWriteLock();
+        try {
+            for (int y = chunk.getMinSection(); y < chunk.getMaxSection(); y++) {
+                Section section = chunk.getSection(y);
+                if (differs(section.skyLight().array(), light.sky(y)))
+                    update.sky().put(y, light.sky(y));
+                if (differs(section.blockLight().array(), light.block(y)))
+                    update.block().put(y, light.block(y));
+            }
+            packet = update.apply(chunk);
+            shown = arrays();
+        } finally {
+            chunk.unlockWriteLock();
+        }
+        if (packet == null) return;
+        // In this order, a player is either sent the chunk with its new light, or the update after the chunk.
+        dropPacket();
+        if (chunk.isLoaded()) new Shown(Map.of(), false, Set.of()).send(chunk, packet);
+    }
+
+    /** {@link Chunk#invalidate} would also make the game's next edit work out the heightmaps anew. */
+    private void dropPacket() {
+        if (chunk.getClass() == DynamicChunk.class
+                && MinestomInternals.cachedPacket(chunk) instanceof CachedPacket packet) {
+            synchronized (packet) {
+                packet.invalidate();
+            }
+        } else {
+            MinestomInternals.dropPacket(chunk);
+        }
+    }
+
+    private static boolean differs(byte[] held, byte[] levels) {
+        return !Arrays.equals(held.length == 0 ? ChunkLight.DARK : held, levels);
+    }
+
+    private byte[][] arrays() {
+        List<Section> sections = chunk.getSections();
+        byte[][] arrays = new byte[2 * sections.size()][];
+        for (int i = 0; i < sections.size(); i++) {
+            arrays[2 * i] = sections.get(i).skyLight().array();
+            arrays[2 * i + 1] = sections.get(i).blockLight().array();
+        }
+        return arrays;
+    }
+
+    /** Shares the unchanged sections with the last copy, which is how the engine knows to skip them. */
+    private Copy read(long[] hashes) {
+        List<SectionData> sections = new ArrayList<>(hashes.length);
+        for (int i = 0; i < hashes.length; i++) {
+            sections.add(
+                    copy != null && copy.hashes()[i] == hashes[i]
+                            ? copy.blocks().sections().get(i)
+                            : new SectionData(
+                                    Palettes.read(chunk.getSections().get(i).blockPalette(), Blocks::state),
+                                    SectionData.EMPTY.biomes()));
+        }
+        return new Copy(ChunkData.of(Chunks.pos(chunk), chunk.getMinSection(), sections), hashes);
+    }
+}
