@@ -91,7 +91,7 @@ final class ShownItems {
     }
 
     /** A mob's equipment lay in two lists until 1.21.5. */
-    private static CompoundBinaryTag mob(CompoundBinaryTag mob) {
+    static CompoundBinaryTag mob(CompoundBinaryTag mob) {
         Map<String, BinaryTag> equipment = new HashMap<>();
         for (var slots : EQUIPMENT.entrySet()) {
             ListBinaryTag items = mob.getList(slots.getKey());

@@ -1,5 +1,6 @@
 package dev.chunkyard.client.internal.live;
 
+import dev.chunkyard.client.internal.entity.Decoration;
 import dev.chunkyard.client.internal.minestom.Viewers;
 import dev.chunkyard.format.Box;
 import dev.chunkyard.format.ChunkPos;
@@ -88,6 +89,7 @@ final class IdleChunks {
     private boolean isOccupied(LiveChunk chunk, Collection<Box> views) {
         return views.stream().anyMatch(view -> view.touches(chunk.pos))
                 || Viewers.sharing(instance)
-                        .anyMatch(each -> !each.getChunkEntities(chunk.chunk).isEmpty());
+                        .flatMap(each -> each.getChunkEntities(chunk.chunk).stream())
+                        .anyMatch(entity -> !(entity instanceof Decoration));
     }
 }
