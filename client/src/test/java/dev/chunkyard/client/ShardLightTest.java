@@ -34,6 +34,7 @@ import net.minestom.server.network.packet.server.SendablePacket;
 import net.minestom.server.network.packet.server.play.ChunkDataPacket;
 import net.minestom.server.network.packet.server.play.UpdateLightPacket;
 import net.minestom.server.network.packet.server.play.data.LightData;
+import net.minestom.server.world.biome.Biome;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -192,6 +193,12 @@ class ShardLightTest extends OnAFlatWorld {
         Arrays.fill(marked, (byte) 0x33);
         for (InstanceContainer arena : List.of(unedited, minestoms))
             arena.loadChunk(0, 0).join().getSection(10).setBlockLight(marked);
+        Chunk repacked = unedited.getChunk(0, 0);
+        Network.edit(repacked, _ -> {
+            repacked.setBlock(0, 0, 0, Block.AIR);
+            repacked.setBiome(0, 0, 0, Biome.DESERT);
+        });
+        unedited.refreshLastBlockChangeTime();
         minestoms.setBlock(0, 0, 0, Block.GLOWSTONE);
 
         for (int y = 0; y < 4; y++) {

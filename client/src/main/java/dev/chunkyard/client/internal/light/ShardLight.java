@@ -5,6 +5,7 @@ import dev.chunkyard.client.internal.minestom.LitChunk;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.light.LightEngine;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -28,7 +29,6 @@ public final class ShardLight {
     /** How often to look for the edits that the instance does not hear of. */
     private static final int SWEEP_TICKS = 10;
 
-    private static final long[] UNLIT = {};
     private static final Logger LOG = LoggerFactory.getLogger(ShardLight.class);
     private static final Map<Instance, ShardLight> ALL =
             new MapMaker().weakKeys().weakValues().makeMap();
@@ -38,8 +38,8 @@ public final class ShardLight {
     private final InstanceContainer instance;
     private final LoadedLight light;
 
-    /** The chunks on their way into the instance, with the hashes of the sections that their light is right for. */
-    private final Map<ChunkPos, long[]> arriving = new ConcurrentHashMap<>();
+    /** The chunks on their way into the instance, with what their light is right for, if they have any. */
+    private final Map<ChunkPos, Optional<LitChunk.Origin>> arriving = new ConcurrentHashMap<>();
 
     private volatile boolean running;
     private long lastChange;
@@ -54,12 +54,12 @@ public final class ShardLight {
     /**
      * For a loader to call before it answers.
      *
-     * @param hashes those of the chunk's sections as loaded, not to be changed; null if it comes without light
+     * @param origin null if the chunk comes without light
      */
-    public static void loading(Instance instance, ChunkPos pos, boolean hasSky, long @Nullable [] hashes) {
+    public static void loading(Instance instance, ChunkPos pos, boolean hasSky, LitChunk.@Nullable Origin origin) {
         if (!(instance instanceof InstanceContainer container)) return;
         ShardLight known = ALL.get(instance);
-        (known != null ? known : start(container, hasSky)).arriving.put(pos, hashes == null ? UNLIT : hashes);
+        (known != null ? known : start(container, hasSky)).arriving.put(pos, Optional.ofNullable(origin));
     }
 
     private static synchronized ShardLight start(InstanceContainer instance, boolean hasSky) {
@@ -97,11 +97,11 @@ public final class ShardLight {
         }
     }
 
-    private void admit(ChunkPos pos, long[] hashes) {
+    private void admit(ChunkPos pos, Optional<LitChunk.Origin> origin) {
         if (!(instance.getChunk(pos.x(), pos.z()) instanceof Chunk chunk)
-                || !arriving.remove(pos, hashes)
+                || !arriving.remove(pos, origin)
                 || chunk instanceof LightingChunk) return;
-        light.add(pos, new LitChunk(chunk, hashes), hashes.length > 0);
+        light.add(pos, new LitChunk(chunk, origin.orElse(null)), origin.isPresent());
     }
 
     /** A worker that has been idle for a while ends, and its engine's memory goes with it. */

@@ -2,6 +2,7 @@ package dev.chunkyard.client.internal.minestom;
 
 import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkLight;
+import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.SectionData;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -9,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import net.minestom.server.instance.Chunk;
 import net.minestom.server.instance.DynamicChunk;
 import net.minestom.server.instance.Section;
@@ -23,22 +25,36 @@ public final class LitChunk {
     private long[] seen;
     private @Nullable Copy copy;
 
+    /** The stored blocks, until the first edit. */
+    private @Nullable Supplier<ChunkData> unedited;
+
     /** The chunk's own arrays, as {@link #show} left them. Minestom replaces an array, and never writes into one. */
     private byte @Nullable [][] shown;
 
     @SuppressWarnings("ArrayRecordComponent")
     private record Copy(ChunkData blocks, long[] hashes) {}
 
-    /** {@code seen} has the hashes of the sections that the chunk's light is right for. */
-    public LitChunk(Chunk chunk, long[] seen) {
+    /**
+     * What a chunk's light was right for when it was loaded.
+     *
+     * @param hashes of its sections, not to be changed
+     * @param blocks decodes the stored chunk, which is done only once a hash has changed
+     */
+    @SuppressWarnings("ArrayRecordComponent")
+    public record Origin(long[] hashes, Supplier<ChunkData> blocks) {}
+
+    /** Without an origin, the first look finds the chunk edited. */
+    public LitChunk(Chunk chunk, @Nullable Origin origin) {
         this.chunk = chunk;
-        this.seen = seen;
+        seen = origin == null ? new long[0] : origin.hashes();
+        unedited = origin == null ? null : origin.blocks();
         signal = new ChangeSignal(chunk);
     }
 
-    /** Of a chunk that nobody else can reach yet. */
-    public static long[] hashes(Chunk chunk) {
-        return Fingerprint.hashes(chunk);
+    /** Of a chunk of air that nobody else can reach yet. */
+    public static Origin voidOrigin(Chunk chunk) {
+        ChunkPos pos = Chunks.pos(chunk);
+        return new Origin(Fingerprint.hashes(chunk), () -> ChunkData.of(pos, 0, List.of(SectionData.EMPTY)));
     }
 
     public boolean isLoaded() {
@@ -57,13 +73,31 @@ public final class LitChunk {
             signal.lower();
             long[] now = Fingerprint.hashes(chunk);
             boolean copyDiffers = copy != null && !Arrays.equals(copy.hashes(), now);
+            if (!copyDiffers && Arrays.equals(seen, now)) return false;
+            // A hash also changes with a biome, or when a palette is packed anew. That must not cost the stored light.
+            boolean edited = unedited == null
+                    || !holds(unedited.get(), seen, now)
+                    || (copy != null && !holds(copy.blocks(), copy.hashes(), now));
             if (copyDiffers) copy = read(now);
-            boolean edited = copyDiffers || !Arrays.equals(seen, now);
+            if (edited) unedited = null;
             seen = now;
             return edited;
         } finally {
             chunk.unlockReadLock();
         }
+    }
+
+    private boolean holds(ChunkData blocks, long[] then, long[] now) {
+        for (int i = 0; i < now.length; i++) {
+            int y = chunk.getMinSection() + i;
+            if (then[i] != now[i]
+                    && !Palettes.differing(
+                                    blocks.section(y).blocks(),
+                                    Blocks::id,
+                                    chunk.getSection(y).blockPalette())
+                            .isEmpty()) return false;
+        }
+        return true;
     }
 
     /** The copy of the blocks, if there is one. */

@@ -8,6 +8,7 @@ import dev.chunkyard.client.internal.claim.Lease;
 import dev.chunkyard.client.internal.claim.Leases;
 import dev.chunkyard.client.internal.light.ShardLight;
 import dev.chunkyard.client.internal.minestom.Chunks;
+import dev.chunkyard.client.internal.minestom.LitChunk;
 import dev.chunkyard.client.internal.replica.DirectSaver;
 import dev.chunkyard.client.internal.replica.Parallel;
 import dev.chunkyard.client.internal.replica.Replica;
@@ -97,9 +98,9 @@ public final class PlainLoader implements ChunkLoader, Leases.Editor {
             Chunks.setReadOnly(chunk);
             return chunk;
         }
-        long[] lit = loaded == null || fetched.payload() == null
+        LitChunk.Origin lit = loaded == null || fetched.payload() == null
                 ? null
-                : loaded.replica().tracker().hashes();
+                : new LitChunk.Origin(loaded.replica().tracker().hashes(), fetched.blocks(target));
         ShardLight.loading(instance, pos, target.hasSky(), lit);
         if (loaded == null) {
             absent.put(new Place(instance.getUuid(), pos), fetched.rollbacks());

@@ -1,6 +1,7 @@
 package dev.chunkyard.client.internal.rpc;
 
 import dev.chunkyard.client.UnusableChunkException;
+import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkDecoder;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Compression;
@@ -9,6 +10,8 @@ import dev.chunkyard.format.FormatException;
 import dev.chunkyard.format.Payload;
 import dev.chunkyard.v1.LoadedChunk;
 import io.grpc.Status;
+import java.util.Objects;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,6 +37,11 @@ public record Fetched(ChunkPos pos, @Nullable Payload payload, long version, lon
         };
         return new Fetched(
                 new ChunkPos(chunk.getX(), chunk.getZ()), payload, chunk.getVersion(), chunk.getLightHash(), rollbacks);
+    }
+
+    /** Decodes a chunk that is not absent, anew at each call. */
+    public Supplier<ChunkData> blocks(Target target) {
+        return () -> Objects.requireNonNull(decode(target)).chunk();
     }
 
     /** Null if it is absent. */

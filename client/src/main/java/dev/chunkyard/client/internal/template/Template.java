@@ -47,10 +47,12 @@ record Template(
         }
         Chunk chunk = instance.getChunkSupplier().createChunk(instance, chunkX, chunkZ);
         if (stored == null) Chunks.lightAsVoid(chunk, hasSky);
-        long[] hashes = stored == null
-                ? LitChunk.hashes(chunk)
-                : Chunks.fill(chunk, stored, biomes).sections();
-        ShardLight.loading(instance, pos, hasSky, hashes);
+        LitChunk.Origin origin = stored == null
+                ? LitChunk.voidOrigin(chunk)
+                : new LitChunk.Origin(
+                        Chunks.fill(chunk, stored, biomes).sections(),
+                        requireNonNull(chunks.get(pos)).blocks(world.target()));
+        ShardLight.loading(instance, pos, hasSky, origin);
         return chunk;
     }
 
