@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import net.minestom.server.MinecraftServer;
 import net.minestom.server.instance.Chunk;
@@ -44,10 +45,10 @@ final class ArenaLightBenchmark {
         int rounds = arguments.length == 0 ? 3 : Integer.parseInt(arguments[0]);
         MinecraftServer.init();
         Landscape landscape = Landscape.find(scratch);
-        ChunkPos middle = landscape.chunks().keySet().stream()
-                .max(Comparator.comparingLong(pos -> pos.around(RADIUS).stream()
-                        .filter(landscape.chunks()::containsKey)
-                        .count()))
+        Set<ChunkPos> stored = landscape.chunks().keySet();
+        ChunkPos middle = stored.stream()
+                .max(Comparator.comparingLong(pos ->
+                        pos.around(RADIUS).stream().filter(stored::contains).count()))
                 .orElseThrow();
         try (Server server = Server.serving(landscape, scratch);
                 Chunkyard yard = Chunkyard.connect(server.address())) {
