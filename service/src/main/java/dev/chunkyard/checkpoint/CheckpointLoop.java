@@ -53,7 +53,7 @@ public final class CheckpointLoop implements AutoCloseable {
                 if (retrySeconds > 0) LOG.info("Checkpoints work again");
                 retrySeconds = 0;
                 othersGoOn = true;
-            } catch (IOException | RuntimeException e) {
+            } catch (IOException | RuntimeException | Error e) {
                 if (retrySeconds == 0)
                     LOG.error(
                             "A checkpoint failed. Answered saves are safe in the journal, and it will be tried again.",

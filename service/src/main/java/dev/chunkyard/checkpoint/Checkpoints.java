@@ -146,7 +146,7 @@ public final class Checkpoints {
             for (DirtyWorld dirty : cut.worlds()) {
                 try {
                     writeback.write(dirty, urgent);
-                } catch (IOException | Refusal e) {
+                } catch (IOException | RuntimeException e) {
                     // One that was renamed meanwhile was written for that.
                     if (dirty.world().isRetired()) continue;
                     image.addAllUnwritten(writeback.unwritten(dirty));

@@ -1,7 +1,5 @@
 package dev.chunkyard.region;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.chunkyard.disk.Disk;
 import dev.chunkyard.disk.DiskFile;
 import dev.chunkyard.disk.Volume;
@@ -9,6 +7,7 @@ import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Payload;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -67,7 +66,9 @@ public final class RegionWriter {
             });
             region.switchFile(prepared, verdicts);
         } else {
-            if (requireNonNull(volume.stat(region.path())).shared()) unshare();
+            if (!(volume.stat(region.path()) instanceof Disk.Entry entry))
+                throw new NoSuchFileException(region.path().toString());
+            if (entry.shared()) unshare();
             try (DiskFile file = volume.open(region.path(), Disk.Mode.WRITE)) {
                 writePayloads(file, header, chunks, present, epochSecond);
                 file.sync();

@@ -17,7 +17,6 @@ import dev.chunkyard.feed.Feed;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.log.CommandLog;
 import dev.chunkyard.schedule.Locked;
-import dev.chunkyard.world.Refusal;
 import dev.chunkyard.world.World;
 import dev.chunkyard.world.WorldNotes;
 import dev.chunkyard.writeback.DirtyWorld;
@@ -196,7 +195,7 @@ public final class StateMachine implements CommandLog.Applier {
                 for (DirtyWorld dirty : cut.worlds()) {
                     try {
                         writeback.write(dirty, () -> true);
-                    } catch (IOException | Refusal _) {
+                    } catch (IOException | RuntimeException _) {
                         if (!dirty.world().isRetired()) image.addAllUnwritten(writeback.unwritten(dirty));
                     }
                 }

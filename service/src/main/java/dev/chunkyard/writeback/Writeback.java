@@ -132,8 +132,9 @@ public final class Writeback {
                 if (writtenTurns.merge(world, dirty.turn(), Math::max) == dirty.turn())
                     writeAll(dirty, () -> urgent.getAsBoolean() || world.files().hasQueuedThreads());
                 else backpressure.checkWritten(world);
-            } catch (IOException e) {
-                backpressure.noteFault(world, e);
+            } catch (IOException | RuntimeException | Error e) {
+                // Earlier captures are skipped from now on, and only this tells them that nothing was written.
+                backpressure.noteFault(world, e instanceof IOException fault ? fault : new IOException(e));
                 journal.keepUnwritten(world);
                 throw e;
             }

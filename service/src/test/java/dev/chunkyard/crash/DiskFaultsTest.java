@@ -349,6 +349,32 @@ class DiskFaultsTest {
         assertThat(disk.stat(Workload.DATA.resolve("quarantine"))).isNull();
     }
 
+    @Test
+    void aWorldWhoseFolderIsRemovedStopsNoCheckpoint() throws IOException {
+        for (Step.Maker maker : List.of(Workload.copy("a", "b"), Workload.lamp("a"), Workload.lamp("b")))
+            life.run(next(maker));
+        life.store().volume().deleteTree(Workload.DATA.resolve("worlds/a"));
+        assertThatThrownBy(life.store().checkpoints()::run).hasMessageContaining("could not write world 'a'");
+        assertThat(life.store().log().bytes()).isEqualTo(4096);
+        try (World other = life.store().catalogue().open("b")) {
+            assertThat(other.isDirty()).isFalse();
+        }
+    }
+
+    @Test
+    void aFlushThatEndsInAnErrorCountsAsAFault() throws IOException {
+        life.run(next(Workload.lamp("a")));
+        faults = (call, path) -> {
+            if (call == SimulatedDisk.Call.WRITE && path.startsWith(Workload.DATA.resolve("worlds/a")))
+                throw new OutOfMemoryError("no heap");
+        };
+        try (World world = life.store().catalogue().open("a")) {
+            assertThatThrownBy(() -> life.store().checkpoints().flush(world)).hasMessage("no heap");
+            assertThatThrownBy(() -> life.store().backpressure().checkWritten(world))
+                    .hasMessageContaining("no heap");
+        }
+    }
+
     private void repairAndMatch(SimulatedDisk disk) throws IOException {
         try (Group store = Life.open(disk, Life.SETTINGS);
                 World world = store.catalogue().open("a")) {
