@@ -73,7 +73,7 @@ final class SnapshotFiles {
         volume.syncDirectory(folder(world));
         List<Snapshot> found = new ArrayList<>();
         for (String name : volume.list(folder(world))) {
-            if (name.startsWith(TRASH)) volume.deleteTree(folder(world).resolve(name));
+            if (name.startsWith(TRASH)) empty(folder(world).resolve(name));
             if (!Names.isWorld(name)) continue;
             Path file = folder(world).resolve(name).resolve(WorldNotes.SNAPSHOT_FILE);
             try {
@@ -130,9 +130,19 @@ final class SnapshotFiles {
 
     /** Durably takes a snapshot out of sight, and returns where its files are now. */
     Path discard(Snapshot snapshot) throws IOException {
-        Path trash = folder(snapshot.worldId()).resolve(TRASH + discarded.incrementAndGet());
+        Path trash;
+        do trash = folder(snapshot.worldId()).resolve(TRASH + discarded.incrementAndGet());
+        while (volume.stat(trash) != null);
         volume.rename(folder(snapshot), trash);
         return trash;
+    }
+
+    void empty(Path trash) {
+        try {
+            volume.deleteTree(trash);
+        } catch (IOException e) {
+            LOG.warn("Could not remove {}, which the next start tries again: {}", trash, e.toString());
+        }
     }
 
     /** Removes the place for a world's snapshots, if it holds none. It does no harm if a crash brings it back. */

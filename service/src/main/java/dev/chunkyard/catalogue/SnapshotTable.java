@@ -91,7 +91,7 @@ public final class SnapshotTable {
         boolean last =
                 byWorld.computeIfPresent(world, (_, all) -> all.remove(snapshot) && all.isEmpty() ? null : all) == null;
         if (last) worldNames.remove(world);
-        volume.deleteTree(trash);
+        files.empty(trash);
         if (last) files.removeIfEmpty(world);
     }
 

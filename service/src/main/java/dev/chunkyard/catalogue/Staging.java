@@ -27,7 +27,7 @@ public final class Staging {
         this.folder = folder;
         for (String name : volume.list(folder)) {
             if (name.contains("-")) leftOver.add(new Folder(folder.resolve(name)));
-            else volume.deleteTree(folder.resolve(name));
+            else new Folder(folder.resolve(name)).close();
         }
     }
 
@@ -37,9 +37,12 @@ public final class Staging {
     }
 
     public Folder newFolder() throws IOException {
-        Folder staged = new Folder(folder.resolve(Long.toString(next.incrementAndGet())));
-        volume.createDirectory(staged.path);
-        return staged;
+        Path path;
+        // What could not be removed must not become part of anything.
+        do path = folder.resolve(Long.toString(next.incrementAndGet()));
+        while (volume.stat(path) != null);
+        volume.createDirectory(path);
+        return new Folder(path);
     }
 
     /** Durably sets a folder aside, through a restart, for the command that makes it the world with this id. */
@@ -69,7 +72,7 @@ public final class Staging {
             try {
                 volume.deleteTree(path);
             } catch (IOException e) {
-                LOG.warn("Could not remove {}, which the next start will: {}", path, e.toString());
+                LOG.warn("Could not remove {}, which the next start tries again: {}", path, e.toString());
             }
         }
     }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.chunkyard.catalogue.Snapshot;
 import dev.chunkyard.claim.Claims;
 import dev.chunkyard.disk.SimulatedDisk;
 import dev.chunkyard.format.Box;
@@ -372,6 +373,25 @@ class DiskFaultsTest {
             assertThatThrownBy(() -> life.store().checkpoints().flush(world)).hasMessage("no heap");
             assertThatThrownBy(() -> life.store().backpressure().checkWritten(world))
                     .hasMessageContaining("no heap");
+        }
+    }
+
+    @Test
+    void trashThatCannotBeEmptiedStopsNoStartAndGetsIntoNoWorld() throws IOException {
+        SimulatedDisk disk = Workload.disk();
+        disk.hook((call, path) -> {
+            if (call == SimulatedDisk.Call.NAME && path.toString().matches(".*(/world|/.deleted-1)/region/.*"))
+                throw new IOException("Permission denied");
+        });
+        disk.put(Workload.DATA.resolve("staging/1/world/region/r.0.0.mca"), new byte[1]);
+        for (String name : List.of("b", "c")) {
+            try (Group store = Life.open(disk, Life.SETTINGS);
+                    World world = store.catalogue().open("a")) {
+                store.admin().create(name);
+                assertThat(disk.list(Workload.DATA.resolve("worlds/" + name))).containsExactly("chunkyard.json");
+                store.snapshots().delete(store.snapshots().create(world, "s", Snapshot.Cause.MANUAL));
+                assertThat(store.snapshots().list("a")).isEmpty();
+            }
         }
     }
 
