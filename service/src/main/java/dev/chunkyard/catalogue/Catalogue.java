@@ -214,6 +214,9 @@ public final class Catalogue {
         ids.put(world.id(), List.of(name, world.name()));
         try (var _ = lock(name)) {
             moveAway(world, folderOf(name));
+        } finally {
+            // Otherwise a copy that is given the new name later would pass for this world.
+            if (!world.isRetired()) ids.put(world.id(), List.of(world.name()));
         }
     }
 
@@ -277,8 +280,10 @@ public final class Catalogue {
     private World read(String name) throws IOException {
         Path path = folderOf(name);
         WorldNotes notes = WorldNotes.read(volume, path);
-        if (notes != null && ids.names(notes.id()) instanceof List<String> names && names.indexOf(name) == 0)
-            return keep(new World(volume, regions, path, name, notes));
+        if (notes != null
+                && !(openById.get(notes.id()) instanceof World owner && !owner.isRetired())
+                && ids.names(notes.id()) instanceof List<String> names
+                && names.indexOf(name) == 0) return keep(new World(volume, regions, path, name, notes));
         World world;
         try (var _ = Locked.hold(registering)) {
             if (notes == null) {
