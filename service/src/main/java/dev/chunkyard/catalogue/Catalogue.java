@@ -59,6 +59,9 @@ public final class Catalogue {
     /** Open worlds whose ids the disk has not taken yet. They can be read. */
     private final Set<World> unregistered = ConcurrentHashMap.newKeySet();
 
+    /** Deleted worlds that the journals may still name, and whether each id must stay taken afterwards. */
+    private final Map<UUID, Boolean> deleted = new ConcurrentHashMap<>();
+
     /** Held while what a name stands for changes. Only a folder step takes two. */
     private final Striped<Lock> nameLocks = Striped.lock(256);
 
@@ -220,12 +223,35 @@ public final class Catalogue {
         }
     }
 
-    /** Moves a world into {@code trash}. With {@code keepId}, no copy of its folder will inherit the id. */
+    /** Moves a world into {@code trash}. With {@code keepId}, no copy of its folder will ever inherit the id. */
     @ChangesState
     public void remove(World world, Path trash, boolean keepId) throws IOException {
+        noteDeleted(world.id(), keepId);
         moveAway(world, trash);
-        if (keepId) ids.put(world.id(), List.of());
-        else ids.remove(world.id());
+        ids.put(world.id(), List.of());
+    }
+
+    /** Keeps copies from inheriting an id until {@link #release}: a replay would give them its saves and headers. */
+    public void noteDeleted(UUID id, boolean keepId) {
+        deleted.put(id, keepId);
+    }
+
+    public Set<UUID> deleted() {
+        return Set.copyOf(deleted.keySet());
+    }
+
+    /** Says that the journals no longer name a world that was {@link #deleted}. */
+    public void release(UUID id) {
+        try {
+            // If it is there, the deletion failed.
+            if (nameOf(id) == null) {
+                if (deleted.getOrDefault(id, true)) ids.put(id, List.of());
+                else ids.remove(id);
+            }
+            deleted.remove(id);
+        } catch (IOException | Refusal e) {
+            LOG.warn("Could not put away the id {} of a deleted world: {}", id, e.toString());
+        }
     }
 
     public Path folderOf(String name) {
@@ -316,7 +342,7 @@ public final class Catalogue {
         try {
             return nameOf(id) instanceof String owner
                     ? !fold(owner).equals(fold(name))
-                    : List.of().equals(ids.names(id));
+                    : deleted.containsKey(id) || List.of().equals(ids.names(id));
         } catch (Refusal _) {
             // The owner is there, with damaged notes.
             return true;

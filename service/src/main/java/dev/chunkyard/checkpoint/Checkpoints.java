@@ -1,6 +1,7 @@
 package dev.chunkyard.checkpoint;
 
 import dev.chunkyard.cache.ChunkCache;
+import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.command.StateImage;
 import dev.chunkyard.disk.DiskAction;
 import dev.chunkyard.lighting.Lighting;
@@ -17,6 +18,8 @@ import dev.chunkyard.writeback.Writeback;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import java.io.IOException;
+import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +40,7 @@ public final class Checkpoints {
     private final Writeback writeback;
     private final FileJournal journal;
     private final ImageFile imageFile;
+    private final Catalogue catalogue;
     private final ChunkCache cache;
     private final Lighting lighting;
     private final Backpressure backpressure;
@@ -47,6 +51,7 @@ public final class Checkpoints {
             Writeback writeback,
             FileJournal journal,
             ImageFile imageFile,
+            Catalogue catalogue,
             ChunkCache cache,
             Lighting lighting,
             Backpressure backpressure,
@@ -57,6 +62,7 @@ public final class Checkpoints {
         this.writeback = writeback;
         this.journal = journal;
         this.imageFile = imageFile;
+        this.catalogue = catalogue;
         this.cache = cache;
         this.lighting = lighting;
         this.backpressure = backpressure;
@@ -136,6 +142,7 @@ public final class Checkpoints {
             long start = System.nanoTime();
             lighting.settle();
             writtenIndex = -1;
+            Set<UUID> deleted = catalogue.deleted();
             // In this order, each note that is dropped below is of a command that the image stands for.
             journal.cut();
             log.roll();
@@ -156,6 +163,7 @@ public final class Checkpoints {
             imageFile.write(image.build());
             log.discardThrough(image.getIndex());
             journal.dropOld();
+            deleted.forEach(catalogue::release);
             if (failure == null) writtenIndex = image.getIndex();
             backpressure.noteProgress();
             Histograms.lap(runs, start);

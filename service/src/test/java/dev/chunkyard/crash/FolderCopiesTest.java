@@ -57,6 +57,25 @@ class FolderCopiesTest {
         assertThat(block("b", 2)).isEqualTo(untouched);
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aCopyOfADeletedWorldGetsNeitherItsSavesNorItsHeaders(boolean written) throws IOException {
+        copy(A, B);
+        test.set("a", 2, 5, 1, "diamond_block");
+        if (written) test.store.checkpoints().run();
+        try (World world = test.store.catalogue().open("a")) {
+            test.store.admin().delete(world);
+        }
+        assertThat(block("b", 2)).isEqualTo(untouched);
+        restart();
+        assertThat(block("b", 1)).isEqualTo("minecraft:gold_block");
+        assertThat(block("b", 2)).isEqualTo(untouched);
+
+        test.store.checkpoints().run();
+        assertThat(disk.list(Workload.DATA.resolve("ids")))
+                .containsExactly(String.valueOf(test.store.catalogue().idOf("b")));
+    }
+
     private void restart() throws IOException {
         SimulatedDisk killed = disk.afterKill();
         end();
