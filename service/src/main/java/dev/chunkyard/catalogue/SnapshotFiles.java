@@ -146,8 +146,12 @@ final class SnapshotFiles {
     }
 
     /** Removes the place for a world's snapshots, if it holds none. It does no harm if a crash brings it back. */
-    void removeIfEmpty(UUID world) throws IOException {
-        if (volume.list(folder(world)).stream().allMatch(OWNER_FILE::equals)) volume.deleteTree(folder(world));
+    void removeIfEmpty(UUID world) {
+        try {
+            if (volume.list(folder(world)).stream().allMatch(OWNER_FILE::equals)) volume.deleteTree(folder(world));
+        } catch (IOException e) {
+            LOG.warn("Could not remove {}: {}", folder(world), e.toString());
+        }
     }
 
     private Path folder(UUID world) {

@@ -78,21 +78,28 @@ public final class SnapshotTable {
     public void add(WorldRef world, Snapshot snapshot, Path staged, DiskAction fill) throws IOException {
         files.describe(snapshot, staged);
         fill.run();
-        if (!byWorld.containsKey(world.id())) files.create(world);
-        volume.rename(staged, folder(snapshot));
+        synchronized (this) {
+            if (!byWorld.containsKey(world.id())) files.create(world);
+            volume.rename(staged, folder(snapshot));
+        }
         keep(snapshot);
         worldNames.putIfAbsent(world.id(), world.name());
     }
 
+    /** Takes a snapshot out of sight. The result removes its files, on any thread. */
     @ChangesState
-    public void remove(Snapshot snapshot) throws IOException {
+    public Runnable remove(Snapshot snapshot) throws IOException {
         UUID world = snapshot.worldId();
         Path trash = files.discard(snapshot);
         boolean last =
                 byWorld.computeIfPresent(world, (_, all) -> all.remove(snapshot) && all.isEmpty() ? null : all) == null;
         if (last) worldNames.remove(world);
-        files.empty(trash);
-        if (last) files.removeIfEmpty(world);
+        return () -> {
+            files.empty(trash);
+            synchronized (this) {
+                files.removeIfEmpty(world);
+            }
+        };
     }
 
     /** Notes a world's name beside its snapshots, also after a rename of its folder by hand. */

@@ -4,6 +4,8 @@ import dev.chunkyard.command.FileNote;
 import dev.chunkyard.schedule.Futures;
 import dev.chunkyard.writeback.FileJournal;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.Callable;
@@ -11,6 +13,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -33,6 +36,11 @@ public final class FolderSteps implements AutoCloseable {
     private final ExecutorService thread = Executors.newSingleThreadExecutor(
             Thread.ofVirtual().name("chunkyard-folders").factory());
 
+    private final ExecutorService sweepers = Executors.newVirtualThreadPerTaskExecutor();
+
+    /** What the running step has left to remove. Only {@link #thread} uses it. */
+    private final List<Runnable> trash = new ArrayList<>();
+
     /** For a world that is being made, renamed or deleted, the last such step. */
     private final Map<UUID, CompletableFuture<Boolean>> moves = new ConcurrentHashMap<>();
 
@@ -47,10 +55,11 @@ public final class FolderSteps implements AutoCloseable {
         return index <= endedBeforeStart;
     }
 
-    /** {@code moved} is the world whose folder the step makes or moves, if any. */
+    /** {@code moved} is the world whose folder the step makes or moves, if any. The result waits for its trash too. */
     CompletableFuture<Boolean> submit(long index, @Nullable UUID moved, Step step) {
         CompletableFuture<Boolean> worked = new CompletableFuture<>();
         CompletableFuture<Boolean> ended = new CompletableFuture<>();
+        CompletableFuture<Boolean> swept = new CompletableFuture<>();
         if (moved != null) moves.put(moved, worked);
         last = ended;
         thread.execute(() -> {
@@ -61,6 +70,7 @@ public final class FolderSteps implements AutoCloseable {
                 worked.completeExceptionally(e);
             }
             if (moved != null) moves.remove(moved, worked);
+            sweep(ended, swept);
             try {
                 journal.note(FileNote.newBuilder().setStepEnded(index).build());
                 ended.complete(Futures.await(worked));
@@ -68,7 +78,32 @@ public final class FolderSteps implements AutoCloseable {
                 ended.completeExceptionally(e);
             }
         });
-        return ended;
+        return swept.thenCompose(_ -> ended);
+    }
+
+    /** For a step: removes files that are out of sight already, while later steps and checkpoints go on. */
+    void discard(Runnable removal) {
+        trash.add(removal);
+    }
+
+    private void sweep(CompletableFuture<Boolean> ended, CompletableFuture<Boolean> swept) {
+        List<Runnable> removals = List.copyOf(trash);
+        trash.clear();
+        if (removals.isEmpty()) {
+            swept.complete(true);
+            return;
+        }
+        sweepers.execute(() -> {
+            // The step's note goes first, unless it is waiting for this very room.
+            ended.exceptionally(_ -> false)
+                    .completeOnTimeout(false, 1, TimeUnit.SECONDS)
+                    .join();
+            try {
+                removals.forEach(Runnable::run);
+            } finally {
+                swept.complete(true);
+            }
+        });
     }
 
     /** Takes a turn among the steps, for work that is no command's and changes no world. */
@@ -99,5 +134,6 @@ public final class FolderSteps implements AutoCloseable {
     @Override
     public void close() {
         thread.close();
+        sweepers.close();
     }
 }

@@ -262,7 +262,7 @@ public final class StateMachine implements CommandLog.Applier {
 
     private CompletableFuture<Boolean> changeFolders(long index, Command command) throws IOException {
         if (command.hasDeleteSnapshot())
-            return steps.submit(index, null, () -> folders.deleteSnapshot(command.getDeleteSnapshot()));
+            return steps.submit(index, null, () -> folders.deleteSnapshot(command.getDeleteSnapshot(), steps::discard));
         if (command.hasTakeSnapshot()) {
             TakeSnapshot take = command.getTakeSnapshot();
             return step(
@@ -276,7 +276,7 @@ public final class StateMachine implements CommandLog.Applier {
                     index,
                     command.getDeleteWorld(),
                     command.getDeleteWorld(),
-                    (dirty, _) -> folders.delete(dirty.world()));
+                    (dirty, _) -> folders.delete(dirty.world(), steps::discard));
         if (command.hasRenameWorld()) {
             RenameWorld rename = command.getRenameWorld();
             return step(

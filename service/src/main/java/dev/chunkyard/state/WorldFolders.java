@@ -26,6 +26,7 @@ import java.time.Instant;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** What commands do to the folders of worlds and snapshots. Each takes effect by one rename, and may be run again after a crash. */
@@ -97,10 +98,11 @@ public final class WorldFolders {
         return true;
     }
 
-    boolean delete(World world) throws IOException {
+    boolean delete(World world, Consumer<Runnable> later) throws IOException {
         journal.note(FileNote.newBuilder().setDeleting(Fields.of(world.id())).build());
-        try (Staging.Folder trash = staging.newFolder();
-                var _ = Locked.hold(world.files())) {
+        Staging.Folder trash = staging.newFolder();
+        later.accept(trash::close);
+        try (var _ = Locked.hold(world.files())) {
             moving(
                     world,
                     () -> catalogue.remove(
@@ -130,8 +132,8 @@ public final class WorldFolders {
         return true;
     }
 
-    boolean deleteSnapshot(SnapshotKey key) throws IOException {
-        if (snapshots.find(key) instanceof Snapshot snapshot) snapshots.remove(snapshot);
+    boolean deleteSnapshot(SnapshotKey key, Consumer<Runnable> later) throws IOException {
+        if (snapshots.find(key) instanceof Snapshot snapshot) later.accept(snapshots.remove(snapshot));
         return true;
     }
 

@@ -395,6 +395,43 @@ class DiskFaultsTest {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void emptyingTrashHoldsUpNoOtherWorld(boolean ofSnapshot) throws Exception {
+        life.run(next(Workload.copy("a", "b")));
+        Group store = life.store();
+        Semaphore stalled = new Semaphore(0), resumed = new Semaphore(0);
+        try (World a = store.catalogue().open("a");
+                World b = store.catalogue().open("b");
+                ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
+            Snapshot snapshot = store.snapshots().create(a, "s", Snapshot.Cause.MANUAL);
+            faults = (call, path) -> {
+                if (call != SimulatedDisk.Call.NAME || !path.toString().matches(".*(/world|/.deleted-1)/region/.*"))
+                    return;
+                stalled.release();
+                resumed.acquireUninterruptibly();
+            };
+            Future<?> deletion = threads.submit(() -> {
+                if (ofSnapshot) store.snapshots().delete(snapshot);
+                else store.admin().delete(a);
+                return null;
+            });
+            try {
+                assertThat(stalled.tryAcquire(1, TimeUnit.MINUTES)).isTrue();
+                threads.submit(() -> {
+                            store.checkpoints().run();
+                            return store.snapshots().create(b, "s", Snapshot.Cause.MANUAL);
+                        })
+                        .get(1, TimeUnit.MINUTES);
+                assertThat(deletion).isNotDone();
+            } finally {
+                resumed.release(1000);
+            }
+            deletion.get();
+        }
+        assertThat(life.disk.list(Workload.DATA.resolve("staging"))).isEmpty();
+    }
+
     private void repairAndMatch(SimulatedDisk disk) throws IOException {
         try (Group store = Life.open(disk, Life.SETTINGS);
                 World world = store.catalogue().open("a")) {
