@@ -40,6 +40,7 @@ import dev.chunkyard.state.WorldFolders;
 import dev.chunkyard.transfer.StagingArea;
 import dev.chunkyard.world.Settings;
 import dev.chunkyard.writeback.Backpressure;
+import dev.chunkyard.writeback.Ballast;
 import dev.chunkyard.writeback.FileJournal;
 import dev.chunkyard.writeback.Writeback;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -192,8 +193,9 @@ public record Group(
                 new WorldAdmin(volume, staging, catalogue, proposer, checkpoints, backpressure, environment.newIds());
         var relight = new Relight(
                 loads, cache, lighting, backpressure, catalogue, checkpoints, background, settings.workers());
+        var ballast = new Ballast(volume, data.journal(), log, settings.reserveBytes());
         var snapshots = new Snapshots(
-                snapshotTable, tables.rollbacks(), catalogue, proposer, admin, backpressure, clock, registry);
+                snapshotTable, tables.rollbacks(), catalogue, proposer, admin, backpressure, ballast, clock, registry);
         var rollbacks = new Rollbacks(
                 tables.rollbacks(),
                 catalogue,

@@ -17,6 +17,7 @@ import dev.chunkyard.world.Refusal;
 import dev.chunkyard.world.World;
 import dev.chunkyard.world.WorldRef;
 import dev.chunkyard.writeback.Backpressure;
+import dev.chunkyard.writeback.Ballast;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -65,6 +66,7 @@ public final class Snapshots {
     private final Proposer proposer;
     private final WorldAdmin admin;
     private final Backpressure backpressure;
+    private final Ballast ballast;
     private final InstantSource clock;
 
     public Snapshots(
@@ -74,6 +76,7 @@ public final class Snapshots {
             Proposer proposer,
             WorldAdmin admin,
             Backpressure backpressure,
+            Ballast ballast,
             InstantSource clock,
             MeterRegistry registry) {
         this.table = table;
@@ -82,7 +85,9 @@ public final class Snapshots {
         this.proposer = proposer;
         this.admin = admin;
         this.backpressure = backpressure;
+        this.ballast = ballast;
         this.clock = clock;
+        if (!table.worlds().isEmpty()) ballast.keep();
         failures = Counter.builder("chunkyard.snapshot.failures")
                 .description("Snapshots that could not be taken")
                 .register(registry);
@@ -98,6 +103,7 @@ public final class Snapshots {
         SnapshotKey key = reserve(world, name);
         try {
             backpressure.checkDisk();
+            ballast.keep();
             // Folder steps take turns, so the bulk is written beforehand.
             admin.flush(world);
             proposer.commit(
@@ -198,7 +204,9 @@ public final class Snapshots {
             underWay.add(snapshot.key());
         }
         try {
+            ballast.spendIfFull();
             proposer.commit(Command.newBuilder().setDeleteSnapshot(snapshot.key()));
+            ballast.keep();
         } finally {
             release(snapshot.key());
         }

@@ -432,6 +432,30 @@ class DiskFaultsTest {
         assertThat(life.disk.list(Workload.DATA.resolve("staging"))).isEmpty();
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aSnapshotCanBeDeletedWithNoRoomLeft(boolean killed) throws IOException {
+        var settings = new Settings(1, 64 << 20, 256, Duration.ofDays(1), 1L << 30, 400_000, 1, Duration.ofDays(1));
+        SimulatedDisk disk = Workload.disk(), full;
+        Step save = Workload.lamp("a").make(Workload.START, random);
+        try (Group store = Life.open(disk, settings);
+                World world = store.catalogue().open("a")) {
+            store.snapshots().create(world, "s", Snapshot.Cause.MANUAL);
+            save.action().run(store);
+            full = disk.afterKill();
+        }
+        if (!killed) full = disk.afterKill();
+        full.leaveFree(0);
+        Group store = Life.open(full, settings);
+        try {
+            store.snapshots().delete(store.snapshots().find("a", "s"));
+            assertThat(full.list(Workload.DATA.resolve("snapshots"))).isEmpty();
+            Model.match(store, List.of(save.after()));
+        } finally {
+            Life.abandon(full, store);
+        }
+    }
+
     private void repairAndMatch(SimulatedDisk disk) throws IOException {
         try (Group store = Life.open(disk, Life.SETTINGS);
                 World world = store.catalogue().open("a")) {
