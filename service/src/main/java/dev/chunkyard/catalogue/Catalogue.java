@@ -62,6 +62,9 @@ public final class Catalogue {
     /** Deleted worlds that the journals may still name, and whether each id must stay taken afterwards. */
     private final Map<UUID, Boolean> deleted = new ConcurrentHashMap<>();
 
+    /** Why each world that lacks some of the log may not be opened. */
+    private final Map<UUID, Refusal> closed = new ConcurrentHashMap<>();
+
     /** Held while what a name stands for changes. Only a folder step takes two. */
     private final Striped<Lock> nameLocks = Striped.lock(256);
 
@@ -129,6 +132,10 @@ public final class Catalogue {
 
     /** Borrows the world that has the name now. */
     public World open(String name) throws IOException {
+        return unlessClosed(borrow(name));
+    }
+
+    private World borrow(String name) throws IOException {
         World world = open.get(fold(name));
         if (world != null && world.name().equals(name) && world.tryBorrow()) return world;
         try (var _ = lock(name)) {
@@ -146,8 +153,39 @@ public final class Catalogue {
 
     /** Borrows the world with an id. Null if there is none. */
     public @Nullable World find(UUID id) throws IOException {
+        return findEvenIfClosed(id) instanceof World world ? unlessClosed(world) : null;
+    }
+
+    /** For the state machine, which gives a closed world what it lacks. */
+    public @Nullable World findEvenIfClosed(UUID id) throws IOException {
         if (openById.get(id) instanceof World world && world.tryBorrow()) return world;
-        return nameOf(id) instanceof String name ? open(new WorldRef(name, id)) : null;
+        if (!(nameOf(id) instanceof String name)) return null;
+        World world = borrow(name);
+        if (world.id().equals(id)) return world;
+        world.close();
+        throw World.gone(name);
+    }
+
+    /** Refuses a world to all who ask, until {@link #reopen}. Returns what they are told. */
+    @ChangesState
+    public Refusal keepClosed(UUID id, Exception cause) {
+        var refusal = new Refusal(
+                Refusal.Kind.PRECONDITION,
+                "the world with id " + id + " is closed until its saves can be replayed: "
+                        + (cause instanceof Refusal ? cause.getMessage() : cause));
+        closed.put(id, refusal);
+        return refusal;
+    }
+
+    @ChangesState
+    public void reopen(UUID id) {
+        closed.remove(id);
+    }
+
+    private World unlessClosed(World world) {
+        if (!(closed.get(world.id()) instanceof Refusal refusal)) return world;
+        world.close();
+        throw new Refusal(refusal.kind(), world + " cannot be opened: " + refusal.getMessage());
     }
 
     /** Borrows the very world that {@code ref} was made for. */

@@ -2,6 +2,7 @@ package dev.chunkyard.checkpoint;
 
 import dev.chunkyard.cache.ChunkCache;
 import dev.chunkyard.catalogue.Catalogue;
+import dev.chunkyard.command.FileNote;
 import dev.chunkyard.command.StateImage;
 import dev.chunkyard.disk.DiskAction;
 import dev.chunkyard.lighting.Lighting;
@@ -140,16 +141,19 @@ public final class Checkpoints {
         try (var _ = Locked.hold(running)) {
             log.checkWritable();
             long start = System.nanoTime();
+            Refusal closed = machine.retryClosed();
             lighting.settle();
             writtenIndex = -1;
             Set<UUID> deleted = catalogue.deleted();
             // In this order, each note that is dropped below is of a command that the image stands for.
             journal.cut();
+            FileNote[] owed = machine.owedNotes().toArray(FileNote[]::new);
+            if (owed.length > 0) journal.note(owed);
             log.roll();
             StateMachine.Cut cut = machine.cut();
             cut.steps().join();
             StateImage.Builder image = cut.image().toBuilder();
-            UnwrittenWorldException failure = null;
+            UnwrittenWorldException failure = closed == null ? null : new UnwrittenWorldException(closed);
             for (DirtyWorld dirty : cut.worlds()) {
                 try {
                     writeback.write(dirty, urgent);
@@ -160,7 +164,7 @@ public final class Checkpoints {
                     if (failure == null) failure = new UnwrittenWorldException(dirty.world(), e);
                 }
             }
-            imageFile.write(image.build());
+            imageFile.write(image.addAllUnwritten(cut.owed()).build());
             log.discardThrough(image.getIndex());
             journal.dropOld();
             deleted.forEach(catalogue::release);
@@ -175,6 +179,10 @@ public final class Checkpoints {
     static final class UnwrittenWorldException extends IOException {
         UnwrittenWorldException(World world, Exception cause) {
             super("could not write " + world + ": " + cause, cause);
+        }
+
+        UnwrittenWorldException(Refusal closed) {
+            super(closed.getMessage(), closed);
         }
     }
 }

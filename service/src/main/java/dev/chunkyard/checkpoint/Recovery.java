@@ -25,14 +25,20 @@ public final class Recovery {
     private Recovery() {}
 
     /** Puts back the last noted header of each region. That must be done before any chunk is read. */
-    public static void restoreHeaders(Volume volume, Catalogue catalogue, FileJournal.Found notes) throws IOException {
+    public static void restoreHeaders(
+            Volume volume, Catalogue catalogue, FileJournal.Found notes, StateMachine machine) {
         for (FileNote.Header header : notes.headers()) {
-            if (header.getImage().isEmpty() || !(catalogue.nameOf(Fields.id(header.getWorld())) instanceof String name))
-                continue;
-            Path file = Layout.regionFolder(volume, catalogue.folderOf(name), header.getDimension())
-                    .resolve(new RegionPos(header.getX(), header.getZ()).fileName());
-            RegionWriter.restoreHeader(volume, file, header.getImage().toByteArray());
+            if (header.getImage().isEmpty()) continue;
+            FileNote note = FileNote.newBuilder().setHeader(header).build();
+            machine.recover(header.getWorld(), note, () -> restore(volume, catalogue, header));
         }
+    }
+
+    private static void restore(Volume volume, Catalogue catalogue, FileNote.Header header) throws IOException {
+        if (!(catalogue.nameOf(Fields.id(header.getWorld())) instanceof String name)) return;
+        Path file = Layout.regionFolder(volume, catalogue.folderOf(name), header.getDimension())
+                .resolve(new RegionPos(header.getX(), header.getZ()).fileName());
+        RegionWriter.restoreHeader(volume, file, header.getImage().toByteArray());
     }
 
     /** Applies the commands since the last checkpoint, and returns that checkpoint's index, or -1 if it left a world unwritten. */

@@ -174,11 +174,21 @@ public record Group(
         var image = new ImageFile(volume, data.image());
         for (UUID id : notes.deleted())
             catalogue.noteDeleted(id, !snapshotTable.of(id).isEmpty());
-        Recovery.restoreHeaders(volume, catalogue, notes);
+        Recovery.restoreHeaders(volume, catalogue, notes, machine);
         long writtenIndex = Recovery.replay(image, files, notes, log, machine, staging);
         lighting.start();
         var checkpoints = new Checkpoints(
-                log, machine, writeback, files, image, catalogue, cache, lighting, backpressure, writtenIndex, registry);
+                log,
+                machine,
+                writeback,
+                files,
+                image,
+                catalogue,
+                cache,
+                lighting,
+                backpressure,
+                writtenIndex,
+                registry);
         var loop = new CheckpointLoop(checkpoints, backpressure, settings.checkpointInterval(), registry);
         parts.register(loop::close);
         loop.start();

@@ -13,10 +13,12 @@ import dev.chunkyard.command.RollbackPlan;
 import dev.chunkyard.command.StateImage;
 import dev.chunkyard.command.TakeSnapshot;
 import dev.chunkyard.command.Uuid;
+import dev.chunkyard.disk.DiskAction;
 import dev.chunkyard.feed.Feed;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.log.CommandLog;
 import dev.chunkyard.schedule.Locked;
+import dev.chunkyard.world.Refusal;
 import dev.chunkyard.world.World;
 import dev.chunkyard.world.WorldNotes;
 import dev.chunkyard.writeback.DirtyWorld;
@@ -29,6 +31,7 @@ import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
@@ -44,8 +47,9 @@ public final class StateMachine implements CommandLog.Applier {
      * The state between two commands.
      *
      * @param steps completes once the folders have caught up. Until then {@code worlds} must not be written.
+     * @param owed what closed worlds lack. In an image it goes after all else that is unwritten.
      */
-    public record Cut(StateImage image, List<DirtyWorld> worlds, CompletableFuture<?> steps) {}
+    public record Cut(StateImage image, List<DirtyWorld> worlds, CompletableFuture<?> steps, List<Command> owed) {}
 
     /** The replicated state that lies in no world's folder. */
     public record Tables(ClaimTable claims, AnswerTable answers, RollbackTable rollbacks, BackupTerms backups) {
@@ -85,6 +89,10 @@ public final class StateMachine implements CommandLog.Applier {
     /** Until the end of a replay, the worlds that it is right not to find. */
     private volatile @Nullable Set<UUID> deletedBeforeStart;
 
+    /** The command that is being applied, for a closed world to keep. */
+    private @Nullable Command current;
+
+    private final ClosedWorlds closed;
     private final Tables tables;
     private final Catalogue catalogue;
     private final SaveApplier saves;
@@ -101,6 +109,7 @@ public final class StateMachine implements CommandLog.Applier {
             WorldFolders folders,
             Writeback writeback,
             Feed feed) {
+        this.closed = new ClosedWorlds(catalogue);
         this.tables = tables;
         this.catalogue = catalogue;
         this.saves = saves;
@@ -115,6 +124,25 @@ public final class StateMachine implements CommandLog.Applier {
         listeners.add(listener);
     }
 
+    /** Before the replay: does what a note asks of a world's files. If that fails, the world stays closed until it works. */
+    public void recover(Uuid world, FileNote note, DiskAction work) {
+        closed.runOrKeep(Fields.id(world), new ClosedWorlds.Owed(work, null, note));
+    }
+
+    /** Gives closed worlds what they lack. Returns why one is still closed, if any is. */
+    public @Nullable Refusal retryClosed() {
+        try (var _ = Locked.hold(applying)) {
+            return closed.retry();
+        }
+    }
+
+    /** The notes that closed worlds still need. */
+    public List<FileNote> owedNotes() {
+        try (var _ = Locked.hold(applying)) {
+            return closed.notes();
+        }
+    }
+
     /** Starts from a checkpoint. Until {@link #endReplay}, commands may have been applied before. */
     public void beginReplay(StateImage image, FileJournal.Found notes) throws IOException {
         deletedBeforeStart = notes.deleted();
@@ -123,11 +151,15 @@ public final class StateMachine implements CommandLog.Applier {
             var _ = apply(image.getIndex(), command, null);
         }
         for (FileNote.Lit lit : notes.lit()) {
-            change(lit.getWorld(), world -> {
+            WorldChange distrust = world -> {
                 for (int i = 0; i < lit.getChunksCount(); i += 2)
                     saves.distrust(
                             world.dimension(lit.getDimension()), new ChunkPos(lit.getChunks(i), lit.getChunks(i + 1)));
-            });
+            };
+            recover(
+                    lit.getWorld(),
+                    FileNote.newBuilder().setLit(lit).build(),
+                    () -> changeNow(lit.getWorld(), distrust));
         }
         tables.claims().restore(image);
         tables.answers().restore(image);
@@ -146,6 +178,7 @@ public final class StateMachine implements CommandLog.Applier {
         try (var _ = Locked.hold(applying)) {
             // What an image holds unwritten comes under the image's index, and is no part of the log.
             if (index > appliedIndex) listeners.forEach(listener -> listener.hear(index, command));
+            current = command;
             CompletableFuture<Boolean> result = DONE;
             switch (command.getKindCase()) {
                 case COMMIT_SAVE ->
@@ -179,7 +212,7 @@ public final class StateMachine implements CommandLog.Applier {
                     .putAllBackupTerms(tables.backups().all());
             tables.claims().writeTo(image);
             tables.answers().writeTo(image);
-            return new Cut(image.build(), writeback.captureAll(), steps.idle());
+            return new Cut(image.build(), writeback.captureAll(), steps.idle(), closed.commands());
         }
     }
 
@@ -199,7 +232,7 @@ public final class StateMachine implements CommandLog.Applier {
                         if (!dirty.world().isRetired()) image.addAllUnwritten(writeback.unwritten(dirty));
                     }
                 }
-                return reader.read(image.build());
+                return reader.read(image.addAllUnwritten(cut.owed()).build());
             });
         }
     }
@@ -296,7 +329,16 @@ public final class StateMachine implements CommandLog.Applier {
     /** Hands a step the world as it is now, whatever is applied before the step has its turn. */
     private CompletableFuture<Boolean> step(long index, Uuid id, @Nullable Uuid moved, WorldStep step)
             throws IOException {
-        if (!(borrow(id) instanceof World world)) return CompletableFuture.completedFuture(false);
+        World world;
+        try {
+            steps.awaitMoves(Fields.id(id));
+            world = catalogue.find(Fields.id(id));
+        } catch (IOException | Refusal e) {
+            return steps.submit(index, null, () -> {
+                throw e;
+            });
+        }
+        if (world == null) return CompletableFuture.completedFuture(false);
         DirtyWorld dirty = writeback.capture(world);
         WorldNotes notes = world.notes();
         return steps.submit(index, moved == null ? null : Fields.id(moved), () -> {
@@ -306,19 +348,23 @@ public final class StateMachine implements CommandLog.Applier {
         });
     }
 
-    /** False if there is no such world. */
+    /** False if there is no such world. In a replay, one that cannot take the change is closed, and gets it later. */
     @CanIgnoreReturnValue
     private boolean change(Uuid id, WorldChange change) throws IOException {
-        try (World world = borrow(id)) {
+        if (deletedBeforeStart == null && !closed.has(Fields.id(id))) return changeNow(id, change);
+        AtomicBoolean found = new AtomicBoolean(true);
+        closed.runOrKeep(Fields.id(id), new ClosedWorlds.Owed(() -> found.set(changeNow(id, change)), current, null));
+        return found.get();
+    }
+
+    @CanIgnoreReturnValue
+    private boolean changeNow(Uuid id, WorldChange change) throws IOException {
+        steps.awaitMoves(Fields.id(id));
+        try (World world = catalogue.findEvenIfClosed(Fields.id(id))) {
             if (world == null) return false;
             change.apply(world);
             catalogue.changed(world);
             return true;
         }
-    }
-
-    private @Nullable World borrow(Uuid id) throws IOException {
-        steps.awaitMoves(Fields.id(id));
-        return catalogue.find(Fields.id(id));
     }
 }

@@ -456,6 +456,48 @@ class DiskFaultsTest {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"", "chunkyard.json", "level.dat", "region/r.0.0.mca"})
+    void aWorldThatAStartCannotReadStaysClosedAndGetsItsSavesOnceItIsMended(String part) throws IOException {
+        for (Step.Maker maker : List.of(
+                Workload.copy("a", "b"),
+                Workload.batch("a"),
+                Workload.checkpoint(),
+                Workload.batch("a"),
+                Workload.batch("a"),
+                Workload.batch("b"))) life.run(next(maker));
+        SimulatedDisk disk = life.disk.afterKill();
+        Path region = Workload.DATA.resolve("worlds/a/region/r.0.0.mca");
+        // A torn header, which only its note can bring back.
+        disk.put(
+                region,
+                ByteBuffer.wrap(disk.get(region))
+                        .put(new byte[RegionHeader.BYTES])
+                        .array());
+        for (int start = 0; start < 3; start++) {
+            disk.hook((_, path) -> {
+                if (path.startsWith(Workload.DATA.resolve("worlds/a").resolve(part)))
+                    throw new IOException("Permission denied");
+            });
+            Group store = Life.open(disk, Life.SETTINGS);
+            assertThatThrownBy(() -> store.catalogue().open("a")).hasMessageContaining("Permission denied");
+            store.catalogue().open("b").close();
+            assertThatThrownBy(store.checkpoints()::run).hasMessageContaining("Permission denied");
+            assertThat(store.log().bytes()).isEqualTo(4096);
+            SimulatedDisk crashed = disk.afterPowerLoss(start);
+
+            disk.hook((_, _) -> {});
+            store.checkpoints().run();
+            Model.match(store, List.of(life.model()));
+            store.close();
+            assertThat(disk.stat(Workload.DATA.resolve("quarantine"))).isNull();
+            disk = crashed;
+        }
+        try (Group store = Life.open(disk, Life.SETTINGS)) {
+            Model.match(store, List.of(life.model()));
+        }
+    }
+
     private void repairAndMatch(SimulatedDisk disk) throws IOException {
         try (Group store = Life.open(disk, Life.SETTINGS);
                 World world = store.catalogue().open("a")) {
