@@ -25,8 +25,7 @@ public final class WorldIds {
     }
 
     /** The world's name, and while it is renamed the old one after it. None for a deleted world, and null for an unknown one. */
-    @Nullable
-    List<String> names(UUID id) throws IOException {
+    public @Nullable List<String> names(UUID id) throws IOException {
         byte[] bytes = volume.read(file(id), 4096);
         if (bytes == null) return null;
         List<String> lines = new String(bytes, StandardCharsets.UTF_8).lines().toList();

@@ -2,6 +2,7 @@ package dev.chunkyard.group;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Iterables;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.chunkyard.catalogue.Snapshot;
 import dev.chunkyard.catalogue.SnapshotTable;
@@ -27,19 +28,25 @@ import dev.chunkyard.log.LocalLog;
 import dev.chunkyard.region.RegionPos;
 import dev.chunkyard.schedule.Futures;
 import dev.chunkyard.state.QuarantinedSaves;
+import dev.chunkyard.world.Refusal;
 import dev.chunkyard.world.WorldNotes;
+import dev.chunkyard.world.WorldRef;
 import dev.chunkyard.writeback.FileJournal;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -58,10 +65,15 @@ final class Migration {
     private final List<Command> commands = new ArrayList<>();
     private final List<FileNote> notes = new ArrayList<>();
     private final Map<Long, GrantClaim> claims = new TreeMap<>();
-    private final Map<UUID, String> names = new TreeMap<>();
+    private final Set<WorldRef> worlds = new LinkedHashSet<>();
     private final StateImage.Builder image = StateImage.newBuilder();
 
-    private Migration() {}
+    /** The new ids of the folders that shared another's. */
+    private final Set<UUID> copies;
+
+    private Migration(Set<UUID> copies) {
+        this.copies = copies;
+    }
 
     /** Leaves the group's folders there and durable, also in a data folder that is new or needs nothing. */
     static void run(Volume volume, DataFolder data, WorldIds ids, QuarantinedSaves quarantine, SnapshotTable snapshots)
@@ -73,17 +85,19 @@ final class Migration {
         for (Path folder : List.of(data.commands(), data.fileNotes())) volume.createDirectories(data.root(), folder);
         if (due) {
             try {
-                new Migration().convert(volume, data, ids, snapshots);
+                new Migration(assignIds(volume, data, ids, snapshots)).convert(volume, data, snapshots);
             } catch (FormatException e) {
                 throw new IOException("The journal cannot be replayed: " + e.getMessage(), e);
             }
         }
         if (!segments.contains(MARKER)) Journal.createMarker(volume, data.journals());
+        boolean unfinished = segments.stream().anyMatch(name -> !name.equals(MARKER));
+        if (unfinished) renumberCopies(volume, data, ids);
         for (String name : segments) {
             if (!name.equals(MARKER)) volume.delete(data.journals().resolve(name));
         }
         for (Path file : oldSaves(volume, quarantine)) {
-            Migration one = new Migration();
+            Migration one = new Migration(copies(volume, data));
             one.read(new NbtReader(requireNonNull(volume.read(file, Journal.RECORD_BYTES))));
             quarantine.keep(one.commands.getFirst().getCommitSave());
             volume.delete(file);
@@ -97,10 +111,66 @@ final class Migration {
                 .toList();
     }
 
-    private void convert(Volume volume, DataFolder data, WorldIds ids, SnapshotTable snapshots) throws IOException {
-        names.putAll(snapshots.worlds());
+    /**
+     * A copy of a folder used to keep its id, and records told the two apart by name. The first folder that still has an id
+     * keeps it, snapshots first. Returns the ids of the others.
+     */
+    private static Set<UUID> assignIds(Volume volume, DataFolder data, WorldIds ids, SnapshotTable snapshots)
+            throws IOException {
+        Migration survey = new Migration(Set.of());
+        snapshots.worlds().forEach((id, name) -> survey.worlds.add(new WorldRef(name, id)));
+        Journal.readOld(volume, data.journals(), 1, record -> survey.read(new NbtReader(record)));
+        Set<UUID> taken = new HashSet<>(), copies = new HashSet<>();
+        List<WorldRef> present = new ArrayList<>(), absent = new ArrayList<>();
+        for (WorldRef world : survey.worlds) (mayHaveId(volume, data, world) ? present : absent).add(world);
+        for (WorldRef world : Iterables.concat(present, absent)) {
+            UUID id = world.id();
+            if (!taken.add(id)) {
+                id = idOfCopy(world.name(), id);
+                copies.add(id);
+            }
+            ids.put(id, List.of(world.name()));
+        }
+        return copies;
+    }
+
+    private static boolean mayHaveId(Volume volume, DataFolder data, WorldRef world) {
+        try {
+            return WorldNotes.read(volume, data.worlds().resolve(world.name())) instanceof WorldNotes notes
+                    && notes.id().equals(world.id());
+        } catch (IOException | Refusal _) {
+            return true;
+        }
+    }
+
+    /** The same again after a crash. */
+    private static UUID idOfCopy(String name, UUID shared) {
+        return UUID.nameUUIDFromBytes((shared + "/" + name).getBytes(StandardCharsets.UTF_8));
+    }
+
+    /** All other ids are random, and so of version 4. */
+    private static Set<UUID> copies(Volume volume, DataFolder data) throws IOException {
+        return volume.list(data.ids()).stream()
+                .filter(name -> name.matches(".{14}3.{21}"))
+                .map(UUID::fromString)
+                .collect(Collectors.toSet());
+    }
+
+    /** Only after the marker, since the older release would no longer find their saves. */
+    private static void renumberCopies(Volume volume, DataFolder data, WorldIds ids) throws IOException {
+        for (UUID id : copies(volume, data)) {
+            for (String name : requireNonNull(ids.names(id))) {
+                Path folder = data.worlds().resolve(name);
+                // Notes that have the id already may have been left unsynced by a killed process.
+                if (WorldNotes.read(volume, folder) instanceof WorldNotes old
+                        && (id.equals(old.id()) || id.equals(idOfCopy(name, old.id()))))
+                    new WorldNotes(old.format(), id, old.sky(), old.rollbacks()).write(volume, folder);
+            }
+        }
+    }
+
+    private void convert(Volume volume, DataFolder data, SnapshotTable snapshots) throws IOException {
         Journal.readOld(volume, data.journals(), 1, record -> read(new NbtReader(record)));
-        for (var world : names.entrySet()) ids.put(world.getKey(), List.of(world.getValue()));
         try (CommandLog log = new LocalLog(volume, data.commands(), new CompositeMeterRegistry());
                 Journal files = Journal.open(volume, data.fileNotes(), new CompositeMeterRegistry(), _ -> {})) {
             log.stopWaiting();
@@ -204,10 +274,8 @@ final class Migration {
 
     @CanIgnoreReturnValue
     private GrantClaim claim(NbtReader in) {
-        GrantClaim.Builder claim = GrantClaim.newBuilder()
-                .setToken(in.i64())
-                .setWorldName(in.utf())
-                .setWorld(Fields.of(uuid(in)));
+        GrantClaim.Builder claim = GrantClaim.newBuilder().setToken(in.i64()).setWorldName(in.utf());
+        claim.setWorld(Fields.of(world(claim.getWorldName(), uuid(in))));
         if (in.bool())
             claim.setDimension(in.utf())
                     .setArea(Fields.of(new Box(in.i32(), in.i32(), in.i32(), in.i32(), in.i32(), in.i32())));
@@ -221,10 +289,13 @@ final class Migration {
     }
 
     private UUID world(NbtReader in) {
-        String name = in.utf();
-        UUID id = uuid(in);
-        names.put(id, name);
-        return id;
+        return world(in.utf(), uuid(in));
+    }
+
+    private UUID world(String name, UUID id) {
+        worlds.add(new WorldRef(name, id));
+        UUID own = idOfCopy(name, id);
+        return copies.contains(own) ? own : id;
     }
 
     private static UUID uuid(NbtReader in) {

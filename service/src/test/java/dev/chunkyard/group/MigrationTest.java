@@ -9,6 +9,7 @@ import dev.chunkyard.commit.SaveResult;
 import dev.chunkyard.crash.QuietLog;
 import dev.chunkyard.disk.SimulatedDisk;
 import dev.chunkyard.disk.Volume;
+import dev.chunkyard.format.Cells;
 import dev.chunkyard.format.ChunkDecoder;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Decoded;
@@ -105,6 +106,36 @@ class MigrationTest {
         }
     }
 
+    /** In this fixture b is a copy of a's folder, with its id. Both had saves before and after a checkpoint. */
+    @Test
+    void foldersThatSharedAnIdEachGetTheirOwnSavesWhereverItCrashes() throws IOException {
+        SimulatedDisk disk = fixture("copied-0.1.0.zip");
+        List<SimulatedDisk> crashes = Collections.synchronizedList(new ArrayList<>());
+        disk.hook((call, _) -> {
+            if (call.changesTheDisk()) crashes.addAll(List.of(disk.afterKill(), disk.afterPowerLoss(crashes.size())));
+        });
+        try (var _ = open(disk)) {
+            disk.hook((_, _) -> {});
+        }
+        crashes.add(disk);
+        for (SimulatedDisk crashed : crashes) {
+            try (Group group = open(crashed)) {
+                assertThat(row(group, "a")).containsExactly("stone", "gold_block", "air", "iron_block", "air");
+                assertThat(row(group, "b")).containsExactly("stone", "air", "diamond_block", "air", "sand");
+            }
+            assertThat(crashed.stat(DATA.resolve("quarantine"))).isNull();
+        }
+    }
+
+    private static List<String> row(Group group, String name) throws IOException {
+        try (World world = group.catalogue().open(name)) {
+            Decoded.Finished chunk = load(group, world, 0);
+            return Stream.of(1, 2, 3, 4, 5)
+                    .map(x -> chunk.chunk().block(Cells.block(x, 1, 1)).name().replace("minecraft:", ""))
+                    .toList();
+        }
+    }
+
     private static void assertWhole(Group group, SimulatedDisk disk) throws IOException {
         assertThat(group.catalogue().names()).containsExactly("isle", "w");
         assertThat(disk.stat(DATA.resolve("quarantine"))).isNull();
@@ -154,8 +185,12 @@ class MigrationTest {
     }
 
     private static SimulatedDisk fixture() throws IOException {
+        return fixture("killed-0.1.0.zip");
+    }
+
+    private static SimulatedDisk fixture(String name) throws IOException {
         SimulatedDisk disk = new SimulatedDisk();
-        try (var zip = new ZipInputStream(MigrationTest.class.getResourceAsStream("killed-0.1.0.zip"))) {
+        try (var zip = new ZipInputStream(MigrationTest.class.getResourceAsStream(name))) {
             for (ZipEntry entry; (entry = zip.getNextEntry()) != null; )
                 disk.put(DATA.resolve(entry.getName()), zip.readAllBytes());
         }
