@@ -5,25 +5,27 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.chunkyard.cli.Main;
+import dev.chunkyard.disk.LocalDisk;
 import dev.chunkyard.format.Cells;
 import dev.chunkyard.format.ChunkData;
-import dev.chunkyard.format.ChunkDecoder;
-import dev.chunkyard.format.ChunkEncoder;
 import dev.chunkyard.format.ChunkLight;
 import dev.chunkyard.format.ChunkPos;
-import dev.chunkyard.format.FormatException;
 import dev.chunkyard.format.Nbt;
 import dev.chunkyard.format.Paletted;
-import dev.chunkyard.format.TagFile;
 import dev.chunkyard.format.polar.Polar;
 import dev.chunkyard.format.polar.PolarReader;
 import dev.chunkyard.format.polar.PolarWriter;
+import dev.chunkyard.server.ChunkyardServer;
 import dev.chunkyard.testkit.ReferenceLight;
 import dev.chunkyard.testkit.Terrain;
 import dev.chunkyard.testkit.TestWorlds;
+import dev.chunkyard.world.Settings;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.nio.channels.Channels;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -34,6 +36,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
+import java.util.stream.Stream;
 import net.hollowcube.polar.PolarChunk;
 import net.hollowcube.polar.PolarLoader;
 import net.hollowcube.polar.PolarSection;
@@ -44,20 +47,37 @@ import net.minestom.server.MinecraftServer;
 import net.minestom.server.instance.Chunk;
 import net.minestom.server.instance.InstanceContainer;
 import net.minestom.server.instance.block.Block;
+import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Holds our codec against Polar's own library, both what it reads and what it writes back from stored chunks. */
+/** Holds `chunkyard import` and `chunkyard export` against Polar's own library. */
 class PolarLibraryTest {
+    @TempDir
+    static Path folder;
+
+    private static ChunkyardServer server;
+    private static int worlds;
+
     private final Map<String, Integer> blockIds = new HashMap<>();
     private final Map<String, Integer> biomeIds = new HashMap<>();
 
     @BeforeAll
-    static void startMinestom() {
+    static void start() throws IOException {
         if (MinecraftServer.process() == null) MinecraftServer.init();
+        Settings usual = Settings.defaults();
+        var unpaced = new Settings(
+                2, usual.cacheBytes(), 256, usual.checkpointInterval(), usual.journalBytes(), 0, 1, usual.idleWorld());
+        server = ChunkyardServer.local(new LocalDisk(), folder.resolve("data"), 0, unpaced);
+    }
+
+    @AfterAll
+    static void stop() throws IOException {
+        server.close();
     }
 
     @ParameterizedTest
@@ -75,7 +95,7 @@ class PolarLibraryTest {
     void aRealFailedDownloadIsRefused() throws IOException {
         byte[] file = real("polar-arenas", "deepdark/map.polar");
         assertThatThrownBy(() -> roundTrip(file))
-                .isInstanceOf(FormatException.class)
+                .isInstanceOf(IOException.class)
                 .hasMessageContainingAll("Unauthorized", "failed download");
     }
 
@@ -127,23 +147,17 @@ class PolarLibraryTest {
     }
 
     private PolarWorld roundTrip(byte[] file) throws IOException {
-        var written = new ByteArrayOutputStream();
-        PolarWorld original;
-        try (var reader = PolarReader.open(new ByteArrayInputStream(file));
-                var writer = new PolarWriter(
-                        reader.minSection(), reader.endSection(), TagFile.decode(TagFile.encode(reader.worldTags())))) {
-            original = net.hollowcube.polar.PolarReader.read(file);
+        String world = "map" + ++worlds;
+        Path written = folder.resolve(world + "-back.polar");
+        run("import", Files.write(folder.resolve(world + ".polar"), file).toString(), "--name", world);
+        assertThat(run("export", world, written.toString())).doesNotContain("Left out", "without light");
+        PolarWorld original = net.hollowcube.polar.PolarReader.read(file);
+        try (var reader = PolarReader.open(new ByteArrayInputStream(file))) {
             assertThat(userData(reader.worldTags())).isEqualTo(original.userData());
-            for (ChunkData chunk; (chunk = reader.next()) != null; ) {
+            for (ChunkData chunk; (chunk = reader.next()) != null; )
                 assertRead(original.chunkAt(chunk.pos().x(), chunk.pos().z()), chunk);
-                writer.add(
-                        ChunkDecoder.finished(ChunkEncoder.encodeBare(chunk), chunk.pos(), true)
-                                .chunk(),
-                        null);
-            }
-            assertThat(writer.finish(written)).singleElement().asString().contains("without light");
         }
-        PolarWorld back = net.hollowcube.polar.PolarReader.read(written.toByteArray());
+        PolarWorld back = net.hollowcube.polar.PolarReader.read(Files.readAllBytes(written));
         assertThat(back.version()).isEqualTo(PolarWorld.LATEST_VERSION);
         if (original.version() >= 6) assertThat(back.dataVersion()).isEqualTo(original.dataVersion());
         assertThat(back.minSection()).isEqualTo(original.minSection());
@@ -161,6 +175,14 @@ class PolarLibraryTest {
             assertThat(actual.userData()).isEqualTo(expected.userData());
         }
         return back;
+    }
+
+    private static String run(String... command) throws IOException {
+        StringWriter said = new StringWriter();
+        String[] line = Stream.concat(Stream.of(command), Stream.of("--server", server.address()))
+                .toArray(String[]::new);
+        if (Main.run(new PrintWriter(said), new PrintWriter(said), line) != 0) throw new IOException(said.toString());
+        return said.toString();
     }
 
     private void assertRead(PolarChunk expected, ChunkData chunk) {

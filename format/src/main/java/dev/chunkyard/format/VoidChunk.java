@@ -146,7 +146,10 @@ public record VoidChunk(
     }
 
     private static <T> boolean isAll(Paletted<T> cells, T value) {
-        for (T entry : cells.palette()) if (!entry.equals(value)) return false;
+        // A palette may keep entries that no cell uses any more.
+        for (int cell = cells.palette().size() == 1 ? cells.cells() - 1 : 0; cell < cells.cells(); cell++) {
+            if (!cells.get(cell).equals(value)) return false;
+        }
         return true;
     }
 

@@ -1,30 +1,42 @@
 package dev.chunkyard.admin;
 
+import com.google.common.util.concurrent.Striped;
 import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.catalogue.Snapshot;
 import dev.chunkyard.catalogue.Staging;
 import dev.chunkyard.checkpoint.Checkpoints;
+import dev.chunkyard.command.ChangeFile;
 import dev.chunkyard.command.Command;
 import dev.chunkyard.command.CreateWorld;
 import dev.chunkyard.command.Fields;
 import dev.chunkyard.command.RenameWorld;
+import dev.chunkyard.command.TakeSnapshot;
+import dev.chunkyard.command.TrimRegion;
 import dev.chunkyard.commit.Proposer;
 import dev.chunkyard.disk.Volume;
+import dev.chunkyard.region.RegionPos;
+import dev.chunkyard.schedule.Locked;
 import dev.chunkyard.state.WorldFolders;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
+import dev.chunkyard.world.SideFiles;
 import dev.chunkyard.world.World;
+import dev.chunkyard.world.World.Dimension;
 import dev.chunkyard.writeback.Backpressure;
 import java.io.IOException;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.locks.Lock;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Makes, clones, renames and deletes worlds. Each is one command, so that a crash leaves all or nothing. */
+/** Makes, clones, replaces, renames and deletes worlds, and changes their files. Each is one command, so that a crash leaves all or nothing. */
 public final class WorldAdmin {
     private static final Logger LOG = LoggerFactory.getLogger(WorldAdmin.class);
+
+    /** Held from checking a world's limits until its file is stored. */
+    private final Striped<Lock> fileChanges = Striped.lock(64);
 
     private final Volume volume;
     private final Staging staging;
@@ -82,6 +94,72 @@ public final class WorldAdmin {
         try (var _ = staging.keepFor(Fields.id(command.getCreateWorld().getWorld()), staged)) {
             return proposer.commit(command);
         }
+    }
+
+    /** Gives a world the synced content of a staged folder, after taking the snapshot {@code kept}. */
+    public void replace(World world, Staging.Folder staged, Map<String, Boolean> sky, TakeSnapshot kept)
+            throws IOException {
+        UUID id = newIds.get();
+        try (var _ = staging.keepFor(id, staged)) {
+            replace(
+                    world,
+                    CreateWorld.newBuilder()
+                            .setWorld(Fields.of(id))
+                            .setStaged(true)
+                            .putAllSky(sky),
+                    kept);
+        }
+    }
+
+    /** Likewise with the content of a snapshot, which the caller keeps from being deleted. */
+    public void replace(World world, Snapshot snapshot, TakeSnapshot kept) throws IOException {
+        replace(world, CreateWorld.newBuilder().setSnapshot(snapshot.key()), kept);
+    }
+
+    private void replace(World world, CreateWorld.Builder content, TakeSnapshot kept) throws IOException {
+        content.setReplacing(CreateWorld.Replacing.newBuilder()
+                .setKept(kept)
+                .setReplacedBefore(world.notes().replacedAt()));
+        if (!proposer.commitMove(world, Command.newBuilder().setCreateWorld(content)))
+            throw new Refusal(
+                    Refusal.Kind.PRECONDITION, world + " was not replaced, since a rollback of it has not ended");
+    }
+
+    /** Adds or overwrites a file beside the map. */
+    public void putFile(World world, String name, byte[] content) throws IOException {
+        backpressure.checkDisk();
+        backpressure.awaitMemory(world);
+        try (var _ = Locked.hold(fileChanges.get(world.id()))) {
+            SideFiles.checkRoom(volume, world.folder(), name, content.length);
+            if (!proposer.commit(
+                    world,
+                    Command.newBuilder().setChangeFile(changing(world, name).setContent(Fields.of(content)))))
+                throw World.gone(world.name());
+        }
+    }
+
+    public void deleteFile(World world, String name) throws IOException {
+        if (SideFiles.find(volume, world.folder(), name) != null
+                && proposer.commit(world, Command.newBuilder().setChangeFile(changing(world, name)))) return;
+        world.checkPresent();
+        throw new Refusal(Refusal.Kind.NOT_FOUND, world + " has no file " + Names.quote(name));
+    }
+
+    /** Frees the sectors of a region's void chunks. */
+    public void trim(Dimension dimension, RegionPos region) throws IOException {
+        backpressure.checkDisk();
+        proposer.commit(
+                dimension.world(),
+                Command.newBuilder()
+                        .setTrimRegion(TrimRegion.newBuilder()
+                                .setWorld(Fields.of(dimension.world().id()))
+                                .setDimension(dimension.key())
+                                .setX(region.x())
+                                .setZ(region.z())));
+    }
+
+    private static ChangeFile.Builder changing(World world, String name) {
+        return ChangeFile.newBuilder().setWorld(Fields.of(world.id())).setName(name);
     }
 
     /** Fills a staged folder with hard links to the world's files as they are at one moment, with every answered save. */

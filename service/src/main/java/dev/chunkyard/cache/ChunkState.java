@@ -39,7 +39,7 @@ public final class ChunkState {
     }
 
     public Verdict verdict() {
-        return light == null ? Verdict.UNLIT : new Verdict.Lit(data.version(), light.hash());
+        return Verdict.of(data, light);
     }
 
     /** With an allowance for the encoding. */

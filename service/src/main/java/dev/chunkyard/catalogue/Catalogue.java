@@ -6,6 +6,7 @@ import com.google.common.util.concurrent.Striped;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.chunkyard.cache.ChunkCache;
 import dev.chunkyard.disk.Volume;
+import dev.chunkyard.format.Hashes;
 import dev.chunkyard.region.RegionFolder;
 import dev.chunkyard.region.Regions;
 import dev.chunkyard.schedule.Locked;
@@ -51,6 +52,11 @@ import org.slf4j.LoggerFactory;
 public final class Catalogue {
     private static final Logger LOG = LoggerFactory.getLogger(Catalogue.class);
 
+    /** A world's next content. Once this folder is there the replacement has happened, and a start completes it. */
+    private static final String INCOMING = ".incoming";
+
+    private static final String OUTGOING = ".outgoing";
+
     /** By folded name: on some file systems two spellings are one folder, which must not be opened twice. */
     private final Map<String, World> open = new ConcurrentHashMap<>();
 
@@ -78,6 +84,7 @@ public final class Catalogue {
     private final WorldIds ids;
     private final Regions regions;
     private final ChunkCache cache;
+    private final Views views;
     private final Supplier<UUID> newIds;
 
     public Catalogue(
@@ -86,6 +93,7 @@ public final class Catalogue {
             WorldIds ids,
             Regions regions,
             ChunkCache cache,
+            Views views,
             Supplier<UUID> newIds,
             MeterRegistry registry) {
         this.volume = volume;
@@ -93,6 +101,7 @@ public final class Catalogue {
         this.ids = ids;
         this.regions = regions;
         this.cache = cache;
+        this.views = views;
         this.newIds = newIds;
 
         Gauge.builder("chunkyard.worlds.open", open, Map::size)
@@ -196,9 +205,27 @@ public final class Catalogue {
         throw World.gone(ref.name());
     }
 
+    /** The snapshot of that name under a world's name. Without an id it is the live world's own, or else the newest. */
+    public Snapshot snapshot(String world, @Nullable UUID id, String name) throws IOException {
+        return views.find(world, id, idOf(world), name);
+    }
+
+    /** Borrows a view of that {@link #snapshot}, which must only be read. */
+    public World openSnapshot(String world, @Nullable UUID id, String name) throws IOException {
+        return views.borrow(snapshot(world, id, name), world);
+    }
+
+    /** A view of a scratch folder that holds a world at one moment. */
+    public Views.View view(Staging.Folder linked, World world) {
+        return views.of(linked, world.ref(), world.notes().sky());
+    }
+
     /** A number that stays the same only while the world does, by which shards keep a template. */
     public long revision(World world) {
-        return revisions.get(world.id(), _ -> ThreadLocalRandom.current().nextLong());
+        if (world.shows() instanceof World.Shown shown) return shown.revision();
+        return Hashes.mix(
+                revisions.get(world.id(), _ -> ThreadLocalRandom.current().nextLong()),
+                world.notes().replacedAt());
     }
 
     /** Says that a load may return something else from now on. */
@@ -292,6 +319,48 @@ public final class Catalogue {
         }
     }
 
+    /** Gives a world the synced content of a staged folder. The caller holds the world's files. This retires {@code world}. */
+    @ChangesState
+    public void replace(World world, Path staged, WorldNotes notes) throws IOException {
+        notes.write(volume, staged);
+        try (var _ = lock(world.name())) {
+            volume.rename(staged, folder.resolve(INCOMING));
+            world.retireAsReplaced();
+            forget(List.of(world));
+            try {
+                moveIn(world.name());
+            } catch (IOException e) {
+                // The next start would put the new content over whatever was saved meanwhile.
+                throw volume.stop(e);
+            }
+        }
+        removeOutgoing();
+    }
+
+    /** Completes a replacement that a crash interrupted. That must be done before any world is read. */
+    public void finishReplacement() throws IOException {
+        if (WorldNotes.read(volume, folder.resolve(INCOMING)) instanceof WorldNotes notes
+                && ids.names(notes.id()) instanceof List<String> names
+                && !names.isEmpty()) moveIn(names.getFirst());
+        if (volume.isDirectory(folder.resolve(OUTGOING))) removeOutgoing();
+    }
+
+    private void moveIn(String name) throws IOException {
+        if (exists(name)) {
+            volume.deleteTree(folder.resolve(OUTGOING));
+            volume.rename(folderOf(name), folder.resolve(OUTGOING));
+        }
+        volume.rename(folder.resolve(INCOMING), folderOf(name));
+    }
+
+    private void removeOutgoing() {
+        try {
+            volume.deleteTree(folder.resolve(OUTGOING));
+        } catch (IOException e) {
+            LOG.warn("Could not remove {}, which the next start will: {}", folder.resolve(OUTGOING), e.toString());
+        }
+    }
+
     public Path folderOf(String name) {
         try {
             return folder.resolve(Names.world(name));
@@ -305,6 +374,7 @@ public final class Catalogue {
     /** Drops the worlds that nobody has used for a while and that have nothing to write. */
     public void closeIdle(Duration idle) {
         long since = System.nanoTime() - idle.toNanos();
+        views.closeIdleSince(since);
         forget(open.values().stream()
                 .filter(world -> !unregistered.contains(world) && world.retireIfIdleSince(since))
                 .toList());

@@ -21,7 +21,9 @@ public record Snapshot(UUID worldId, String name, Instant taken, Cause cause, Ma
         /** The only kind that retention removes. */
         SCHEDULED,
         /** Just before a rollback, to undo it with. */
-        ROLLBACK
+        ROLLBACK,
+        /** What a world held until it was replaced. */
+        REPLACE
     }
 
     public static final Comparator<Snapshot> OLDEST_FIRST =

@@ -17,7 +17,8 @@ import picocli.CommandLine.Parameters;
 
 @Command(
         name = "export",
-        description = "Write a world, as it is at one moment, to this machine as plain Anvil. Saves go on meanwhile.")
+        description =
+                "Write a world, as it is at one moment, to this machine as plain Anvil or Polar. Saves go on meanwhile.")
 final class ExportCommand implements Callable<Integer> {
     private enum Layout {
         CLASSIC,
@@ -30,7 +31,7 @@ final class ExportCommand implements Callable<Integer> {
     @Parameters(
             index = "1",
             paramLabel = "DIR",
-            description = "A new or empty folder, or a new file whose name ends in .zip.")
+            description = "A new or empty folder, or a new file whose name ends in .zip or .polar.")
     private Path path = Path.of("");
 
     @Option(names = "--snapshot", paramLabel = "NAME", description = "Export this snapshot of the world.")
@@ -41,6 +42,12 @@ final class ExportCommand implements Callable<Integer> {
             paramLabel = "classic|modern",
             description = "The folders of before Minecraft 26.1, or of since (default: as stored).")
     private @Nullable Layout layout;
+
+    @Option(
+            names = "--dimension",
+            paramLabel = "KEY",
+            description = "For a Polar map, which dimension (default: the overworld).")
+    private String dimension = "";
 
     @Mixin
     private Output output = new Output();
@@ -57,6 +64,10 @@ final class ExportCommand implements Callable<Integer> {
         WorldReport report = WorldReport.getDefaultInstance();
         try (ExportTarget target = new ExportTarget(path, world);
                 Stages stages = new Stages(output)) {
+            if (target.isPolar() ? layout != null : !dimension.isEmpty())
+                throw new Failure(
+                        Exit.USAGE, "--layout is for Anvil, and --dimension for a file whose name ends in .polar");
+            request.setPolar(target.isPolar()).setPolarDimension(dimension);
             long total = 0;
             long received = 0;
             for (var stream = TransferServiceGrpc.newBlockingStub(connection.channel())

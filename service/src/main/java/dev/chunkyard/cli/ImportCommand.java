@@ -4,6 +4,7 @@ import com.google.protobuf.UnsafeByteOperations;
 import dev.chunkyard.config.Values;
 import dev.chunkyard.source.SourceOptions;
 import dev.chunkyard.source.WorldSource;
+import dev.chunkyard.transfer.PolarImport;
 import dev.chunkyard.v1.FilePiece;
 import dev.chunkyard.v1.ImportWorldRequest;
 import dev.chunkyard.v1.ImportWorldResponse;
@@ -26,11 +27,26 @@ import picocli.CommandLine.Parameters;
 
 @Command(name = "import", description = "Send a world from this machine to the server. The source is only read.")
 final class ImportCommand implements Callable<Integer> {
-    @Parameters(paramLabel = "PATH", description = "A world folder, a zip, or a folder of region files.")
+    @Parameters(
+            paramLabel = "PATH",
+            description =
+                    "A world folder, a folder of region files, a Polar map, a folder with one Polar map, or a zip.")
     private Path path = Path.of("");
 
     @Option(names = "--name", required = true, paramLabel = "WORLD", description = "The new world's name.")
     private String name = "";
+
+    @Option(
+            names = "--replace",
+            description =
+                    "If there is such a world, switch it to this content in one step, and keep the old as a snapshot.")
+    private boolean replace;
+
+    @Option(
+            names = "--keep-as",
+            paramLabel = "SNAPSHOT",
+            description = "That snapshot's name (default: before-replace-TIME).")
+    private String keepAs = "";
 
     @Option(names = "--dry-run", description = "Check and report, but make no world.")
     private boolean dryRun;
@@ -41,7 +57,7 @@ final class ImportCommand implements Callable<Integer> {
     @Option(
             names = "--dimension",
             paramLabel = "KEY",
-            description = "The dimension that a lone region folder is (default: the overworld).")
+            description = "The dimension that a lone region folder or a Polar map is (default: the overworld).")
     private @Nullable String dimension;
 
     @Option(
@@ -61,12 +77,18 @@ final class ImportCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, StatusException, InterruptedException {
-        ImportWorldRequest.Start.Builder start =
-                ImportWorldRequest.Start.newBuilder().setName(Names.world(name)).setDryRun(dryRun);
+        ImportWorldRequest.Start.Builder start = ImportWorldRequest.Start.newBuilder()
+                .setName(Names.world(name))
+                .setDryRun(dryRun)
+                .setReplace(replace)
+                .setKeepAs(keepAs);
+        if (!replace && !keepAs.isEmpty()) throw new Failure(Exit.USAGE, "--keep-as needs --replace");
         sky.forEach((key, value) -> start.putSky(Names.dimension(key), bool(value)));
         WorldReport.Builder report = WorldReport.newBuilder();
         try (WorldSource source = WorldSource.open(path, new SourceOptions(folder, dimension, alone));
                 Stages stages = new Stages(output)) {
+            if (source.polar() instanceof PolarImport polar)
+                start.setPolar(polar.path()).setPolarDimension(polar.dimension());
             var call =
                     TransferServiceGrpc.newBlockingV2Stub(connection.channel()).importWorld();
             write(call, ImportWorldRequest.newBuilder().setStart(start.setBytes(source.bytes())));

@@ -32,6 +32,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
             ClaimsCommand.class,
             ImportCommand.class,
             ExportCommand.class,
+            FilesCommand.class,
+            TrimCommand.class,
             SnapshotCommand.class,
             RollbackCommand.class,
             FindCommand.class,

@@ -101,7 +101,7 @@ final class SnapshotCommand {
         }
     }
 
-    @Command(name = "restore", description = "Make a new world of a snapshot.")
+    @Command(name = "restore", description = "Make a new world of a snapshot, or switch a world to it.")
     static final class Restore extends Action {
         @Parameters(index = "0", paramLabel = "WORLD", description = "The world, which may have been deleted.")
         private String world = "";
@@ -115,13 +115,28 @@ final class SnapshotCommand {
                 description = "The new world's name (default: WORLD, if that is free).")
         private @Nullable String name;
 
+        @Option(
+                names = "--replace",
+                description =
+                        "Switch the existing world to the snapshot in one step, and keep what it holds as another.")
+        private boolean replace;
+
         @Override
         public void run() {
             String target = name != null ? name : world;
-            server().restoreSnapshot(RestoreSnapshotRequest.newBuilder()
+            RestoreSnapshotRequest request = RestoreSnapshotRequest.newBuilder()
                     .setSnapshot(named(world, snapshot))
                     .setNewWorld(target)
-                    .build());
+                    .build();
+            if (replace) {
+                String kept = server().replaceWorld(request).getName();
+                output.print(
+                        Map.of("world", target, "kept", kept),
+                        "Switched world " + Names.quote(target) + " to snapshot " + Names.quote(snapshot)
+                                + ". What it held is its snapshot " + Names.quote(kept) + ".");
+                return;
+            }
+            server().restoreSnapshot(request);
             output.print(
                     Map.of("world", target),
                     "Restored snapshot " + Names.quote(snapshot) + " as world " + Names.quote(target) + ".");

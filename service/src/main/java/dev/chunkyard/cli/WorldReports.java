@@ -45,6 +45,7 @@ final class WorldReports {
                                 report.getUnfinished(),
                                 report.getDamaged(),
                                 report.getTooOld()));
+        if (report.getVoidChunks() > 0) line(out, "void", Survey.chunks(report.getVoidChunks()));
         if (report.hasBounds()) {
             BlockBox box = report.getBounds();
             line(

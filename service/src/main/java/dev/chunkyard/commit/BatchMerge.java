@@ -190,6 +190,9 @@ final class BatchMerge {
         }
         ChunkCommit base = stored;
         if (base == null) {
+            // Told that it is missing, the shard would bring back the old content as an origin.
+            if (item.origin() == null && item.rollbacks() < rules.notes().replacedAt())
+                throw new FormatException("the world was replaced by one that lacks this chunk");
             if (item.origin() == null)
                 return Judged.failure(
                         SaveResult.Outcome.MISSING, dimension.describe(item.pos()) + " is not stored", false);

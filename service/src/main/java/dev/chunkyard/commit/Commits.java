@@ -134,7 +134,8 @@ public final class Commits {
                         .setCreateDimension(CreateDimension.newBuilder()
                                 .setWorld(Fields.of(world.id()))
                                 .setDimension(dimension.key())
-                                .setHasSky(hasSky)),
+                                .setHasSky(hasSky)
+                                .setReplacedAt(world.notes().replacedAt())),
                 pending -> !pending.hasChunks(dimension) && !dimension.exists());
     }
 
@@ -248,8 +249,10 @@ public final class Commits {
 
         private Command command(List<ChunkCommit> commits, @Nullable Map<String, Nbt> tags, SaveResult result)
                 throws IOException {
-            CommitSave.Builder save =
-                    CommitSave.newBuilder().setWorld(Fields.of(world.id())).setDimension(dimension.key());
+            CommitSave.Builder save = CommitSave.newBuilder()
+                    .setWorld(Fields.of(world.id()))
+                    .setDimension(dimension.key())
+                    .setReplacedAt(world.notes().replacedAt());
             commits.forEach(commit -> save.addChunks(commit.write()));
             if (tags != null)
                 save.setTagEdit(

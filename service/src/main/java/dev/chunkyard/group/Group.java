@@ -7,6 +7,7 @@ import dev.chunkyard.cache.ChunkCache;
 import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.catalogue.SnapshotTable;
 import dev.chunkyard.catalogue.Staging;
+import dev.chunkyard.catalogue.Views;
 import dev.chunkyard.catalogue.WorldIds;
 import dev.chunkyard.checkpoint.CheckpointLoop;
 import dev.chunkyard.checkpoint.Checkpoints;
@@ -145,7 +146,10 @@ public record Group(
         parts.register(workers::close);
         var background = new Background(workers, settings.dutyCycle(), Pacer.Clock.SYSTEM);
         var cache = new ChunkCache(regions, settings.cacheBytes(), registry);
-        var catalogue = new Catalogue(volume, data.worlds(), ids, regions, cache, environment.newIds(), registry);
+        var views = new Views(volume, staging, snapshotTable, regions, cache, registry);
+        var catalogue =
+                new Catalogue(volume, data.worlds(), ids, regions, cache, views, environment.newIds(), registry);
+        catalogue.finishReplacement();
         var feed = new Feed(registry);
         var lighting = new Lighting(cache, feed, workers, registry);
         parts.register(lighting::stop);

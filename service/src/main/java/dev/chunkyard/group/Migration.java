@@ -164,7 +164,7 @@ final class Migration {
                 // Notes that have the id already may have been left unsynced by a killed process.
                 if (WorldNotes.read(volume, folder) instanceof WorldNotes old
                         && (id.equals(old.id()) || id.equals(idOfCopy(name, old.id()))))
-                    new WorldNotes(old.format(), id, old.sky(), old.rollbacks()).write(volume, folder);
+                    new WorldNotes(old.format(), id, old.sky(), old.rollbacks(), 0).write(volume, folder);
             }
         }
     }

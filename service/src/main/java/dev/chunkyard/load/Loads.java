@@ -7,10 +7,10 @@ import dev.chunkyard.cache.ChunkCache;
 import dev.chunkyard.cache.ChunkState;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.format.Box;
-import dev.chunkyard.format.ChunkDecoder;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Decoded;
 import dev.chunkyard.format.Payload;
+import dev.chunkyard.format.VoidChunk;
 import dev.chunkyard.lighting.Lighting;
 import dev.chunkyard.region.RegionFile;
 import dev.chunkyard.region.RegionPos;
@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -80,8 +81,7 @@ public final class Loads {
                 loaded = new Loaded.Unavailable(e.toString());
             }
             answers.add(loaded);
-            if (loaded instanceof Loaded.Found found
-                    && (bytes += found.payload().bytes().length) > ANSWER_BYTES) break;
+            if (loaded instanceof Loaded.Found found && (bytes += found.bytes()) > ANSWER_BYTES) break;
         }
         dimension.world().checkPresent();
         return answers;
@@ -99,10 +99,7 @@ public final class Loads {
         try (RegionFile region = regions.borrow(dimension.regions(), RegionPos.of(pos))) {
             RegionFile.Stored stored = region.read(pos);
             dimension.world().checkPresent();
-            if (stored.verdict() instanceof Verdict.Unusable(Decoded.Unusable cause)) return cause;
-            return stored.payload() instanceof Payload payload && !(stored.verdict() instanceof Verdict.Absent)
-                    ? ChunkDecoder.decode(payload, pos, dimension.hasSky())
-                    : new Decoded.Absent();
+            return stored.decode(dimension.hasSky());
         }
     }
 
@@ -191,8 +188,7 @@ public final class Loads {
 
     private static Verdict judge(Dimension dimension, ChunkPos pos, RegionFile region, RegionFile.Stored stored) {
         Verdict verdict = stored.verdict();
-        if (verdict == null)
-            verdict = Verdict.of(ChunkDecoder.decode(requireNonNull(stored.payload()), pos, dimension.hasSky()));
+        if (verdict == null) verdict = Verdict.of(stored.decode(dimension.hasSky()));
         if (region.remember(pos, verdict) && verdict instanceof Verdict.Unusable(Decoded.Unusable cause)) {
             LOG.error("The {} {}", dimension.describe(pos), Names.printable(cause.explanation()));
         }
@@ -215,20 +211,20 @@ public final class Loads {
         if (cache.peek(dimension, pos) instanceof CachedChunk chunk) {
             if (chunk.unusable() instanceof Decoded.Unusable cause) return new Loaded.Unusable(cause);
             if (!(chunk.visible() instanceof ChunkState state)) return new Loaded.Absent();
-            return state.light() == null ? null : answer(state.verdict(), state.payload());
+            return state.light() == null ? null : answer(state.verdict(), state::payload);
         }
 
         try (RegionFile region = regions.borrow(dimension.regions(), RegionPos.of(pos))) {
             if (region.verdict(pos) instanceof Verdict.Absent) return new Loaded.Absent();
             RegionFile.Stored stored = region.read(pos);
-            return answer(judge(dimension, pos, region, stored), stored.payload());
+            return answer(judge(dimension, pos, region, stored), () -> requireNonNull(stored.payload()));
         }
     }
 
-    private static @Nullable Loaded answer(Verdict verdict, @Nullable Payload payload) {
+    private static @Nullable Loaded answer(Verdict verdict, Supplier<Payload> payload) {
         return switch (verdict) {
-            case Verdict.Lit(long version, long lightHash) ->
-                new Loaded.Found(requireNonNull(payload), version, lightHash);
+            case Verdict.Lit(long version, long lightHash, VoidChunk asVoid) ->
+                new Loaded.Found(payload, version, lightHash, asVoid);
             case Verdict.Absent _ -> new Loaded.Absent();
             case Verdict.Unusable(Decoded.Unusable cause) -> new Loaded.Unusable(cause);
             case Verdict.Unlit _ -> null;

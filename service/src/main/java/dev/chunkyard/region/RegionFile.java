@@ -4,12 +4,14 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.chunkyard.disk.Disk;
 import dev.chunkyard.disk.DiskFile;
 import dev.chunkyard.disk.Volume;
+import dev.chunkyard.format.ChunkDecoder;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Compression;
 import dev.chunkyard.format.Decoded;
 import dev.chunkyard.format.FormatException;
 import dev.chunkyard.format.Limits;
 import dev.chunkyard.format.Payload;
+import dev.chunkyard.format.VoidChunk;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.NoSuchFileException;
@@ -24,21 +26,48 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One region, lent out by {@link Regions}: close it to give it back. It reads; {@link RegionWriter} writes. The file is
- * opened at the first read, and a missing one is an empty region.
+ * opened at the first read, and a missing one is an empty region. The chunks of its {@link VoidTable} read as any other.
  */
 public final class RegionFile implements AutoCloseable {
     /** The bit of the compression byte that says that the payload lies in a file of its own. */
     static final int EXTERNAL = 128;
 
-    /** A slot's bytes, and what is known of them. Without bytes there is always a verdict. */
+    /** A slot's bytes or its entry in the void table, and what is known of it. With neither there is always a verdict. */
     public record Stored(
-            @Nullable Payload payload, @Nullable Verdict verdict) {}
+            ChunkPos pos,
+            @Nullable Payload bytes,
+            @Nullable VoidChunk entry,
+            @Nullable Verdict verdict) {
+        /** The chunk as Anvil holds it, which for an entry is made now. */
+        public @Nullable Payload payload() {
+            return entry != null ? entry.payload(pos) : bytes;
+        }
+
+        public Decoded decode(boolean hasSky) {
+            if (verdict instanceof Verdict.Unusable(Decoded.Unusable cause)) return cause;
+            if (entry != null) return entry.at(pos, hasSky);
+            return bytes == null || verdict instanceof Verdict.Absent
+                    ? new Decoded.Absent()
+                    : ChunkDecoder.decode(bytes, pos, hasSky);
+        }
+    }
 
     /** What a header switch replaces, all at once. */
     private record Opened(
             @Nullable DiskFile file,
             RegionHeader header,
-            @Nullable String headerDamage) {}
+            @Nullable String headerDamage,
+            VoidTable voids) {
+        /** Why nothing can be said of a slot, if so. */
+        @Nullable
+        String damage(int slot) {
+            return headerDamage != null || header.has(slot) ? headerDamage : voids.damage();
+        }
+
+        boolean has(int slot) {
+            return header.has(slot) || voids.get(slot) != null;
+        }
+    }
 
     private final Consumer<RegionFile> giveBack;
     private final Volume volume;
@@ -87,16 +116,24 @@ public final class RegionFile implements AutoCloseable {
         return open().header();
     }
 
+    public VoidTable voids() throws IOException {
+        return open().voids();
+    }
+
+    public Path voidPath() {
+        return folder.path().resolve(pos.voidFileName());
+    }
+
     /** Why no chunk of the region can be read, if so. */
     public @Nullable String headerDamage() throws IOException {
         return open().headerDamage();
     }
 
-    /** The chunks that the header points to. If it is damaged, that could be any. */
+    /** The chunks that the header and the void table have. If either is damaged, that could be any. */
     public List<ChunkPos> chunks() throws IOException {
         Opened now = open();
         return IntStream.range(0, RegionPos.SLOTS)
-                .filter(slot -> now.headerDamage() != null || now.header().has(slot))
+                .filter(slot -> now.damage(slot) != null || now.has(slot))
                 .mapToObj(pos::chunk)
                 .sorted()
                 .toList();
@@ -106,8 +143,8 @@ public final class RegionFile implements AutoCloseable {
     public @Nullable Verdict verdict(ChunkPos chunk) throws IOException {
         Opened now = open();
         int slot = RegionPos.slot(chunk);
-        if (now.headerDamage() != null) return damaged(now.headerDamage());
-        return now.header().has(slot) ? verdicts.get(slot) : Verdict.ABSENT;
+        if (now.damage(slot) instanceof String damage) return damaged(damage);
+        return now.has(slot) ? verdicts.get(slot) : Verdict.ABSENT;
     }
 
     /**
@@ -128,11 +165,11 @@ public final class RegionFile implements AutoCloseable {
         try (var _ = semaphore.take(RegionSemaphore.Operation.LOAD)) {
             Opened now = open();
             verdict = verdict(chunk);
-            if (now.file() == null
-                    || now.headerDamage() != null
-                    || !now.header().has(slot)) return new Stored(null, verdict);
+            if (now.damage(slot) != null) return new Stored(chunk, null, null, verdict);
+            if (now.file() == null || !now.header().has(slot))
+                return new Stored(chunk, null, now.voids().get(slot), verdict);
             if (now.header().firstSector(slot) < 2)
-                return new Stored(null, damaged("its pointer leads into the header of " + pos.fileName()));
+                return new Stored(chunk, null, null, damaged("its pointer leads into the header of " + pos.fileName()));
             sectors = now.file()
                     .readUpTo(
                             (long) now.header().firstSector(slot) * RegionHeader.SECTOR,
@@ -140,9 +177,9 @@ public final class RegionFile implements AutoCloseable {
             if (sectors.length > 4 && (sectors[4] & EXTERNAL) != 0) external = readExternal(chunk);
         }
         try {
-            return new Stored(unwrap(chunk, sectors, external), verdict);
+            return new Stored(chunk, unwrap(chunk, sectors, external), null, verdict);
         } catch (FormatException e) {
-            return new Stored(null, damaged(e.getMessage() + " in " + pos.fileName()));
+            return new Stored(chunk, null, null, damaged(e.getMessage() + " in " + pos.fileName()));
         }
     }
 
@@ -190,7 +227,16 @@ public final class RegionFile implements AutoCloseable {
         try (var _ = semaphore.take(RegionSemaphore.Operation.CHECKPOINT)) {
             Opened old = open();
             written.forEach((chunk, verdict) -> verdicts.set(RegionPos.slot(chunk), verdict));
-            opened = new Opened(old.file(), header, null);
+            opened = new Opened(old.file(), header, null, old.voids());
+        }
+    }
+
+    /** Points readers at the table that is now in its file. */
+    void switchVoids(VoidTable voids, Map<ChunkPos, Verdict> written) throws IOException {
+        try (var _ = semaphore.take(RegionSemaphore.Operation.CHECKPOINT)) {
+            Opened old = open();
+            written.forEach((chunk, verdict) -> verdicts.set(RegionPos.slot(chunk), verdict));
+            opened = new Opened(old.file(), old.header(), old.headerDamage(), voids);
         }
     }
 
@@ -216,11 +262,12 @@ public final class RegionFile implements AutoCloseable {
     }
 
     private Opened readHeader() throws IOException {
+        VoidTable voids = VoidTable.read(volume, folder.path(), pos);
         DiskFile file;
         try {
             file = volume.open(path(), Disk.Mode.READ);
         } catch (NoSuchFileException _) {
-            return new Opened(null, new RegionHeader(new byte[0]), null);
+            return new Opened(null, new RegionHeader(new byte[0]), null, voids);
         }
         try {
             byte[] start = file.readUpTo(0, RegionHeader.BYTES + 1);
@@ -231,7 +278,8 @@ public final class RegionFile implements AutoCloseable {
             return new Opened(
                     file,
                     header,
-                    lost || cut ? "the header of " + pos.fileName() + (cut ? " is cut short" : " is blank") : null);
+                    lost || cut ? "the header of " + pos.fileName() + (cut ? " is cut short" : " is blank") : null,
+                    voids);
         } catch (IOException e) {
             file.close();
             throw e;

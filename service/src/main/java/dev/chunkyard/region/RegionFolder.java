@@ -3,9 +3,9 @@ package dev.chunkyard.region;
 import dev.chunkyard.disk.Volume;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
+import java.util.SortedSet;
+import java.util.TreeSet;
 
 /**
  * The folder of one dimension's region files. Two of these are never equal, so that a world's successor at the same
@@ -31,12 +31,11 @@ public final class RegionFolder {
 
     /** The regions that have a file, in their natural order. */
     public List<RegionPos> list(Volume volume) throws IOException {
-        List<RegionPos> regions = new ArrayList<>();
+        SortedSet<RegionPos> regions = new TreeSet<>();
         for (String name : volume.list(path)) {
             if (RegionPos.ofFileName(name) instanceof RegionPos region) regions.add(region);
         }
-        Collections.sort(regions);
-        return regions;
+        return List.copyOf(regions);
     }
 
     public Path world() {

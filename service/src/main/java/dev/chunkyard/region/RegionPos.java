@@ -10,12 +10,14 @@ import org.jspecify.annotations.Nullable;
 public record RegionPos(int x, int z) implements Comparable<RegionPos> {
     public static final int SLOTS = 1024;
 
-    private static final Pattern FILE_NAME = Pattern.compile("r\\.(0|-?[1-9]\\d{0,4})\\.(0|-?[1-9]\\d{0,4})\\.mca");
+    private static final Pattern FILE_NAME =
+            Pattern.compile("r\\.(0|-?[1-9]\\d{0,4})\\.(0|-?[1-9]\\d{0,4})\\.(mca|void)");
 
     public static RegionPos of(ChunkPos chunk) {
         return new RegionPos(chunk.x() >> 5, chunk.z() >> 5);
     }
 
+    /** The region that a file belongs to: its Anvil file, or its table of void chunks. */
     public static @Nullable RegionPos ofFileName(String name) {
         Matcher match = FILE_NAME.matcher(name);
         return match.matches()
@@ -43,6 +45,10 @@ public record RegionPos(int x, int z) implements Comparable<RegionPos> {
 
     public String fileName() {
         return "r." + x + "." + z + ".mca";
+    }
+
+    public String voidFileName() {
+        return "r." + x + "." + z + ".void";
     }
 
     @Override

@@ -1,10 +1,14 @@
 package dev.chunkyard.region;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.chunkyard.disk.Disk;
 import dev.chunkyard.disk.DiskFile;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.format.Decoded;
 import dev.chunkyard.format.Payload;
+import dev.chunkyard.format.VoidChunk;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.NoSuchFileException;
@@ -16,15 +20,20 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Writes chunks into a region so that a crash leaves each one old or new: payloads into free sectors, sync, log the
  * header, write it, sync. Sectors that the old header points to stay untouched until the next write. One writer at a
  * time.
+ *
+ * <p>A void chunk that has no sector goes into the {@link VoidTable}. One that has a sector keeps it until the region is
+ * trimmed, since readers take the sector first. An entry is dropped only once its chunk's sector is durable.
  */
 public final class RegionWriter {
-    /** A chunk to store, and what it is. */
-    public record Write(Payload payload, Verdict verdict) {}
+    /** A chunk to store, and what it is. A void one needs no payload. */
+    public record Write(@Nullable Payload payload, Verdict verdict) {}
 
     /** Reads a payload when it is needed. */
     public interface Bytes {
@@ -53,8 +62,42 @@ public final class RegionWriter {
 
     public void write(SortedMap<ChunkPos, Write> chunks, long epochSecond, HeaderLog log) throws IOException {
         if (region.headerDamage() instanceof String damage) throw new IOException(damage + "; run `chunkyard repair`");
-        Map<ChunkPos, Verdict> verdicts = new HashMap<>();
-        chunks.forEach((pos, write) -> verdicts.put(pos, write.verdict()));
+        VoidTable table = region.voids();
+        Map<Integer, VoidChunk> voids = new HashMap<>(table.bySlot());
+        Map<ChunkPos, Verdict> ofVoids = new HashMap<>();
+        Map<ChunkPos, Verdict> ofOthers = new HashMap<>();
+        SortedMap<ChunkPos, Payload> others = new TreeMap<>();
+        for (var chunk : chunks.entrySet()) {
+            ChunkPos pos = chunk.getKey();
+            Write write = chunk.getValue();
+            VoidChunk asVoid = Verdict.asVoid(write.verdict());
+            if (asVoid != null && table.damage() == null && !region.header().has(RegionPos.slot(pos))) {
+                voids.put(RegionPos.slot(pos), asVoid);
+                ofVoids.put(pos, write.verdict());
+            } else {
+                voids.remove(RegionPos.slot(pos));
+                others.put(
+                        pos,
+                        write.payload() != null
+                                ? write.payload()
+                                : requireNonNull(asVoid).payload(pos));
+                ofOthers.put(pos, write.verdict());
+            }
+        }
+        if (!others.isEmpty()) writeSectors(others, ofOthers, epochSecond, log);
+        if (!ofVoids.isEmpty() || voids.size() < table.bySlot().size()) writeVoids(voids, ofVoids);
+    }
+
+    private void writeVoids(Map<Integer, VoidChunk> voids, Map<ChunkPos, Verdict> verdicts) throws IOException {
+        VoidTable table = VoidTable.of(voids);
+        volume.createDirectories(region.folder().world(), folder);
+        volume.replace(region.voidPath(), table.encode(region.pos()));
+        region.switchVoids(table, verdicts);
+    }
+
+    private void writeSectors(
+            SortedMap<ChunkPos, Payload> chunks, Map<ChunkPos, Verdict> verdicts, long epochSecond, HeaderLog log)
+            throws IOException {
         Set<String> present = new HashSet<>(volume.list(folder));
         RegionHeader header = new RegionHeader(region.header().image());
         if (header.isEmpty()) {
@@ -84,31 +127,68 @@ public final class RegionWriter {
         volume.syncDirectory(folder);
         for (var chunk : chunks.entrySet()) {
             String external = RegionPos.externalName(chunk.getKey());
-            if (present.contains(external) && !isLarge(chunk.getValue().payload()))
-                volume.delete(folder.resolve(external));
+            if (present.contains(external) && !isLarge(chunk.getValue())) volume.delete(folder.resolve(external));
         }
     }
 
-    /** Replaces the file by one that holds just these chunks. An empty image is logged first, which voids the earlier ones. */
+    /** Makes the region hold just these chunks. An empty image is logged first, which annuls the earlier ones. */
     public void rebuild(SortedMap<ChunkPos, Source> chunks, long epochSecond, HeaderLog log) throws IOException {
+        SortedMap<ChunkPos, Bytes> others = new TreeMap<>();
+        Map<Integer, VoidChunk> voids = new HashMap<>();
+        Map<ChunkPos, Verdict> verdicts = new HashMap<>();
+        VoidTable old = region.voids();
+        chunks.forEach((pos, source) -> {
+            int slot = RegionPos.slot(pos);
+            VoidChunk entry = old.get(slot);
+            if (entry != null) voids.put(slot, entry);
+            if (entry == null || !entry.equals(Verdict.asVoid(source.verdict()))) others.put(pos, source.bytes());
+            verdicts.put(pos, source.verdict());
+        });
+        replaceFiles(others, voids, verdicts, epochSecond, log);
+    }
+
+    /** Moves the void chunks that have sectors into the table, and shrinks the file. A damaged region stays as it is. */
+    public void trim(long epochSecond, HeaderLog log) throws IOException {
+        if (region.headerDamage() != null || region.voids().damage() != null) return;
+        SortedMap<ChunkPos, Bytes> others = new TreeMap<>();
+        Map<Integer, VoidChunk> voids = new HashMap<>();
+        boolean gains = false;
+        for (ChunkPos pos : region.chunks()) {
+            RegionFile.Stored stored = region.read(pos);
+            // Without a sky no sky light is stored, which reads as open sky here.
+            Decoded decoded = stored.decode(true);
+            if (decoded instanceof Decoded.Damaged) return;
+            if (decoded instanceof Decoded.Finished found
+                    && VoidChunk.of(found.chunk(), found.light()) instanceof VoidChunk entry) {
+                voids.put(RegionPos.slot(pos), entry);
+                gains |= stored.entry() == null;
+            } else {
+                others.put(pos, () -> {
+                    if (region.read(pos).payload() instanceof Payload payload) return payload;
+                    throw new IOException("chunk " + pos + " of " + region.path() + " changed while it was read");
+                });
+            }
+        }
+        if (gains) replaceFiles(others, voids, Map.of(), epochSecond, log);
+    }
+
+    private void replaceFiles(
+            SortedMap<ChunkPos, Bytes> chunks,
+            Map<Integer, VoidChunk> voids,
+            Map<ChunkPos, Verdict> verdicts,
+            long epochSecond,
+            HeaderLog log)
+            throws IOException {
         if (region.headerUnwritten)
             throw new IOException("a checkpoint is failing to write " + region.path() + "; see the server's log");
         Set<String> present = new HashSet<>(volume.list(folder));
+        if (!voids.isEmpty() || present.contains(region.pos().voidFileName())) writeVoids(voids, Map.of());
         RegionHeader header = new RegionHeader(new byte[0]);
-        Map<ChunkPos, Verdict> verdicts = new HashMap<>();
         Path prepared = volume.prepare(region.path(), file -> {
             BitSet used = header.usedSectors();
-            for (var chunk : chunks.entrySet()) {
+            for (var chunk : chunks.entrySet())
                 writePayload(
-                        file,
-                        header,
-                        used,
-                        chunk.getKey(),
-                        chunk.getValue().bytes().read(),
-                        present,
-                        epochSecond);
-                verdicts.put(chunk.getKey(), chunk.getValue().verdict());
-            }
+                        file, header, used, chunk.getKey(), chunk.getValue().read(), present, epochSecond);
             file.writeFully(header.image(), 0);
         });
         log.log(new byte[0]);
@@ -146,13 +226,13 @@ public final class RegionWriter {
     private void writePayloads(
             DiskFile file,
             RegionHeader header,
-            SortedMap<ChunkPos, Write> chunks,
+            SortedMap<ChunkPos, Payload> chunks,
             Set<String> present,
             long epochSecond)
             throws IOException {
         BitSet used = header.usedSectors();
         for (var chunk : chunks.entrySet())
-            writePayload(file, header, used, chunk.getKey(), chunk.getValue().payload(), present, epochSecond);
+            writePayload(file, header, used, chunk.getKey(), chunk.getValue(), present, epochSecond);
     }
 
     private void writePayload(

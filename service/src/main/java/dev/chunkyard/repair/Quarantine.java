@@ -20,10 +20,13 @@ final class Quarantine {
 
     private Quarantine() {}
 
-    /** Durably copies the region's file, and the files of its damaged oversized chunks. Returns their folder. */
+    /** Durably copies the region's files, and those of its damaged oversized chunks. Returns their folder. */
     static Path keep(Volume volume, Path data, Dimension dimension, RegionFile region, List<Damage> damage)
             throws IOException {
-        List<Path> files = new ArrayList<>(List.of(region.path()));
+        List<Path> files = new ArrayList<>();
+        for (Path file : List.of(region.path(), region.voidPath())) {
+            if (volume.stat(file) != null) files.add(file);
+        }
         for (Damage each : damage) {
             if (each.chunk() == null) continue;
             Path external = region.path().resolveSibling(RegionPos.externalName(each.chunk()));

@@ -1,6 +1,5 @@
 package dev.chunkyard.repair;
 
-import dev.chunkyard.format.ChunkDecoder;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.ChunkStamp;
 import dev.chunkyard.format.Decoded;
@@ -37,7 +36,15 @@ record RegionCheck(SortedMap<ChunkPos, Verdict> sound, List<Damage> damage) {
             check.damage.add(new Damage(null, Damage.Kind.HEADER, reason, null));
             return check;
         }
-        for (Slot slot : background.map(region.chunks(), SLICE_CHUNKS, pos -> read(region, pos, hasSky))) {
+        List<ChunkPos> chunks = region.chunks();
+        if (region.voids().damage() instanceof String reason) {
+            check.damage.add(new Damage(null, Damage.Kind.HEADER, reason, null));
+            RegionHeader header = region.header();
+            chunks = chunks.stream()
+                    .filter(pos -> header.has(RegionPos.slot(pos)))
+                    .toList();
+        }
+        for (Slot slot : background.map(chunks, SLICE_CHUNKS, pos -> read(region, pos, hasSky))) {
             if (slot.verdict() != null) check.sound.put(slot.pos(), slot.verdict());
             if (slot.damage() != null) check.damage.add(slot.damage());
         }
@@ -47,8 +54,8 @@ record RegionCheck(SortedMap<ChunkPos, Verdict> sound, List<Damage> damage) {
 
     private static Slot read(RegionFile region, ChunkPos pos, boolean hasSky) throws IOException {
         RegionFile.Stored stored = region.read(pos);
-        Payload payload = stored.payload();
-        Verdict verdict = payload == null ? stored.verdict() : Verdict.of(ChunkDecoder.decode(payload, pos, hasSky));
+        Payload payload = stored.bytes();
+        Verdict verdict = Verdict.of(stored.decode(hasSky));
         if (!(verdict instanceof Verdict.Unusable(Decoded.Damaged(String reason)))) return new Slot(pos, verdict, null);
         Damage.Kind kind = payload == null
                 ? Damage.Kind.POINTER
@@ -64,6 +71,7 @@ record RegionCheck(SortedMap<ChunkPos, Verdict> sound, List<Damage> damage) {
         ChunkPos furthest = null;
         int end = 0;
         for (ChunkPos pos : sound.keySet().stream()
+                .filter(each -> header.has(RegionPos.slot(each)))
                 .sorted(Comparator.comparingInt(each -> header.firstSector(RegionPos.slot(each))))
                 .toList()) {
             int first = header.firstSector(RegionPos.slot(pos));

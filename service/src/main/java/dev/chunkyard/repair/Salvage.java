@@ -2,6 +2,7 @@ package dev.chunkyard.repair;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.chunkyard.disk.Disk;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.format.ChunkDecoder;
 import dev.chunkyard.format.ChunkPos;
@@ -44,8 +45,12 @@ final class Salvage {
     /** The newest intact copy of each chunk, to be read while {@code region} is open. */
     static Map<ChunkPos, RegionWriter.Source> of(Volume volume, RegionFile region, boolean hasSky) throws IOException {
         Salvage salvage = new Salvage(region, hasSky);
-        salvage.searchSectors(requireNonNull(volume.stat(region.path())).size());
+        if (volume.stat(region.path()) instanceof Disk.Entry file) salvage.searchSectors(file.size());
         salvage.searchOwnFiles(Set.copyOf(volume.list(Volume.parent(region.path()))));
+        region.voids().bySlot().forEach((slot, entry) -> {
+            Payload payload = entry.payload(region.pos().chunk(slot));
+            var _ = salvage.consider(payload, () -> payload);
+        });
         return salvage.newest.entrySet().stream()
                 .collect(Collectors.toMap(
                         Map.Entry::getKey, entry -> entry.getValue().source()));

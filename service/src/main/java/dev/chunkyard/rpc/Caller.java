@@ -46,6 +46,17 @@ public record Caller(Shards.Shard shard, Grants grants) {
     public World open(Catalogue catalogue, WorldName name, Scope scope) throws IOException {
         require(scope, name.getName());
         shard.noteUse(Names.world(name.getName()));
+        if (!name.getSnapshot().isEmpty()) {
+            if (scope != Scope.READ)
+                throw new Refusal(
+                        Refusal.Kind.PRECONDITION,
+                        "snapshot " + Names.quote(name.getSnapshot()) + " of world " + Names.quote(name.getName())
+                                + " can only be read");
+            return catalogue.openSnapshot(
+                    name.getName(),
+                    name.getId().isEmpty() ? null : Wire.uuid(name.getId(), "a world's id"),
+                    name.getSnapshot());
+        }
         if (!name.getId().isEmpty())
             return catalogue.open(new WorldRef(name.getName(), Wire.uuid(name.getId(), "a world's id")));
         try {

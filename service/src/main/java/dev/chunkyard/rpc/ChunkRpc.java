@@ -128,7 +128,8 @@ public final class ChunkRpc extends ChunkServiceGrpc.ChunkServiceImplBase {
                         BatchLoadResponse batch = load(
                                 caller,
                                 dimension,
-                                chunks.subList(sent, Math.min(chunks.size(), sent + STREAMED_CHUNKS)));
+                                chunks.subList(sent, Math.min(chunks.size(), sent + STREAMED_CHUNKS)),
+                                request.getCompactVoid());
                         sent += batch.getChunksCount();
                         out.send(batch);
                     }
@@ -198,17 +199,19 @@ public final class ChunkRpc extends ChunkServiceGrpc.ChunkServiceImplBase {
                     world.dimension(name.getDimension()),
                     chunks.stream()
                             .map(chunk -> Wire.pos(chunk.getX(), chunk.getZ()))
-                            .toList());
+                            .toList(),
+                    name.getCompactVoid());
         }
     }
 
-    private BatchLoadResponse load(Caller caller, Dimension dimension, List<ChunkPos> chunks) throws IOException {
+    private BatchLoadResponse load(Caller caller, Dimension dimension, List<ChunkPos> chunks, boolean compactVoid)
+            throws IOException {
         long start = System.nanoTime();
         BatchLoadResponse.Builder response =
                 BatchLoadResponse.newBuilder().setRollbacks(dimension.world().rollbacks());
         List<Loaded> answers = loads.load(caller.account(), dimension, chunks);
         for (int i = 0; i < answers.size(); i++) {
-            LoadedChunk chunk = Wire.loaded(dimension, chunks.get(i), answers.get(i));
+            LoadedChunk chunk = Wire.loaded(dimension, chunks.get(i), answers.get(i), compactVoid);
             requireNonNull(loaded.get(chunk.getOutcome())).increment();
             response.addChunks(chunk);
         }

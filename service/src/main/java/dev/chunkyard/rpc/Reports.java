@@ -60,6 +60,7 @@ final class Reports {
                 .setUnfinished(census.count(Count.UNFINISHED))
                 .setDamaged(census.count(Count.DAMAGED))
                 .setTooOld(census.count(Count.TOO_OLD))
+                .setVoidChunks(census.count(Count.VOID))
                 .setBlockEntities(census.count(Count.BLOCK_ENTITIES))
                 .putAllDataVersions(census.versions())
                 .putAllUnknownBlocks(census.unknownBlocks())

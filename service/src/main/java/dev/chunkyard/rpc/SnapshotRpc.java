@@ -89,6 +89,18 @@ public final class SnapshotRpc extends SnapshotServiceGrpc.SnapshotServiceImplBa
     }
 
     @Override
+    public void replaceWorld(RestoreSnapshotRequest request, StreamObserver<SnapshotInfo> response) {
+        Calls.unary(response, caller -> {
+            SnapshotName source = request.getSnapshot();
+            caller.require(Scope.ADMIN, source.getWorld());
+            try (World world = caller.open(catalogue, named(request.getNewWorld()), Scope.ADMIN)) {
+                Snapshot kept = snapshots.replace(world, snapshots.find(source.getWorld(), source.getName()));
+                return info(new Snapshots.Listed(world.name(), false, kept));
+            }
+        });
+    }
+
+    @Override
     public void rollBack(RollBackRequest request, StreamObserver<RollBackResponse> response) {
         Calls.streaming(response, (caller, out) -> {
             try (World world = caller.open(catalogue, request.getDimension().getWorld(), Scope.ADMIN)) {

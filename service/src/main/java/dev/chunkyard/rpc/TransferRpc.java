@@ -6,10 +6,16 @@ import dev.chunkyard.admin.WorldAdmin;
 import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.catalogue.Snapshot;
 import dev.chunkyard.catalogue.Staging;
+import dev.chunkyard.catalogue.Views;
+import dev.chunkyard.load.Loads;
 import dev.chunkyard.snapshot.Snapshots;
+import dev.chunkyard.survey.ProgressListener;
 import dev.chunkyard.survey.Survey;
 import dev.chunkyard.transfer.Export;
+import dev.chunkyard.transfer.FileSink;
 import dev.chunkyard.transfer.Import;
+import dev.chunkyard.transfer.PolarExport;
+import dev.chunkyard.transfer.PolarImport;
 import dev.chunkyard.transfer.StagingArea;
 import dev.chunkyard.v1.ExportWorldRequest;
 import dev.chunkyard.v1.ExportWorldResponse;
@@ -17,9 +23,11 @@ import dev.chunkyard.v1.FilePiece;
 import dev.chunkyard.v1.ImportWorldRequest;
 import dev.chunkyard.v1.ImportWorldResponse;
 import dev.chunkyard.v1.TransferServiceGrpc;
+import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
 import dev.chunkyard.world.World;
 import io.grpc.stub.StreamObserver;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;
@@ -36,8 +44,16 @@ public final class TransferRpc extends TransferServiceGrpc.TransferServiceImplBa
     private final WorldAdmin admin;
     private final Relight relight;
     private final Snapshots snapshots;
+    private final Loads loads;
 
-    public TransferRpc(StagingArea area, Catalogue catalogue, WorldAdmin admin, Relight relight, Snapshots snapshots) {
+    public TransferRpc(
+            StagingArea area,
+            Catalogue catalogue,
+            WorldAdmin admin,
+            Relight relight,
+            Snapshots snapshots,
+            Loads loads) {
+        this.loads = loads;
         this.area = area;
         this.catalogue = catalogue;
         this.admin = admin;
@@ -54,8 +70,15 @@ public final class TransferRpc extends TransferServiceGrpc.TransferServiceImplBa
     public void exportWorld(ExportWorldRequest request, StreamObserver<ExportWorldResponse> response) {
         Calls.streaming(response, (caller, out) -> {
             caller.require(Scope.ADMIN, request.getWorld().getName());
-            if (!request.getSnapshot().isEmpty()) {
-                Snapshot snapshot = snapshots.find(request.getWorld().getName(), request.getSnapshot());
+            String name = request.getSnapshot().isEmpty() ? request.getWorld().getSnapshot() : request.getSnapshot();
+            if (!name.isEmpty()) {
+                Snapshot snapshot = snapshots.find(request.getWorld().getName(), name);
+                if (request.getPolar()) {
+                    try (World view = catalogue.openSnapshot(request.getWorld().getName(), snapshot.worldId(), name)) {
+                        exportPolar(request, view, out);
+                    }
+                    return;
+                }
                 try (Snapshots.Reading reading = snapshots.read(snapshot)) {
                     export(request, reading.folder(), snapshot.sky(), out);
                 }
@@ -64,7 +87,13 @@ public final class TransferRpc extends TransferServiceGrpc.TransferServiceImplBa
             try (World world = caller.open(catalogue, request.getWorld(), Scope.ADMIN);
                     Staging.Folder staged = area.folders().newFolder()) {
                 admin.link(world, staged);
-                export(request, staged.path(), world.notes().sky(), out);
+                if (!request.getPolar()) {
+                    export(request, staged.path(), world.notes().sky(), out);
+                    return;
+                }
+                try (Views.View view = catalogue.view(staged, world)) {
+                    exportPolar(request, view.world(), out);
+                }
             }
         });
     }
@@ -79,20 +108,50 @@ public final class TransferRpc extends TransferServiceGrpc.TransferServiceImplBa
             case UNRECOGNIZED -> throw new Refusal(Refusal.Kind.INVALID, "this server does not know that layout");
         };
         try (Export export = new Export(area, folder, arrangement)) {
-            Survey survey = export.prepare(
-                    request.getWorld().getName(),
-                    sky,
-                    (stage, done, total) -> out.send(ExportWorldResponse.newBuilder()
-                            .setProgress(Reports.progress(stage, done, total))
-                            .build()));
+            Survey survey = export.prepare(request.getWorld().getName(), sky, progress(out));
             out.send(ExportWorldResponse.newBuilder().setBytes(export.bytes()).build());
-            export.send((path, data) -> out.send(ExportWorldResponse.newBuilder()
-                    .setPiece(FilePiece.newBuilder().setPath(path).setData(Wire.wrap(data)))
-                    .build()));
+            export.send(pieces(out));
             out.send(ExportWorldResponse.newBuilder()
                     .setReport(Reports.world(survey))
                     .build());
         }
+    }
+
+    private void exportPolar(ExportWorldRequest request, World view, Outbox<ExportWorldResponse> out)
+            throws IOException {
+        var file = new ByteArrayOutputStream();
+        Survey survey =
+                new PolarExport(area, loads, relight, view, request.getPolarDimension()).write(file, progress(out));
+        out.send(ExportWorldResponse.newBuilder().setBytes(file.size()).build());
+        pieces(out).whole(PolarExport.PATH, file.toByteArray());
+        out.send(ExportWorldResponse.newBuilder()
+                .setReport(Reports.world(survey))
+                .build());
+    }
+
+    private static ProgressListener progress(Outbox<ExportWorldResponse> out) {
+        return (stage, done, total) -> out.send(ExportWorldResponse.newBuilder()
+                .setProgress(Reports.progress(stage, done, total))
+                .build());
+    }
+
+    private static FileSink pieces(Outbox<ExportWorldResponse> out) {
+        return (path, data) -> out.send(ExportWorldResponse.newBuilder()
+                .setPiece(FilePiece.newBuilder().setPath(path).setData(Wire.wrap(data)))
+                .build());
+    }
+
+    private Import.Request request(ImportWorldRequest.Start start) {
+        String keepAs = start.getKeepAs().isEmpty() ? null : Names.world(start.getKeepAs());
+        return new Import.Request(
+                start.getName(),
+                start.getBytes(),
+                start.getDryRun(),
+                start.getSkyMap(),
+                start.getPolar().isEmpty()
+                        ? null
+                        : new PolarImport(start.getPolar(), Names.dimension(start.getPolarDimension())),
+                start.getReplace() ? (world, staged, sky) -> snapshots.replace(world, staged, sky, keepAs) : null);
     }
 
     /** One import. gRPC calls it one message at a time, and reads the next only when the last is on disk. */
@@ -118,13 +177,7 @@ public final class TransferRpc extends TransferServiceGrpc.TransferServiceImplBa
                     ImportWorldRequest.Start start = request.getStart();
                     world = start.getName();
                     caller.require(Scope.ADMIN, world);
-                    job = new Import(
-                            area,
-                            catalogue,
-                            admin,
-                            relight,
-                            new Import.Request(
-                                    start.getName(), start.getBytes(), start.getDryRun(), start.getSkyMap()));
+                    job = new Import(area, catalogue, admin, relight, request(start));
                 } else if (job != null && request.hasPiece()) {
                     // A token can lose its rights while its stream is open.
                     caller.require(Scope.ADMIN, world);

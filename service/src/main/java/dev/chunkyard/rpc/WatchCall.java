@@ -117,20 +117,21 @@ final class WatchCall implements StreamObserver<WatchRequest> {
                     List<FeedUpdate> news = watch.next();
                     // A token can lose its rights while its stream is open.
                     caller.require(Scope.READ, world.name());
-                    if (!news.isEmpty()) out.send(response(dimension, news));
+                    if (!news.isEmpty()) out.send(response(dimension, news, name.getCompactVoid()));
                 }
             }
         }
         if (ending instanceof Status status && !status.isOk()) throw status.asRuntimeException();
     }
 
-    private WatchResponse response(Dimension dimension, List<FeedUpdate> news) {
+    private WatchResponse response(Dimension dimension, List<FeedUpdate> news, boolean compactVoid) {
         WatchResponse.Builder response = WatchResponse.newBuilder();
         for (FeedUpdate item : news) {
             switch (item) {
                 case FeedUpdate.OfWorld world -> {
                     WatchedWorld.Builder watched = response.getWorldBuilder()
                             .setRollbacks(world.rollbacks())
+                            .setReplacedAt(dimension.world().notes().replacedAt())
                             .setTagsChanged(world.tagsChanged());
                     for (Claims.Held held : world.claims()) {
                         if (held.claim().area() == null
@@ -147,7 +148,7 @@ final class WatchCall implements StreamObserver<WatchRequest> {
                 case FeedUpdate.Light light -> {
                     ChangedLight.Builder changed = update(response, light.pos())
                             .getLightBuilder()
-                            .setLightHash(light.light().hash());
+                            .setLightHash(dimension.world().salted(light.light().hash()));
                     light.skySections()
                             .forEach(y -> changed.addSky(levels(y, light.light().sky(y))));
                     light.blockSections()
@@ -155,7 +156,8 @@ final class WatchCall implements StreamObserver<WatchRequest> {
                                     changed.addBlock(levels(y, light.light().block(y))));
                 }
                 case FeedUpdate.Whole whole ->
-                    update(response, whole.pos()).setWhole(Wire.loaded(dimension, whole.pos(), whole.chunk()));
+                    update(response, whole.pos())
+                            .setWhole(Wire.loaded(dimension, whole.pos(), whole.chunk(), compactVoid));
             }
         }
         return response.build();

@@ -100,16 +100,16 @@ public final class Wire {
                 .build();
     }
 
-    static LoadedChunk loaded(Dimension dimension, ChunkPos pos, Loaded loaded) {
+    static LoadedChunk loaded(Dimension dimension, ChunkPos pos, Loaded loaded, boolean compactVoid) {
         LoadedChunk.Builder chunk = LoadedChunk.newBuilder().setX(pos.x()).setZ(pos.z());
         return (switch (loaded) {
-                    case Loaded.Found(Payload payload, long version, long lightHash) ->
-                        chunk.setOutcome(LoadedChunk.Outcome.FOUND)
-                                .setBytes(ChunkBytes.newBuilder()
-                                        .setCompression(payload.compression().id())
-                                        .setData(wrap(payload.bytes())))
-                                .setVersion(version)
-                                .setLightHash(lightHash);
+                    case Loaded.Found found ->
+                        (compactVoid && found.asVoid() != null
+                                        ? chunk.setVoidChunk(wrap(found.asVoid().encode()))
+                                        : chunk.setBytes(bytes(found.payload())))
+                                .setOutcome(LoadedChunk.Outcome.FOUND)
+                                .setVersion(found.version())
+                                .setLightHash(dimension.world().salted(found.lightHash()));
                     case Loaded.Absent _ -> chunk.setOutcome(LoadedChunk.Outcome.ABSENT);
                     case Loaded.Unusable(Decoded.Unusable cause) ->
                         chunk.setOutcome(
@@ -121,6 +121,13 @@ public final class Wire {
                         chunk.setOutcome(LoadedChunk.Outcome.UNAVAILABLE)
                                 .setProblem(dimension.describe(pos) + " cannot be read: " + cause);
                 })
+                .build();
+    }
+
+    static ChunkBytes bytes(Payload payload) {
+        return ChunkBytes.newBuilder()
+                .setCompression(payload.compression().id())
+                .setData(wrap(payload.bytes()))
                 .build();
     }
 

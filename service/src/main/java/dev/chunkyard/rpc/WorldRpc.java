@@ -5,6 +5,7 @@ import dev.chunkyard.access.Scope;
 import dev.chunkyard.admin.Relight;
 import dev.chunkyard.admin.WorldAdmin;
 import dev.chunkyard.catalogue.Catalogue;
+import dev.chunkyard.catalogue.Snapshot;
 import dev.chunkyard.commit.Commits;
 import dev.chunkyard.format.Box;
 import dev.chunkyard.format.TagFile;
@@ -29,6 +30,7 @@ import java.util.List;
 /** The catalogue of worlds. */
 public final class WorldRpc extends WorldServiceGrpc.WorldServiceImplBase {
     private static final int PAGE = 1000;
+    private static final int PROTOCOL_REVISION = 2;
 
     private final Catalogue catalogue;
     private final WorldAdmin admin;
@@ -49,13 +51,16 @@ public final class WorldRpc extends WorldServiceGrpc.WorldServiceImplBase {
                 Commits.checkGameVersion(request.getDataVersion());
                 WorldInfo.Builder info = WorldInfo.newBuilder()
                         .setRevision(catalogue.revision(world))
-                        .setWorld(WorldName.newBuilder()
-                                .setName(world.name())
-                                .setId(world.ref().id().toString()))
+                        .setProtocolRevision(PROTOCOL_REVISION)
+                        .setReplacedAt(world.notes().replacedAt())
+                        .setWorld(request.getDimension().getWorld().toBuilder()
+                                .setId((world.shows() instanceof World.Shown shown ? shown.world() : world.id())
+                                        .toString()))
                         .addAllDimensions(world.dimensionKeys())
                         .setHasSky(world.dimension(request.getDimension().getDimension())
                                 .hasSky());
                 if (request.getWithTags()) info.setTags(Wire.wrap(TagFile.encode(world.tags())));
+                world.checkPresent();
                 return info.build();
             }
         });
@@ -85,6 +90,12 @@ public final class WorldRpc extends WorldServiceGrpc.WorldServiceImplBase {
             CreateWorldResponse.Builder answer = CreateWorldResponse.newBuilder();
             if (request.getTemplate().isEmpty())
                 return answer.setCreated(admin.create(request.getName())).build();
+            if (!request.getTemplateSnapshot().isEmpty()) {
+                caller.require(Scope.READ, request.getTemplate());
+                Snapshot snapshot = catalogue.snapshot(request.getTemplate(), null, request.getTemplateSnapshot());
+                return answer.setCreated(admin.restore(snapshot, request.getName()))
+                        .build();
+            }
             try (World template = caller.open(
                     catalogue,
                     WorldName.newBuilder().setName(request.getTemplate()).build(),

@@ -13,6 +13,7 @@ import dev.chunkyard.map.Atlas;
 import dev.chunkyard.map.MapReader;
 import dev.chunkyard.rpc.ChunkRpc;
 import dev.chunkyard.rpc.ClaimRpc;
+import dev.chunkyard.rpc.MapRpc;
 import dev.chunkyard.rpc.RepairRpc;
 import dev.chunkyard.rpc.RpcServer;
 import dev.chunkyard.rpc.Shards;
@@ -107,7 +108,14 @@ public final class ChunkyardServer implements Closeable {
                 List.of(
                         new WorldRpc(catalogue, group.admin(), group.commits(), group.relight()),
                         new ClaimRpc(catalogue, group.claims()),
-                        new TransferRpc(group.staging(), catalogue, group.admin(), group.relight(), group.snapshots()),
+                        new TransferRpc(
+                                group.staging(),
+                                catalogue,
+                                group.admin(),
+                                group.relight(),
+                                group.snapshots(),
+                                group.loads()),
+                        new MapRpc(group.volume(), catalogue, group.loads(), group.admin(), group.background()),
                         new SnapshotRpc(catalogue, group.snapshots(), group.rollbacks()),
                         new SurveyRpc(catalogue, group.loads(), group.background()),
                         new RepairRpc(group.volume(), catalogue, group.repairs(), group.background())));

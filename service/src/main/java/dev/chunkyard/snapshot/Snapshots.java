@@ -1,11 +1,14 @@
 package dev.chunkyard.snapshot;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.chunkyard.admin.WorldAdmin;
 import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.catalogue.Snapshot;
 import dev.chunkyard.catalogue.SnapshotTable;
+import dev.chunkyard.catalogue.Staging;
 import dev.chunkyard.command.Command;
 import dev.chunkyard.command.Fields;
 import dev.chunkyard.command.SnapshotKey;
@@ -32,6 +35,7 @@ import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedSet;
@@ -48,6 +52,10 @@ public final class Snapshots {
     /** A snapshot under the name of its world. */
     public record Listed(String world, boolean worldDeleted, Snapshot snapshot) {}
 
+    private interface Replacement {
+        void commit(TakeSnapshot kept) throws IOException;
+    }
+
     private static final DateTimeFormatter STAMP =
             DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH-mm-ss'Z'", Locale.ROOT).withZone(ZoneOffset.UTC);
     private static final Logger LOG = LoggerFactory.getLogger(Snapshots.class);
@@ -60,6 +68,7 @@ public final class Snapshots {
     private final Set<SnapshotKey> underWay = new HashSet<>();
 
     private final Counter failures;
+    private final Counter replacements;
     private final SnapshotTable table;
     private final RollbackTable rollbacks;
     private final Catalogue catalogue;
@@ -91,6 +100,9 @@ public final class Snapshots {
         failures = Counter.builder("chunkyard.snapshot.failures")
                 .description("Snapshots that could not be taken")
                 .register(registry);
+        replacements = Counter.builder("chunkyard.replacements")
+                .description("Times that a world got new content in one step")
+                .register(registry);
         Gauge.builder("chunkyard.snapshots", table, kept -> (double) kept.all().count())
                 .description("Snapshots that are kept")
                 .register(registry);
@@ -119,6 +131,40 @@ public final class Snapshots {
         } catch (IOException e) {
             failures.increment();
             throw e;
+        } finally {
+            release(key);
+        }
+    }
+
+    /** Gives a world the synced content of a staged folder. Returns the snapshot of what it held, which may be given a name. */
+    public Snapshot replace(World world, Staging.Folder staged, Map<String, Boolean> sky, @Nullable String keepAs)
+            throws IOException {
+        return replace(world, keepAs, kept -> admin.replace(world, staged, sky, kept));
+    }
+
+    /** Gives a world the content of a snapshot. Returns the snapshot of what it held. */
+    public Snapshot replace(World world, Snapshot content) throws IOException {
+        try (var _ = read(content)) {
+            return replace(world, null, kept -> admin.replace(world, content, kept));
+        }
+    }
+
+    private Snapshot replace(World world, @Nullable String keepAs, Replacement replacement) throws IOException {
+        SnapshotKey key;
+        synchronized (this) {
+            key = reserve(world, keepAs != null ? keepAs : freeName(world, "before-replace-"));
+        }
+        try {
+            backpressure.checkDisk();
+            admin.flush(world);
+            replacement.commit(TakeSnapshot.newBuilder()
+                    .setSnapshot(key)
+                    .setTakenMillis(clock.millis())
+                    .setCause(TakeSnapshot.Cause.REPLACE)
+                    .build());
+            replacements.increment();
+            LOG.info("Replaced {}, and kept what it held as snapshot {}", world, Names.quote(key.getName()));
+            return requireNonNull(table.find(key));
         } finally {
             release(key);
         }
@@ -185,7 +231,7 @@ public final class Snapshots {
                 throw new Refusal(
                         Refusal.Kind.EXISTS,
                         "there is a world " + Names.quote(name)
-                                + " already; restore under another name, or use `chunkyard rollback`");
+                                + " already; restore under another name, or with --replace");
             }
         }
         LOG.info("Restored snapshot {} as world {}", Names.quote(snapshot.name()), Names.quote(name));

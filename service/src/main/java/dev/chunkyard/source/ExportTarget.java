@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.chunkyard.disk.LocalDisk;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.transfer.FileSink;
+import dev.chunkyard.transfer.PolarExport;
 import dev.chunkyard.transfer.WorldPaths;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
@@ -25,7 +26,7 @@ import java.util.zip.ZipOutputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The folder or zip that an export goes to. It is built under another name and synced first, so that what has the real
+ * The folder, zip or Polar file that an export goes to. It is built under another name and synced first, so that what has the real
  * name is whole. Nothing is ever overwritten.
  */
 public final class ExportTarget implements FileSink, Closeable {
@@ -39,6 +40,7 @@ public final class ExportTarget implements FileSink, Closeable {
     private final boolean inPlace;
 
     private final Path partial;
+    private final boolean polar;
     private final Set<Path> folders = new HashSet<>();
     private @Nullable ZipOutputStream zip;
     private @Nullable FileOutputStream file;
@@ -58,7 +60,10 @@ public final class ExportTarget implements FileSink, Closeable {
         Path parent = inPlace ? target : Volume.parent(target);
         Files.createDirectories(parent);
         partial = parent.resolve("export-" + UUID.randomUUID() + Volume.PARTIAL);
-        if (!inPlace && target.toString().toLowerCase(Locale.ROOT).endsWith(ZIP)) {
+        polar = !inPlace && WorldFinder.isPolar(target.toString());
+        if (polar) {
+            file = new FileOutputStream(partial.toFile());
+        } else if (!inPlace && target.toString().toLowerCase(Locale.ROOT).endsWith(ZIP)) {
             file = new FileOutputStream(partial.toFile());
             zip = new ZipOutputStream(new BufferedOutputStream(file, WorldPaths.PIECE_BYTES));
             // Chunks are compressed already, so only their padding is to be won.
@@ -68,8 +73,15 @@ public final class ExportTarget implements FileSink, Closeable {
         }
     }
 
+    /** Whether it is one Polar file. */
+    public boolean isPolar() {
+        return polar;
+    }
+
     @Override
     public void piece(String path, byte[] data) throws IOException {
+        if (polar && !path.isEmpty() && !path.equals(PolarExport.PATH))
+            throw new Refusal(Refusal.Kind.PRECONDITION, "the server is too old to export Polar maps");
         if (zip != null) {
             if (!path.isEmpty()) {
                 WorldPaths.resolve(partial, path);
@@ -78,7 +90,7 @@ public final class ExportTarget implements FileSink, Closeable {
             zip.write(data);
             return;
         }
-        if (!path.isEmpty()) {
+        if (!polar && !path.isEmpty()) {
             endFile();
             Path next = WorldPaths.resolve(partial, path);
             Files.createDirectories(Volume.parent(next));

@@ -8,9 +8,11 @@ import dev.chunkyard.transfer.WorldPaths;
 import dev.chunkyard.world.Layout;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
+import dev.chunkyard.world.SideFiles;
 import dev.chunkyard.world.WorldNotes;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
@@ -25,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 /** Finds the one world among the files of a folder or a zip. A folder is named by its prefix: empty, or ending in a slash. */
 final class WorldFinder {
     static final String OTHER_LOADER =
-            "Polar and Slime worlds are copied in by a shard that has their loader; see copyFrom in docs/client.md";
+            "Slime worlds are copied in by a shard that has their loader; see copyFrom in docs/client.md";
 
     /** The folders that Bukkit puts beside a world's own, by what they add to its name, and their dimensions. */
     static final Map<String, String> BUKKIT = new TreeMap<>(Map.of("_nether", Names.NETHER, "_the_end", Names.END));
@@ -39,6 +41,7 @@ final class WorldFinder {
     private final SourceOptions options;
     private final List<String> notes;
     private final SortedSet<String> regionFolders = new TreeSet<>();
+    private @Nullable String polar;
 
     WorldFinder(SortedMap<String, SourceFile> tree, SourceOptions options, List<String> notes) {
         this.tree = tree;
@@ -58,6 +61,8 @@ final class WorldFinder {
             if (dimension.matches()) worlds.add(dimension.group(1));
         }
         worlds.addAll(holding(WorldPaths.MANIFEST));
+        List<String> maps = tree.keySet().stream().filter(WorldFinder::isPolar).toList();
+        if (worlds.isEmpty() && regionFolders.isEmpty() && !maps.isEmpty()) return besidePolar(maps);
         if (worlds.isEmpty() && regionFolders.isEmpty() && whyUnusable() == null)
             worlds.addAll(holding(WorldPaths.LEVEL));
         SortedMap<String, SourceFile> files;
@@ -85,6 +90,35 @@ final class WorldFinder {
         return options.dimension() instanceof String dimension ? movedTo(key(dimension), files) : files;
     }
 
+    /** The path of the file that is a Polar map, if {@link #find} found one. */
+    @Nullable
+    String polar() {
+        return polar;
+    }
+
+    static boolean isPolar(String path) {
+        return path.toLowerCase(Locale.ROOT).endsWith(".polar");
+    }
+
+    private SortedMap<String, SourceFile> besidePolar(List<String> maps) {
+        String folder = choose(maps.stream()
+                .map(path -> path.substring(0, path.lastIndexOf('/') + 1))
+                .distinct()
+                .toList());
+        SortedMap<String, SourceFile> files = under(folder);
+        List<String> own = files.keySet().stream()
+                .filter(path -> isPolar(path) && !path.contains("/"))
+                .toList();
+        if (own.size() > 1) {
+            throw NotImported.because("there are " + own.size() + " Polar maps in one folder, such as "
+                    + Names.quote(own.getFirst()) + "; import each by its own path");
+        }
+        polar = own.getFirst();
+        files.keySet().removeIf(path -> !own.contains(path) && (isPolar(path) || !SideFiles.isName(path)));
+        noteLeftOut(files);
+        return files;
+    }
+
     private List<String> holding(String name) {
         return tree.keySet().stream()
                 .filter(path -> ("/" + path).endsWith("/" + name))
@@ -93,7 +127,7 @@ final class WorldFinder {
     }
 
     /** A new dimension needs its namespace, so that a slip such as {@code nether} does not make one. */
-    private static String key(String dimension) {
+    static String key(String dimension) {
         String key = Names.dimension(dimension);
         if (dimension.contains(":") || Layout.CLASSIC.containsKey(key)) return key;
         throw new Refusal(
@@ -170,7 +204,8 @@ final class WorldFinder {
     private SortedMap<String, SourceFile> loose(String folder) {
         SortedMap<String, SourceFile> files = new TreeMap<>();
         under(folder).forEach((path, file) -> {
-            if (!path.contains("/") && (path.endsWith(".mca") || path.endsWith(".mcc")))
+            if (!path.contains("/")
+                    && (RegionPos.ofFileName(path) != null || path.endsWith(".mca") || path.endsWith(".mcc")))
                 files.put("region/" + path, file);
         });
         return files;
@@ -206,7 +241,7 @@ final class WorldFinder {
             return "this is a McRegion world, from before Minecraft 1.2; open a copy in Minecraft 1.12, then "
                     + Survey.UPGRADE;
         if (has(".linear")) return "its regions are in the Linear format; convert them back to .mca first";
-        if (has(".polar") || has(".slime")) return OTHER_LOADER;
+        if (has(".slime")) return OTHER_LOADER;
         if (has(".zip")) return "there are no region files, but there is a zip; import that";
         return null;
     }

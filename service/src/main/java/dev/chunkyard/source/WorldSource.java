@@ -3,6 +3,7 @@ package dev.chunkyard.source;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.transfer.FileSink;
 import dev.chunkyard.transfer.NotImported;
+import dev.chunkyard.transfer.PolarImport;
 import dev.chunkyard.transfer.WorldPaths;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
@@ -15,20 +16,29 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.zip.ZipException;
 import java.util.zip.ZipFile;
 import org.jspecify.annotations.Nullable;
 
-/** The world in a folder or a zip, as the files that the server should get. It only reads. */
+/** The world in a folder, a zip or a Polar file, as the files that the server should get. It only reads. */
 public final class WorldSource implements Closeable {
     private final SortedMap<String, SourceFile> files;
     private final List<String> notes;
     private final @Nullable ZipFile zip;
 
-    private WorldSource(SortedMap<String, SourceFile> files, List<String> notes, @Nullable ZipFile zip) {
-        this.files = files;
+    private final @Nullable PolarImport polar;
+
+    private WorldSource(
+            SortedMap<String, SourceFile> tree, SourceOptions options, List<String> notes, @Nullable ZipFile zip) {
+        WorldFinder finder = new WorldFinder(tree, options, notes);
+        files = finder.find();
+        polar = finder.polar() instanceof String path
+                ? new PolarImport(
+                        path, options.dimension() instanceof String key ? WorldFinder.key(key) : Names.OVERWORLD)
+                : null;
         this.notes = notes;
         this.zip = zip;
     }
@@ -38,7 +48,19 @@ public final class WorldSource implements Closeable {
         if (!Files.exists(path))
             throw new Refusal(Refusal.Kind.NOT_FOUND, "there is no file or folder " + Names.quote(path.toString()));
         if (path.endsWith("level.dat")) path = Volume.parent(path);
-        return Files.isDirectory(path) ? ofFolder(path, options) : ofZip(path, options);
+        if (Files.isDirectory(path)) return ofFolder(path, options);
+        return WorldFinder.isPolar(path.toString()) ? ofPolar(path, options) : ofZip(path, options);
+    }
+
+    private static WorldSource ofPolar(Path file, SourceOptions options) throws IOException {
+        var only = new SourceFile(Files.size(file), () -> Files.newInputStream(file));
+        return new WorldSource(
+                new TreeMap<>(Map.of(String.valueOf(file.getFileName()), only)), options, new ArrayList<>(), null);
+    }
+
+    /** The file that is a Polar map, if the world is one. */
+    public @Nullable PolarImport polar() {
+        return polar;
     }
 
     private static WorldSource ofFolder(Path folder, SourceOptions options) throws IOException {
@@ -51,7 +73,7 @@ public final class WorldSource implements Closeable {
             if (!options.alone() && Files.isDirectory(beside))
                 Trees.addFolder(beside, name + suffix + "/", tree, notes);
         }
-        return new WorldSource(new WorldFinder(tree, options, notes).find(), notes, null);
+        return new WorldSource(tree, options, notes, null);
     }
 
     private static WorldSource ofZip(Path file, SourceOptions options) throws IOException {
@@ -65,7 +87,7 @@ public final class WorldSource implements Closeable {
             SortedMap<String, SourceFile> tree = new TreeMap<>();
             List<String> notes = new ArrayList<>();
             Trees.addZip(zip, Files.size(file), tree);
-            return new WorldSource(new WorldFinder(tree, options, notes).find(), notes, zip);
+            return new WorldSource(tree, options, notes, zip);
         } catch (IOException | RuntimeException e) {
             zip.close();
             throw e;
@@ -73,7 +95,7 @@ public final class WorldSource implements Closeable {
     }
 
     private static String whyNoZip(String name, ZipException cause) {
-        if (name.endsWith(".polar") || name.endsWith(".slime")) return WorldFinder.OTHER_LOADER;
+        if (name.endsWith(".slime")) return WorldFinder.OTHER_LOADER;
         if (name.endsWith(".mca")) return "this is one region file; import the folder that holds it";
         if (name.endsWith(".zip")) return "the zip is cut short, damaged or encrypted (" + cause.getMessage() + ")";
         return "it is neither a folder nor a zip; if it is another kind of archive, unpack it first";

@@ -2,6 +2,7 @@ package dev.chunkyard.state;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.chunkyard.catalogue.Catalogue;
+import dev.chunkyard.command.ChangeFile;
 import dev.chunkyard.command.Command;
 import dev.chunkyard.command.CommitSave;
 import dev.chunkyard.command.CreateDimension;
@@ -12,6 +13,7 @@ import dev.chunkyard.command.RenameWorld;
 import dev.chunkyard.command.RollbackPlan;
 import dev.chunkyard.command.StateImage;
 import dev.chunkyard.command.TakeSnapshot;
+import dev.chunkyard.command.TrimRegion;
 import dev.chunkyard.command.Uuid;
 import dev.chunkyard.disk.DiskAction;
 import dev.chunkyard.feed.Feed;
@@ -190,8 +192,13 @@ public final class StateMachine implements CommandLog.Applier {
                 case BEGIN_ROLLBACK -> tables.rollbacks().add(command.getBeginRollback());
                 case END_ROLLBACK -> endRollback(command.getEndRollback());
                 case BEGIN_BACKUP_TERM -> tables.backups().add(index, command.getBeginBackupTerm());
-                case CREATE_WORLD, RENAME_WORLD, DELETE_WORLD, TAKE_SNAPSHOT, DELETE_SNAPSHOT ->
-                    result = steps.hasEnded(index) ? DONE : changeFolders(index, command);
+                case CREATE_WORLD,
+                        RENAME_WORLD,
+                        DELETE_WORLD,
+                        TAKE_SNAPSHOT,
+                        DELETE_SNAPSHOT,
+                        CHANGE_FILE,
+                        TRIM_REGION -> result = steps.hasEnded(index) ? DONE : changeFolders(index, command);
                 case KIND_NOT_SET -> throw new IOException("command " + index + " in the log needs a newer Chunkyard");
             }
             appliedIndex = index;
@@ -259,7 +266,11 @@ public final class StateMachine implements CommandLog.Applier {
     private void commitSave(CommitSave save, ChunkCommit.@Nullable Merged merged) throws IOException {
         Set<UUID> deleted = deletedBeforeStart;
         boolean lost = (save.getChunksCount() > 0 || !save.getTagEdit().isEmpty())
-                && !change(save.getWorld(), world -> saves.apply(world, save, merged, deleted != null));
+                && !change(save.getWorld(), world -> {
+                    if (save.getReplacedAt() == world.notes().replacedAt())
+                        saves.apply(world, save, merged, deleted != null);
+                    else if (save.getReplacedAt() > world.notes().replacedAt()) saves.quarantine(save);
+                });
         if (lost && (deleted == null || !deleted.contains(Fields.id(save.getWorld())))) saves.quarantine(save);
         if (save.hasAnswered()) tables.answers().remember(save.getAnswered());
     }
@@ -275,9 +286,10 @@ public final class StateMachine implements CommandLog.Applier {
     }
 
     private void createDimension(CreateDimension command) throws IOException {
-        change(
-                command.getWorld(),
-                world -> world.setNotes(world.notes().withDimension(command.getDimension(), command.getHasSky())));
+        change(command.getWorld(), world -> {
+            if (command.getReplacedAt() == world.notes().replacedAt())
+                world.setNotes(world.notes().withDimension(command.getDimension(), command.getHasSky()));
+        });
     }
 
     /** The count rises before the fence goes, so that a save which is judged in between meets one or both. */
@@ -315,7 +327,20 @@ public final class StateMachine implements CommandLog.Applier {
             return step(
                     index, rename.getWorld(), rename.getWorld(), (dirty, _) -> folders.rename(dirty, rename.getName()));
         }
+        if (command.hasChangeFile()) {
+            ChangeFile change = command.getChangeFile();
+            return step(index, change.getWorld(), null, (dirty, _) -> folders.changeFile(dirty.world(), change));
+        }
+        if (command.hasTrimRegion()) {
+            TrimRegion trim = command.getTrimRegion();
+            return step(index, trim.getWorld(), null, (dirty, _) -> folders.trim(dirty.world(), trim));
+        }
         CreateWorld create = command.getCreateWorld();
+        if (create.hasReplacing()) {
+            Uuid world = create.getReplacing().getKept().getSnapshot().getWorld();
+            if (tables.rollbacks().of(Fields.id(world)) != null) return CompletableFuture.completedFuture(false);
+            return step(index, world, world, (dirty, notes) -> folders.replace(dirty, notes, create));
+        }
         if (create.hasTemplate())
             return step(
                     index,

@@ -4,16 +4,20 @@ import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.catalogue.Snapshot;
 import dev.chunkyard.catalogue.SnapshotTable;
 import dev.chunkyard.catalogue.Staging;
+import dev.chunkyard.command.ChangeFile;
 import dev.chunkyard.command.CreateWorld;
 import dev.chunkyard.command.Fields;
 import dev.chunkyard.command.FileNote;
 import dev.chunkyard.command.SnapshotKey;
 import dev.chunkyard.command.TakeSnapshot;
+import dev.chunkyard.command.TrimRegion;
 import dev.chunkyard.disk.DiskAction;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.feed.Feed;
+import dev.chunkyard.region.RegionPos;
 import dev.chunkyard.schedule.Locked;
 import dev.chunkyard.world.Refusal;
+import dev.chunkyard.world.SideFiles;
 import dev.chunkyard.world.World;
 import dev.chunkyard.world.WorldNotes;
 import dev.chunkyard.world.WorldRef;
@@ -78,14 +82,47 @@ public final class WorldFolders {
             if (template != null) {
                 writeback.write(template, () -> link(volume, template.world().folder(), staged.path()));
             } else if (command.hasSnapshot()) {
-                if (!(snapshots.find(command.getSnapshot()) instanceof Snapshot snapshot))
-                    throw new Refusal(Refusal.Kind.NOT_FOUND, "the snapshot was just deleted");
-                link(volume, snapshots.folder(snapshot), staged.path());
-                dimensions = snapshot.sky();
+                dimensions = linkSnapshot(command.getSnapshot(), staged.path());
             }
             catalogue.add(staged.path(), command.getName(), WorldNotes.fresh(id, dimensions));
             return true;
         }
+    }
+
+    /** {@code notes} are the world's, as of the command. */
+    boolean replace(DirtyWorld dirty, WorldNotes notes, CreateWorld command) throws IOException {
+        if (notes.replacedAt() != command.getReplacing().getReplacedBefore()) return true;
+        World world = dirty.world();
+        try (Staging.Folder linked = staging.newFolder()) {
+            Path content = command.hasStaged() ? staging.keptFor(Fields.id(command.getWorld())) : linked.path();
+            Map<String, Boolean> sky =
+                    command.hasStaged() ? command.getSkyMap() : linkSnapshot(command.getSnapshot(), content);
+            if (!takeSnapshot(dirty, command.getReplacing().getKept(), notes.sky())) return false;
+            try (var _ = Locked.hold(world.files())) {
+                journal.noteReplacing(world);
+                moving(world, () -> catalogue.replace(world, content, notes.replaced(sky)));
+            }
+            return true;
+        }
+    }
+
+    boolean changeFile(World world, ChangeFile command) throws IOException {
+        try (var _ = Locked.hold(world.files())) {
+            if (!command.hasContent()) return SideFiles.delete(volume, world.folder(), command.getName());
+            SideFiles.put(
+                    volume,
+                    world.folder(),
+                    command.getName(),
+                    command.getContent().toByteArray());
+            return true;
+        } finally {
+            catalogue.changed(world);
+        }
+    }
+
+    boolean trim(World world, TrimRegion command) throws IOException {
+        writeback.trim(world.dimension(command.getDimension()), new RegionPos(command.getX(), command.getZ()));
+        return true;
     }
 
     boolean rename(DirtyWorld dirty, String name) throws IOException {
@@ -135,6 +172,14 @@ public final class WorldFolders {
     boolean deleteSnapshot(SnapshotKey key, Consumer<Runnable> later) throws IOException {
         if (snapshots.find(key) instanceof Snapshot snapshot) later.accept(snapshots.remove(snapshot));
         return true;
+    }
+
+    /** Returns the snapshot's skies. */
+    private Map<String, Boolean> linkSnapshot(SnapshotKey key, Path to) throws IOException {
+        if (!(snapshots.find(key) instanceof Snapshot snapshot))
+            throw new Refusal(Refusal.Kind.NOT_FOUND, "the snapshot was just deleted");
+        link(volume, snapshots.folder(snapshot), to);
+        return snapshot.sky();
     }
 
     private void moving(World world, DiskAction move) throws IOException {

@@ -7,6 +7,7 @@ import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Decoded;
 import dev.chunkyard.format.GameForm;
 import dev.chunkyard.format.SectionData;
+import dev.chunkyard.format.VoidChunk;
 import dev.chunkyard.region.RegionPos;
 import dev.chunkyard.schedule.Background;
 import dev.chunkyard.world.Names;
@@ -47,6 +48,10 @@ public final class Census {
         WITHOUT_GAME_IDS,
         /** With handlers that an export has put aside. */
         WITH_HANDLER_NOTES,
+        /** Plain air, with no light but that of open space. */
+        VOID,
+        /** Saved by the game, whose editors may leave out sections, or of another height than those before it. */
+        OF_UNSURE_HEIGHT,
         /** Not chunks, but the block entities in them. */
         BLOCK_ENTITIES
     }
@@ -122,7 +127,7 @@ public final class Census {
         return count(Count.LIT_WITHOUT_SKY) > 0 ? Boolean.FALSE : null;
     }
 
-    /** The chunks that are unlit, edited, without game ids or with handler notes, a region at a time. */
+    /** The chunks that are unlit, void, edited, without game ids or with handler notes, a region at a time. */
     public Iterable<List<ChunkPos>> chunks(Count what) {
         return () -> places.getOrDefault(what, Collections.emptySortedMap()).entrySet().stream()
                 .map(region -> region.getValue().stream()
@@ -147,6 +152,7 @@ public final class Census {
             case Decoded.Finished finished -> {
                 addBlocks(finished.chunk());
                 addLight(finished);
+                if (VoidChunk.of(finished.chunk(), finished.light()) != null) note(Count.VOID, pos);
             }
         }
     }
@@ -175,6 +181,9 @@ public final class Census {
         int x = chunk.pos().x() * 16;
         int z = chunk.pos().z() * 16;
         Box own = new Box(x, chunk.minSection() * 16, z, x + 15, chunk.endSection() * 16 - 1, z + 15);
+        if (chunk.structural().containsKey("LastUpdate")
+                || (bounds != null && (bounds.minY() != own.minY() || bounds.maxY() != own.maxY())))
+            note(Count.OF_UNSURE_HEIGHT);
         bounds = bounds == null ? own : bounds.span(own);
     }
 

@@ -3,15 +3,12 @@ package dev.chunkyard.survey;
 import com.google.common.collect.Sets;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.format.Box;
-import dev.chunkyard.format.ChunkDecoder;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Decoded;
-import dev.chunkyard.format.Payload;
 import dev.chunkyard.region.RegionFile;
 import dev.chunkyard.region.RegionFolder;
 import dev.chunkyard.region.RegionPos;
 import dev.chunkyard.region.Regions;
-import dev.chunkyard.region.Verdict;
 import dev.chunkyard.world.Layout;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.io.IOException;
@@ -81,11 +78,7 @@ public final class StillWorld implements AutoCloseable {
         @Override
         public Decoded read(ChunkPos pos) throws IOException {
             try (RegionFile file = regions.borrow(files, RegionPos.of(pos))) {
-                RegionFile.Stored stored = file.read(pos);
-                if (stored.payload() instanceof Payload payload) return ChunkDecoder.decode(payload, pos, false);
-                return stored.verdict() instanceof Verdict.Unusable(Decoded.Unusable cause)
-                        ? cause
-                        : new Decoded.Absent();
+                return file.read(pos).decode(false);
             }
         }
     }

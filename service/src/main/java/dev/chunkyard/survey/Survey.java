@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /**
  * What a world holds.
@@ -57,6 +58,14 @@ public record Survey(String world, SortedMap<String, Census> dimensions, Map<Str
             all.add("Unknown blocks stay in storage, show on shards as a placeholder, and let no light through.");
         }
         return new Survey(world, dimensions, sky, List.copyOf(all));
+    }
+
+    public Survey with(String note) {
+        return new Survey(
+                world,
+                dimensions,
+                sky,
+                Stream.concat(notes.stream(), Stream.of(note)).toList());
     }
 
     public static long total(Map<String, Census> dimensions, Census.Count what) {

@@ -25,7 +25,6 @@ import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -36,6 +35,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.BiFunction;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A world folder that nobody writes to, as files for the game, under the paths that they have in the wanted layout. */
@@ -82,7 +82,8 @@ public final class Export implements AutoCloseable {
             close();
             copy = null;
             notes.add("The export imports whole, but the game may drop the contents of blocks with custom handlers,"
-                    + " miss new beds and portals, and keep outdated light: " + e.getMessage());
+                    + " miss new beds and portals, keep outdated light, and generate over void chunks: "
+                    + e.getMessage());
         }
         int newestChunk = survey.dimensions().values().stream()
                 .flatMap(census -> census.versions().keySet().stream())
@@ -101,14 +102,7 @@ public final class Export implements AutoCloseable {
     }
 
     public void send(FileSink sink) throws IOException {
-        for (var entry : added.entrySet()) {
-            byte[] bytes = entry.getValue();
-            for (int at = 0; at < bytes.length; at += WorldPaths.PIECE_BYTES) {
-                sink.piece(
-                        at == 0 ? entry.getKey() : "",
-                        Arrays.copyOfRange(bytes, at, Math.min(bytes.length, at + WorldPaths.PIECE_BYTES)));
-            }
-        }
+        for (var entry : added.entrySet()) sink.whole(entry.getKey(), entry.getValue());
         for (var entry : files.entrySet()) {
             long size = entry.getValue().size();
             try (DiskFile file = volume.open(entry.getValue().file(), Disk.Mode.READ)) {
@@ -127,6 +121,16 @@ public final class Export implements AutoCloseable {
 
     private void rewrite(String dimension, Census census) throws IOException {
         Path regions = Layout.regionFolder(volume, folder, dimension);
+        List<RegionPos> withVoid = volume.list(regions).stream()
+                .flatMap(name -> Stream.ofNullable(RegionPos.ofFileName(name))
+                        .filter(region -> region.voidFileName().equals(name)))
+                .toList();
+        if (!withVoid.isEmpty()) {
+            Path staged = copy();
+            try (StagedRegions writable = new StagedRegions(area, staged, staged.resolve(folder.relativize(regions)))) {
+                for (RegionPos region : withVoid) writable.expand(region);
+            }
+        }
         rewrite(regions, aroundOldLight(regions, census), GameForm::withoutLight);
         rewrite(regions, census.chunks(Census.Count.WITHOUT_GAME_IDS), GameForm::withGameIds);
         rewrite(
@@ -160,6 +164,11 @@ public final class Export implements AutoCloseable {
     private void rewrite(Path regions, Iterable<List<ChunkPos>> chunks, BiFunction<Payload, ChunkPos, Payload> change)
             throws IOException {
         if (!chunks.iterator().hasNext() || !volume.isDirectory(regions)) return;
+        Path staged = copy();
+        ChunkRewrite.run(area, staged, staged.resolve(folder.relativize(regions)), chunks, change);
+    }
+
+    private Path copy() throws IOException {
         if (copy == null) {
             copy = area.folders().newFolder();
             volume.linkTree(
@@ -167,7 +176,7 @@ public final class Export implements AutoCloseable {
                     copy.path(),
                     file -> !WorldPaths.isLocal(folder.relativize(file).toString()));
         }
-        ChunkRewrite.run(area, copy.path(), copy.path().resolve(folder.relativize(regions)), chunks, change);
+        return copy.path();
     }
 
     private Survey survey(String world, Map<String, Boolean> notedSky, ProgressListener progress) throws IOException {

@@ -3,6 +3,7 @@ package dev.chunkyard.transfer;
 import dev.chunkyard.admin.Relight;
 import dev.chunkyard.admin.WorldAdmin;
 import dev.chunkyard.catalogue.Catalogue;
+import dev.chunkyard.catalogue.Snapshot;
 import dev.chunkyard.catalogue.Staging;
 import dev.chunkyard.disk.Disk;
 import dev.chunkyard.disk.DiskFile;
@@ -10,6 +11,7 @@ import dev.chunkyard.disk.Volume;
 import dev.chunkyard.format.Box;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.GameForm;
+import dev.chunkyard.region.RegionPos;
 import dev.chunkyard.schedule.Pacer;
 import dev.chunkyard.survey.Census;
 import dev.chunkyard.survey.ProgressListener;
@@ -17,6 +19,7 @@ import dev.chunkyard.survey.Survey;
 import dev.chunkyard.world.Layout;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
+import dev.chunkyard.world.SideFiles;
 import dev.chunkyard.world.World;
 import dev.chunkyard.world.World.Dimension;
 import java.io.Closeable;
@@ -44,8 +47,25 @@ public final class Import implements Closeable {
      *
      * @param bytes the size of all the files, by which an upload that was cut short is told from a whole one
      * @param sky whether a dimension has sky light, for those where it is not to be worked out
+     * @param polar the file that is a Polar map, if one is
+     * @param replacer what to do if the name is taken, other than to refuse
      */
-    public record Request(String name, long bytes, boolean dryRun, Map<String, Boolean> sky) {}
+    public record Request(
+            String name,
+            long bytes,
+            boolean dryRun,
+            Map<String, Boolean> sky,
+            @Nullable PolarImport polar,
+            @Nullable Replacer replacer) {
+        public Request(String name, long bytes, boolean dryRun, Map<String, Boolean> sky) {
+            this(name, bytes, dryRun, sky, null, null);
+        }
+    }
+
+    /** Gives a world the synced content of a staged folder, and returns the snapshot that keeps the old. */
+    public interface Replacer {
+        Snapshot replace(World world, Staging.Folder staged, Map<String, Boolean> sky) throws IOException;
+    }
 
     private static final int LIGHT_STEP_CHUNKS = 256;
     private static final Logger LOG = LoggerFactory.getLogger(Import.class);
@@ -73,7 +93,7 @@ public final class Import implements Closeable {
         this.volume = area.volume();
         this.request = request;
         request.sky().forEach((dimension, sky) -> givenSky.put(Names.dimension(dimension), sky));
-        if (catalogue.exists(request.name())) throw taken();
+        if (catalogue.exists(request.name()) && request.replacer() == null) throw taken();
         area.backpressure().checkDisk();
         long free = area.backpressure().spareBytes();
         if (request.bytes() < 0 || request.bytes() > free) {
@@ -92,6 +112,7 @@ public final class Import implements Closeable {
         if (WorldPaths.isLocal(path.split("/", -1)[0]) || WorldPaths.isLocal(path)) {
             throw new Refusal(Refusal.Kind.INVALID, "the server keeps the name " + Names.quote(path) + " for itself");
         }
+        if (request.polar() != null) request.polar().checkName(path);
         if (++files + folders.size() > WorldPaths.MAX_FILES) {
             throw new Refusal(
                     Refusal.Kind.TOO_LARGE, "a world may have at most " + WorldPaths.MAX_FILES + " files and folders");
@@ -119,22 +140,42 @@ public final class Import implements Closeable {
     public Survey finish(ProgressListener progress) throws IOException {
         endFile();
         if (bytes != request.bytes()) throw wrongSize();
-        LevelFiles.restore(volume, staged.path());
+        if (request.polar() != null) request.polar().convert(area, staged.path(), progress);
+        else LevelFiles.restore(volume, staged.path());
         Admission admission = Admission.of(area, staged.path(), givenSky, progress);
         Survey survey = admission.survey(request.name());
+        List<String> past = SideFiles.list(volume, staged.path()).pastLimits();
+        if (!past.isEmpty())
+            survey = survey.with("Some files are kept only for export, since " + SideFiles.LIMITS + ": " + past.size()
+                    + ", such as " + Names.quote(past.getFirst()) + ".");
         if (request.dryRun()) return survey;
         volume.delete(staged.path().resolve(WorldPaths.MANIFEST));
         for (var counted : survey.dimensions().entrySet()) {
+            Path folder = Layout.regionFolder(volume, staged.path(), counted.getKey());
             ChunkRewrite.run(
                     area,
                     staged.path(),
-                    Layout.regionFolder(volume, staged.path(), counted.getKey()),
+                    folder,
                     counted.getValue().chunks(Census.Count.WITH_HANDLER_NOTES),
                     GameForm::withHandlers);
+            if (request.polar() != null) continue;
+            try (StagedRegions regions = new StagedRegions(area, staged.path(), folder)) {
+                for (List<ChunkPos> region : counted.getValue().chunks(Census.Count.VOID))
+                    regions.trim(RegionPos.of(region.getFirst()));
+            }
         }
         folders.add(staged.path());
         for (Path folder : folders) volume.syncDirectory(folder);
-        if (!admin.publish(staged, request.name(), survey.sky())) throw taken();
+        if (request.replacer() != null && catalogue.exists(request.name())) {
+            try (World world = catalogue.open(request.name())) {
+                Snapshot kept = request.replacer().replace(world, staged, survey.sky());
+                survey = survey.with("What the world held is its snapshot " + Names.quote(kept.name())
+                        + ". To go back: chunkyard snapshot restore " + Names.quote(request.name()) + " "
+                        + Names.quote(kept.name()) + " --replace");
+            }
+        } else if (!admin.publish(staged, request.name(), survey.sky())) {
+            throw taken();
+        }
         LOG.info("Imported world {}: {} files, {} MiB", Names.quote(request.name()), files, bytes >> 20);
         try (World world = catalogue.open(request.name())) {
             light(world, survey, admission, progress);
@@ -194,7 +235,7 @@ public final class Import implements Closeable {
         return new Refusal(
                 Refusal.Kind.EXISTS,
                 "there is a world " + Names.quote(request.name())
-                        + " already; choose another --name, or delete it first");
+                        + " already; choose another --name, or pass --replace");
     }
 
     private Refusal wrongSize() {

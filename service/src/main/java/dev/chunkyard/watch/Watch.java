@@ -117,7 +117,11 @@ public final class Watch implements Feed.Subscriber, AutoCloseable {
         if (chunks.size() >= MAX_CHUNKS)
             throw new Refusal(Refusal.Kind.INVALID, "one watch may follow at most " + MAX_CHUNKS + " chunks");
         chunks.add(pos);
-        replace(pos, version == 0 && lightHash == 0 ? Verdict.ABSENT : new Verdict.Lit(version, lightHash));
+        replace(
+                pos,
+                version == 0 && lightHash == 0
+                        ? Verdict.ABSENT
+                        : new Verdict.Lit(version, dimension.world().salted(lightHash), null));
     }
 
     public synchronized void remove(ChunkPos pos) {
@@ -168,11 +172,16 @@ public final class Watch implements Feed.Subscriber, AutoCloseable {
                 news.add(new FeedUpdate.Light(pos, backlog.light, backlog.skySections, backlog.blockSections));
             return backlog.bytes;
         }
-        if (backlog.shardHas.equals(loads.settledVerdict(account, dimension, pos))) return 0;
+        Verdict now = loads.settledVerdict(account, dimension, pos);
+        if (backlog.shardHas.equals(
+                now instanceof Verdict.Lit lit ? new Verdict.Lit(lit.version(), lit.lightHash(), null) : now)) {
+            dimension.world().checkPresent();
+            return 0;
+        }
         Loaded chunk = loads.load(account, dimension, List.of(pos)).getFirst();
         if (chunk instanceof Loaded.Unavailable(String cause)) throw new IOException(cause);
         news.add(new FeedUpdate.Whole(pos, chunk));
-        return chunk instanceof Loaded.Found found ? found.payload().bytes().length : 0;
+        return chunk instanceof Loaded.Found found ? found.bytes() : 0;
     }
 
     @Override

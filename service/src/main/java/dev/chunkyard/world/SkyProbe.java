@@ -29,7 +29,7 @@ public final class SkyProbe {
             if (read >= CHUNKS_READ_AT_MOST) break;
             try (RegionFile region = regions.borrow(folder, pos)) {
                 for (ChunkPos chunk : region.chunks()) {
-                    if (!(region.read(chunk).payload() instanceof Payload payload)) continue;
+                    if (!(region.read(chunk).bytes() instanceof Payload payload)) continue;
                     if (ChunkDecoder.decode(payload, chunk, false) instanceof Decoded.Finished found
                             && found.light() != null) {
                         if (found.storesSky()) return true;

@@ -4,6 +4,7 @@ import com.google.common.collect.MapMaker;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.format.Hashes;
 import dev.chunkyard.format.Nbt;
 import dev.chunkyard.region.RegionFolder;
 import dev.chunkyard.region.Regions;
@@ -22,6 +23,9 @@ import org.jspecify.annotations.Nullable;
 
 /** An open world, lent out by the catalogue: close it to give it back. */
 public final class World implements AutoCloseable {
+    /** What a read-only view shows: a snapshot of a world, or with an empty name that world at some moment. */
+    public record Shown(UUID world, String snapshot, long revision) {}
+
     private static final int MAX_DIMENSIONS = 256;
 
     private final Volume volume;
@@ -29,6 +33,7 @@ public final class World implements AutoCloseable {
     private final Path folder;
     private final WorldRef ref;
     private final WorldTags tags;
+    private final @Nullable Shown shows;
     private final ReentrantLock files = new ReentrantLock();
     private final ReentrantLock describing = new ReentrantLock();
 
@@ -45,6 +50,8 @@ public final class World implements AutoCloseable {
     /** Renamed, deleted, or dropped from memory. */
     private volatile boolean retired;
 
+    private volatile boolean replaced;
+
     @GuardedBy("this")
     private int borrowers;
 
@@ -52,6 +59,11 @@ public final class World implements AutoCloseable {
     private long lastUsedNanos = System.nanoTime();
 
     public World(Volume volume, Regions regions, Path folder, String name, WorldNotes notes) {
+        this(volume, regions, folder, name, notes, null);
+    }
+
+    public World(Volume volume, Regions regions, Path folder, String name, WorldNotes notes, @Nullable Shown shows) {
+        this.shows = shows;
         this.volume = volume;
         this.regions = regions;
         this.folder = folder;
@@ -71,6 +83,19 @@ public final class World implements AutoCloseable {
 
     public String name() {
         return ref.name();
+    }
+
+    /** Null unless this is a view, whose folder is scratch and whose id no command names. */
+    public @Nullable Shown shows() {
+        return shows;
+    }
+
+    /**
+     * Turns a light hash into what shards get, and back. It differs for each content that the world has had, so a shard
+     * never seems to have a chunk that it loaded before a replacement, whatever its version and light.
+     */
+    public long salted(long lightHash) {
+        return notes.replacedAt() == 0 ? lightHash : lightHash ^ Hashes.mix(0, notes.replacedAt());
     }
 
     public Path folder() {
@@ -165,9 +190,12 @@ public final class World implements AutoCloseable {
         return retired;
     }
 
-    /** Throws if the world was renamed or deleted, so that what was just read may be a successor's. */
+    /** Throws if the world was renamed, deleted or replaced, so that what was just read may be a successor's. */
     public void checkPresent() {
-        if (retired) throw gone(ref.name());
+        if (!retired) return;
+        throw replaced
+                ? new Refusal(Refusal.Kind.OVERLOADED, this + " has just got new content; ask again")
+                : gone(ref.name());
     }
 
     public static Refusal gone(String name) {
@@ -178,6 +206,12 @@ public final class World implements AutoCloseable {
 
     public synchronized void retire() {
         retired = true;
+    }
+
+    /** Retires it for another with the same name and id, which callers may turn to. */
+    public void retireAsReplaced() {
+        replaced = true;
+        retire();
     }
 
     public synchronized boolean retireIfIdleSince(long nanos) {
@@ -199,7 +233,8 @@ public final class World implements AutoCloseable {
 
     @Override
     public String toString() {
-        return "world " + Names.quote(ref.name());
+        return (shows == null || shows.snapshot().isEmpty() ? "" : "snapshot " + Names.quote(shows.snapshot()) + " of ")
+                + "world " + Names.quote(ref.name());
     }
 
     /** One dimension of an open world. */

@@ -22,8 +22,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param sky for a dimension, whether it has sky light. The world has each of these, with or without chunks.
  * @param rollbacks the latest ones, oldest first
+ * @param replacedAt the number of the rollback that the last replacement of its content counts as, or 0
  */
-public record WorldNotes(int format, UUID id, Map<String, Boolean> sky, List<Rollback> rollbacks) {
+public record WorldNotes(int format, UUID id, Map<String, Boolean> sky, List<Rollback> rollbacks, int replacedAt) {
     public static final String FILE = "chunkyard.json";
 
     /** What a snapshot has in its place. */
@@ -38,7 +39,7 @@ public record WorldNotes(int format, UUID id, Map<String, Boolean> sky, List<Rol
 
     /** The notes of a world that gets its own id. */
     public static WorldNotes fresh(UUID id, Map<String, Boolean> sky) {
-        return new WorldNotes(FORMAT, id, sky, List.of());
+        return new WorldNotes(FORMAT, id, sky, List.of(), 0);
     }
 
     public static @Nullable WorldNotes read(Volume volume, Path world) throws IOException {
@@ -54,7 +55,8 @@ public record WorldNotes(int format, UUID id, Map<String, Boolean> sky, List<Rol
                     FORMAT,
                     requireNonNull(notes.id, "it has no id"),
                     Map.copyOf(notes.sky),
-                    List.copyOf(notes.rollbacks));
+                    List.copyOf(notes.rollbacks),
+                    notes.replacedAt);
         } catch (RuntimeException e) {
             throw new Refusal(
                     Refusal.Kind.PRECONDITION,
@@ -74,7 +76,7 @@ public record WorldNotes(int format, UUID id, Map<String, Boolean> sky, List<Rol
     /** The areas of a dimension that were rolled back after the first {@code known} rollbacks. */
     public List<Box> rolledBackSince(int known, String dimension) {
         if (known >= rollbackCount()) return List.of();
-        if (known < rollbacks.getFirst().number() - 1) return List.of(Box.EVERYWHERE);
+        if (known < replacedAt || known < rollbacks.getFirst().number() - 1) return List.of(Box.EVERYWHERE);
         return rollbacks.stream()
                 .filter(rollback ->
                         rollback.number() > known && rollback.dimension().equals(dimension))
@@ -88,12 +90,27 @@ public record WorldNotes(int format, UUID id, Map<String, Boolean> sky, List<Rol
         List<Rollback> all = new ArrayList<>(rollbacks);
         all.add(rollback);
         return new WorldNotes(
-                format, id, sky, List.copyOf(all.subList(Math.max(0, all.size() - KEPT_ROLLBACKS), all.size())));
+                format,
+                id,
+                sky,
+                List.copyOf(all.subList(Math.max(0, all.size() - KEPT_ROLLBACKS), all.size())),
+                replacedAt);
     }
 
     /** These notes, if they have the dimension already. */
     public WorldNotes withDimension(String key, boolean hasSky) {
         Map<String, Boolean> all = new TreeMap<>(sky);
-        return all.putIfAbsent(key, hasSky) == null ? new WorldNotes(format, id, all, rollbacks) : this;
+        return all.putIfAbsent(key, hasSky) == null ? new WorldNotes(format, id, all, rollbacks, replacedAt) : this;
+    }
+
+    /** The notes for the content that takes the place of this. */
+    public WorldNotes replaced(Map<String, Boolean> newSky) {
+        int number = rollbackCount() + 1;
+        return new WorldNotes(
+                format,
+                id,
+                new TreeMap<>(newSky),
+                List.of(new Rollback(number, Names.OVERWORLD, Box.EVERYWHERE)),
+                number);
     }
 }

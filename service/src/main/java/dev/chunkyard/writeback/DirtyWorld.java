@@ -33,7 +33,9 @@ public record DirtyWorld(
         @Nullable WorldNotes notes) {
     /** Commands that bring back what is here, for a world that cannot be written. */
     List<Command> asCommands() {
+        if (world.shows() != null) return List.of();
         Uuid id = Fields.of(world.id());
+        int replacedAt = world.notes().replacedAt();
         List<Command.Builder> commands = new ArrayList<>();
         if (notes != null) {
             notes.sky()
@@ -41,7 +43,8 @@ public record DirtyWorld(
                             .setCreateDimension(CreateDimension.newBuilder()
                                     .setWorld(id)
                                     .setDimension(key)
-                                    .setHasSky(sky))));
+                                    .setHasSky(sky)
+                                    .setReplacedAt(replacedAt))));
             for (WorldNotes.Rollback rollback : notes.rollbacks()) {
                 commands.add(Command.newBuilder()
                         .setEndRollback(RollbackPlan.newBuilder()
@@ -54,12 +57,16 @@ public record DirtyWorld(
         if (tags != null) {
             byte[] edit = EditCodec.encode(ChunkEdit.ofTags(world.tagFile().changesTo(tags)));
             commands.add(Command.newBuilder()
-                    .setCommitSave(CommitSave.newBuilder().setWorld(id).setTagEdit(Fields.of(edit))));
+                    .setCommitSave(CommitSave.newBuilder()
+                            .setWorld(id)
+                            .setTagEdit(Fields.of(edit))
+                            .setReplacedAt(replacedAt)));
         }
         chunks.forEach((chunk, state) -> commands.add(Command.newBuilder()
                 .setCommitSave(CommitSave.newBuilder()
                         .setWorld(id)
                         .setDimension(chunk.dimension().key())
+                        .setReplacedAt(replacedAt)
                         .addChunks(ChunkWrite.newBuilder()
                                 .setX(chunk.pos().x())
                                 .setZ(chunk.pos().z())

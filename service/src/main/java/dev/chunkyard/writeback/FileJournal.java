@@ -47,6 +47,7 @@ public final class FileJournal {
                 case HEADER -> headers.put(RegionKey.of(note.getHeader()), note.getHeader());
                 case LIT -> lit.add(note.getLit());
                 case DELETING -> deleted.add(Fields.id(note.getDeleting()));
+                case REPLACING -> headers.keySet().removeIf(key -> key.world().equals(note.getReplacing()));
                 case STEP_ENDED -> lastStep = note.getStepEnded();
                 case KIND_NOT_SET -> throw new IOException("the journal has a note that needs a newer Chunkyard");
             }
@@ -116,6 +117,13 @@ public final class FileJournal {
 
     void written(World world, String dimension, RegionPos region) {
         unwritten.remove(new RegionKey(Fields.of(world.id()), dimension, region.x(), region.z()));
+    }
+
+    /** Annuls the headers that are noted for a world. Hold its files until they are replaced. */
+    public void noteReplacing(World world) throws IOException {
+        Uuid id = Fields.of(world.id());
+        note(FileNote.newBuilder().setReplacing(id).build());
+        unwritten.keySet().removeIf(key -> key.world().equals(id));
     }
 
     /** Notes again the headers that a world failed to write, so that {@link #dropOld} spares them. Hold the world's files. */

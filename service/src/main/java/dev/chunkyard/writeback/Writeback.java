@@ -142,6 +142,18 @@ public final class Writeback {
         }
     }
 
+    /** Frees the sectors of a region's void chunks. */
+    public void trim(Dimension dimension, RegionPos pos) throws IOException {
+        World world = dimension.world();
+        try (var _ = Locked.hold(world.files());
+                RegionFile region = regions.borrow(dimension.regions(), pos)) {
+            new RegionWriter(volume, region)
+                    .trim(
+                            clock.instant().getEpochSecond(),
+                            image -> journal.note(FileJournal.header(world.id(), dimension.key(), pos, image)));
+        }
+    }
+
     private void writeAll(DirtyWorld dirty, BooleanSupplier urgent) throws IOException {
         World world = dirty.world();
         Map<Dimension, SortedMap<RegionPos, List<CachedChunk>>> dimensions =

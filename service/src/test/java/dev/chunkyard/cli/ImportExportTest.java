@@ -305,7 +305,7 @@ class ImportExportTest {
         assertThat(refusal(temp.resolve("beta"))).contains("McRegion");
         assertThat(refusal(temp.resolve("photos"))).contains("no region files");
         assertThat(refusal(temp.resolve("photos/cat.png"))).contains("neither a folder nor a zip");
-        assertThat(refusal(write(temp.resolve("lobby.polar"), "x"))).contains("copyFrom");
+        assertThat(refusal(write(temp.resolve("lobby.slime"), "x"))).contains("copyFrom");
         assertThat(refusal(temp.resolve("junk"))).contains("all its chunks are damaged");
         assertThat(refusal(temp.resolve("level"))).contains("level.dat_old");
         assertThat(refusal(flat("both"))).contains("both region and dimensions");

@@ -75,30 +75,34 @@ final class Backups {
             }
         }
         byte[] tags = volume.read(folder.resolve("level.dat"), 1 << 20);
-        return new Model.Seen(chunks, tags == null ? Map.of() : TagFile.decode(tags), false);
+        return new Model.Seen(
+                chunks, MapSteps.withFiles(tags == null ? Map.of() : TagFile.decode(tags), volume, folder), false);
     }
 
     /** Imports unlit files that hold the chunks of {@code like}. */
     static Step.Maker importing(String like, String name) {
         return (before, _) -> {
             Model.Content content = new Model.Content(before.worlds().get(like).chunks, Map.of());
-            SortedMap<String, byte[]> files = Workload.regionFiles(content);
-            long bytes = files.values().stream().mapToLong(file -> file.length).sum();
-            return new Step("import " + name, before.with(name, content), false, store -> {
-                try (Import job = new Import(
-                        store.staging(),
-                        store.catalogue(),
-                        store.admin(),
-                        store.relight(),
-                        new Import.Request(name, bytes, false, Map.of()))) {
-                    for (var file : files.entrySet()) {
-                        job.begin("dimensions/minecraft/overworld/region/" + file.getKey());
-                        job.append(file.getValue());
-                    }
-                    job.finish(ProgressListener.NONE);
-                }
-            });
+            return new Step(
+                    "import " + name, before.with(name, content), false, store -> send(store, name, content, null));
         };
+    }
+
+    static void send(Group store, String name, Model.Content content, Import.Replacer replacer) throws IOException {
+        SortedMap<String, byte[]> files = Workload.regionFiles(content);
+        long bytes = files.values().stream().mapToLong(file -> file.length).sum();
+        try (Import job = new Import(
+                store.staging(),
+                store.catalogue(),
+                store.admin(),
+                store.relight(),
+                new Import.Request(name, bytes, false, Map.of(), null, replacer))) {
+            for (var file : files.entrySet()) {
+                job.begin("dimensions/minecraft/overworld/region/" + file.getKey());
+                job.append(file.getValue());
+            }
+            job.finish(ProgressListener.NONE);
+        }
     }
 
     static Step.Maker snapshot(String name, String snapshot) {
@@ -168,7 +172,7 @@ final class Backups {
                 });
     }
 
-    private static String key(String world, String snapshot) {
+    static String key(String world, String snapshot) {
         return "#" + world + "/" + snapshot;
     }
 }

@@ -79,7 +79,7 @@ record Model(SortedMap<String, Content> worlds) {
                         throw new AssertionError(world + ", chunk " + pos + " " + cause.explanation());
                 }
             }
-            return new Seen(chunks, world.tags(), true);
+            return new Seen(chunks, MapSteps.withFiles(world.tags(), store.volume(), world.folder()), true);
         }
     }
 

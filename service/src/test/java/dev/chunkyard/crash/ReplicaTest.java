@@ -122,6 +122,7 @@ class ReplicaTest {
                         Workload.lamp("a"),
                         Backups.rollBack("a", "s", AREA),
                         Workload.batch("a"))));
+        parts.add(MapSteps.workload());
         Collections.shuffle(parts, random);
         parts.addFirst(List.of(Workload.create("a"), Workload.batch("a"), Workload.batch("a"), Workload.batch("a")));
         Model model = new Model(new TreeMap<>());

@@ -43,8 +43,12 @@ class SyncSitesTest {
         for (long seed = 0; seed < SEEDS; seed++) {
             SimulatedDisk disk = Workload.disk();
             disk.ignoreSyncsAt(site);
-            List<Life.Moment> moments =
-                    Crashes.moments(disk, Backups.hasSync(site) ? Backups.workload() : Workload.mixed(seed), seed);
+            List<Life.Moment> moments = Crashes.moments(
+                    disk,
+                    MapSteps.hasSync(site)
+                            ? MapSteps.workload()
+                            : Backups.hasSync(site) ? Backups.workload() : Workload.mixed(seed),
+                    seed);
             try {
                 moments.forEach(crashes::losePower);
                 // A kill matters where it leaves something unsynced.

@@ -89,7 +89,13 @@ class TransferRpcTest {
                         shards,
                         test.registry),
                 List.of(
-                        new TransferRpc(store.staging(), store.catalogue(), store.admin(), store.relight(), snapshots),
+                        new TransferRpc(
+                                store.staging(),
+                                store.catalogue(),
+                                store.admin(),
+                                store.relight(),
+                                snapshots,
+                                store.loads()),
                         new SnapshotRpc(store.catalogue(), snapshots, store.rollbacks()),
                         new SurveyRpc(store.catalogue(), store.loads(), store.background())),
                 List.of(shards, granting));

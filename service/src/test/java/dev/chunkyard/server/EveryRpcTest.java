@@ -46,6 +46,10 @@ class EveryRpcTest {
             "InspectWorld",
             "InspectChunk",
             "FindBlocks",
+            "ListFiles",
+            "GetFile",
+            "LoadEntities",
+            "GetManifest",
             "Verify");
     private static final Set<String> WRITE =
             Set.of("Save", "BatchSave", "CreateWorld", "CreateDimension", "Acquire", "Renew", "Release");
@@ -202,7 +206,8 @@ class EveryRpcTest {
             } else if (field.getJavaType() == FieldDescriptor.JavaType.MESSAGE) {
                 message.setField(field, fill(message.newBuilderForField(field), text, number));
             } else if (field.getJavaType() == FieldDescriptor.JavaType.STRING
-                    && !Set.of("id", "dimension", "after").contains(field.getName())) {
+                    && !Set.of("id", "dimension", "after").contains(field.getName())
+                    && !field.getFullName().endsWith("WorldName.snapshot")) {
                 message.setField(field, text);
             }
         }
