@@ -4,6 +4,8 @@ import com.google.common.net.HostAndPort;
 import com.google.common.net.InetAddresses;
 import io.grpc.ChannelCredentials;
 import io.grpc.TlsChannelCredentials;
+import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * Where a server listens. Unlike gRPC's own addresses, its host may have an underscore, as the names that Compose makes
@@ -30,6 +32,14 @@ public record ServerAddress(String host, int port) {
             throw new IllegalArgumentException(
                     "A server's address is HOST:PORT, such as localhost:25590, not '" + text + "'", e);
         }
+    }
+
+    /** As {@link #parse}, for one address or several with commas between. */
+    public static List<ServerAddress> parseAll(String text) {
+        return Stream.of(text.split(",", -1))
+                .map(ServerAddress::parse)
+                .distinct()
+                .toList();
     }
 
     /** What to give a channel's builder as its target. */

@@ -20,12 +20,9 @@ public final class Channels {
     private Channels() {}
 
     /**
-     * A builder of a channel to {@code host:port}. The port defaults to 25590.
-     *
-     * @throws IllegalArgumentException if that is no address
+     * A builder of a channel to one server or node.
      */
-    public static ManagedChannelBuilder<?> builder(String address, ChannelCredentials credentials) {
-        ServerAddress server = ServerAddress.parse(address);
+    public static ManagedChannelBuilder<?> builder(ServerAddress server, ChannelCredentials credentials) {
         return NettyChannelBuilder.forTarget(server.target(), server.adapt(credentials));
     }
 

@@ -254,7 +254,7 @@ public final class Feed {
                 LOG.error("The instance of {} is read-only now: {}", target, Link.explain(cause));
                 gone = true;
                 listener.gone(true);
-            } else if (!failing) {
+            } else if (!failing && !link.mayBeElecting(cause)) {
                 LOG.warn("Lost the feed of {}, and will catch up when it is back: {}", target, Link.explain(cause));
             }
             failing = true;

@@ -1,9 +1,11 @@
 package dev.chunkyard.client.internal.rpc;
 
+import com.google.common.base.Joiner;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.chunkyard.client.RefusedException;
 import dev.chunkyard.client.UnavailableException;
 import dev.chunkyard.format.Limits;
+import dev.chunkyard.transport.LeaderChannel;
 import dev.chunkyard.transport.ServerAddress;
 import dev.chunkyard.v1.ChunkServiceGrpc;
 import dev.chunkyard.v1.ClaimServiceGrpc;
@@ -14,7 +16,6 @@ import io.grpc.ChannelCredentials;
 import io.grpc.ClientCall;
 import io.grpc.ClientInterceptor;
 import io.grpc.ForwardingClientCall;
-import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
@@ -22,6 +23,7 @@ import io.grpc.StatusRuntimeException;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
@@ -41,6 +43,8 @@ public final class Link implements AutoCloseable {
     private static final long ATTEMPT_SECONDS = 30;
     private static final Duration FIRST_CONTACT = Duration.ofSeconds(15);
     private static final long LONGEST_BACKOFF_NANOS = 500_000_000;
+    private static final long ELECTION_NANOS = 3_000_000_000L;
+    private static final long ELECTION_BACKOFF_NANOS = 25_000_000;
     private static final Set<Status.Code> PASSING = EnumSet.of(
             Status.Code.UNAVAILABLE,
             Status.Code.RESOURCE_EXHAUSTED,
@@ -56,7 +60,7 @@ public final class Link implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Link.class);
 
     private final String address;
-    private final ManagedChannel channel;
+    private final LeaderChannel channel;
     private final Duration patience;
     private final ClientMetrics metrics;
     private final AtomicBoolean failing = new AtomicBoolean();
@@ -69,17 +73,21 @@ public final class Link implements AutoCloseable {
             @Nullable Supplier<String> token,
             Duration patience,
             ClientMetrics metrics) {
-        this.address = ServerAddress.parse(address).toString();
+        List<ServerAddress> nodes = ServerAddress.parseAll(address);
+        this.address = Joiner.on(',').join(nodes);
         this.patience = patience;
         this.metrics = metrics;
-        channel = Channels.builder(address, credentials)
-                .directExecutor()
-                .disableRetry()
-                .maxInboundMessageSize(Limits.MESSAGE_BYTES)
-                .keepAliveTime(10, TimeUnit.SECONDS)
-                .keepAliveTimeout(10, TimeUnit.SECONDS)
-                .intercept(new Headers(UUID.randomUUID(), shardName, token))
-                .build();
+        Headers headers = new Headers(UUID.randomUUID(), shardName, token);
+        channel = new LeaderChannel(
+                nodes,
+                node -> Channels.builder(node, credentials)
+                        .directExecutor()
+                        .disableRetry()
+                        .maxInboundMessageSize(Limits.MESSAGE_BYTES)
+                        .keepAliveTime(10, TimeUnit.SECONDS)
+                        .keepAliveTimeout(10, TimeUnit.SECONDS)
+                        .intercept(headers)
+                        .build());
     }
 
     public ClientMetrics metrics() {
@@ -141,7 +149,10 @@ public final class Link implements AutoCloseable {
                                     + (System.nanoTime() - start) / 1_000_000_000 + " s)",
                             e);
                 }
-                if (!failing.getAndSet(true))
+                // A change of leader is no trouble, and ends at any moment.
+                boolean electing = mayBeElecting(e) && System.nanoTime() - start < ELECTION_NANOS;
+                if (electing) backoff = Math.min(backoff, ELECTION_BACKOFF_NANOS);
+                else if (!failing.getAndSet(true))
                     LOG.warn("{}. Trying {} again for up to {} s", problem, address, limit.toSeconds());
                 metrics.retried();
                 pause(backoff);
@@ -173,6 +184,11 @@ public final class Link implements AutoCloseable {
         } catch (RefusedException e) {
             if (attempts.get() == 1 || !Refusals.isGone(e)) throw e;
         }
+    }
+
+    /** Whether a change of a cluster's leader would explain a failure. */
+    boolean mayBeElecting(Throwable failure) {
+        return channel.isClustered() && Status.fromThrowable(failure).getCode() == Status.Code.UNAVAILABLE;
     }
 
     /** Waits about this long, then lets the channel look the name up and connect at once, to follow a moved server. */
