@@ -10,6 +10,10 @@
   <artifactId>chunkyard-service</artifactId>
   <description>The server and its command line</description>
 
+  <properties>
+    <ratis.version>3.3.0</ratis.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.chunkyard</groupId>
@@ -52,6 +56,22 @@
       <groupId>org.bouncycastle</groupId>
       <artifactId>bcprov-jdk18on</artifactId>
       <version>1.84</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.ratis</groupId>
+      <artifactId>ratis-server</artifactId>
+      <version>${ratis.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.ratis</groupId>
+      <artifactId>ratis-grpc</artifactId>
+      <version>${ratis.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.ratis</groupId>
+      <artifactId>ratis-metrics-default</artifactId>
+      <version>${ratis.version}</version>
+      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>org.yaml</groupId>

@@ -6,5 +6,6 @@
     <encoder><pattern>%level %logger{0}: %msg%n%ex{3}</pattern></encoder>
   </appender>
   <logger name="net.minestom.server.instance.block.BlockManager" level="ERROR"/>
+  <logger name="org.apache.ratis" level="OFF"/>
   <root level="WARN"><appender-ref ref="console"/></root>
 </configuration>

@@ -31,7 +31,7 @@ class ArchitectureTest {
             List.of("cli"),
             List.of("server"),
             List.of("rpc", "http", "source"),
-            List.of("group", "access"),
+            List.of("group", "cluster", "raft", "access"),
             List.of("snapshot", "repair"),
             List.of("transfer"),
             List.of("survey", "map", "watch", "admin"),
@@ -119,7 +119,7 @@ class ArchitectureTest {
         // The tables' own changes are package-private. That leaves the way in.
         noClasses()
                 .that()
-                .resideOutsideOfPackages(packages(Stream.of("log", "state")))
+                .resideOutsideOfPackages(packages(Stream.of("log", "raft", "state")))
                 .should()
                 .accessTargetWhere(DescribedPredicate.describe(
                         "applies a command",

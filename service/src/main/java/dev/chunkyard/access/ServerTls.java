@@ -58,8 +58,8 @@ public final class ServerTls {
         return context;
     }
 
-    private static ClientAuthorities follow(Path file, Reloader reloader) {
-        ClientAuthorities authorities = new ClientAuthorities();
+    private static Authorities follow(Path file, Reloader reloader) {
+        Authorities authorities = new Authorities();
         reloader.follow(
                 "client-ca", List.of(file), files -> authorities.replace(Pem.certificates(file, files.getFirst())));
         return authorities;

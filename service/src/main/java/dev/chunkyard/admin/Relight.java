@@ -20,6 +20,13 @@ import java.util.stream.Gatherers;
 
 /** Computes a live dimension's light afresh, a few squares at a time, so that memory does not grow with the world. */
 public final class Relight {
+    /** Has the other nodes of a cluster do the same, since light is each node's own. */
+    public interface Others {
+        Others NONE = (_, _) -> {};
+
+        void relight(Dimension dimension, Box area) throws IOException;
+    }
+
     private static final int CHUNKS_A_STEP = 64;
 
     private final Loads loads;
@@ -29,6 +36,7 @@ public final class Relight {
     private final Catalogue catalogue;
     private final Checkpoints checkpoints;
     private final Background background;
+    private final Others others;
     private final int stepsAhead;
 
     public Relight(
@@ -39,7 +47,9 @@ public final class Relight {
             Catalogue catalogue,
             Checkpoints checkpoints,
             Background background,
+            Others others,
             int workers) {
+        this.others = others;
         this.checkpoints = checkpoints;
         this.catalogue = catalogue;
         this.loads = loads;
@@ -61,6 +71,12 @@ public final class Relight {
 
     /** Tells {@code progress} of each batch of chunks that is done. It may throw to stop the job. */
     public void run(Dimension dimension, Box area, IntConsumer progress) throws IOException {
+        others.relight(dimension, area);
+        runOwn(dimension, area, progress);
+    }
+
+    /** As {@link #run}, on this node alone. */
+    public void runOwn(Dimension dimension, Box area, IntConsumer progress) throws IOException {
         Pacer pacer = background.pacer();
         for (RegionPos region : loads.regions(dimension, area)) {
             List<ChunkPos> chunks = loads.slots(dimension, region, area);

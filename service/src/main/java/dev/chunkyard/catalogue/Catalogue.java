@@ -47,7 +47,7 @@ import org.slf4j.LoggerFactory;
  * one is dropped, so their number costs nothing.
  *
  * <p>A folder that was put there by hand is this node's own affair: it is registered, with a new id if it has none or has
- * another world's, without a command.
+ * another world's, without a command. In a cluster the {@link Roster} keeps it out instead.
  */
 public final class Catalogue {
     private static final Logger LOG = LoggerFactory.getLogger(Catalogue.class);
@@ -82,6 +82,7 @@ public final class Catalogue {
     private final Volume volume;
     private final Path folder;
     private final WorldIds ids;
+    private final @Nullable Roster roster;
     private final Regions regions;
     private final ChunkCache cache;
     private final Views views;
@@ -91,6 +92,7 @@ public final class Catalogue {
             Volume volume,
             Path folder,
             WorldIds ids,
+            @Nullable Roster roster,
             Regions regions,
             ChunkCache cache,
             Views views,
@@ -99,6 +101,7 @@ public final class Catalogue {
         this.volume = volume;
         this.folder = folder;
         this.ids = ids;
+        this.roster = roster;
         this.regions = regions;
         this.cache = cache;
         this.views = views;
@@ -111,11 +114,13 @@ public final class Catalogue {
 
     /** All names, sorted. */
     public List<String> names() throws IOException {
+        if (roster != null) return roster.names();
         return volume.list(folder).stream().filter(Names::isWorld).toList();
     }
 
     public boolean exists(String name) throws IOException {
-        return volume.isDirectory(folderOf(name));
+        Path path = folderOf(name);
+        return roster != null ? roster.has(name) : volume.isDirectory(path);
     }
 
     /** The id of the world that has the name now, without opening it. Null if there is none, or it has no id yet. */
@@ -183,6 +188,7 @@ public final class Catalogue {
                 "the world with id " + id + " is closed until its saves can be replayed: "
                         + (cause instanceof Refusal ? cause.getMessage() : cause));
         closed.put(id, refusal);
+        if (roster != null) roster.diverged(String.valueOf(refusal.getMessage()));
         return refusal;
     }
 
@@ -272,7 +278,9 @@ public final class Catalogue {
         notes.write(volume, staged);
         ids.put(notes.id(), List.of(name));
         try (var _ = lock(name)) {
+            if (roster != null) roster.clear(name);
             volume.rename(staged, folderOf(name));
+            if (roster != null) roster.add(name);
         }
     }
 
@@ -281,7 +289,9 @@ public final class Catalogue {
     public void rename(World world, String name) throws IOException {
         ids.put(world.id(), List.of(name, world.name()));
         try (var _ = lock(name)) {
+            if (roster != null) roster.clear(name);
             moveAway(world, folderOf(name));
+            if (roster != null) roster.add(name);
         } finally {
             // Otherwise a copy that is given the new name later would pass for this world.
             if (!world.isRetired()) ids.put(world.id(), List.of(world.name()));
@@ -346,7 +356,7 @@ public final class Catalogue {
     }
 
     private void moveIn(String name) throws IOException {
-        if (exists(name)) {
+        if (volume.isDirectory(folderOf(name))) {
             volume.deleteTree(folder.resolve(OUTGOING));
             volume.rename(folderOf(name), folder.resolve(OUTGOING));
         }
@@ -389,6 +399,7 @@ public final class Catalogue {
             // Windows cannot rename a folder that holds an open file.
             regions.closeUnused(foldersOf(List.of(world)));
             volume.move(world.folder(), target);
+            if (roster != null) roster.remove(world.name());
             world.retire();
             forget(List.of(world));
             volume.syncDirectory(folder);
@@ -418,6 +429,8 @@ public final class Catalogue {
                 && !(openById.get(notes.id()) instanceof World owner && !owner.isRetired())
                 && ids.names(notes.id()) instanceof List<String> names
                 && names.indexOf(name) == 0) return keep(new World(volume, regions, path, name, notes));
+        if (roster != null && (notes == null || ids.names(notes.id()) == null || isCopy(notes.id(), name)))
+            throw roster.lost(name);
         World world;
         try (var _ = Locked.hold(registering)) {
             if (notes == null) {

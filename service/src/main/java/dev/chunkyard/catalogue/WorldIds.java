@@ -34,6 +34,13 @@ public final class WorldIds {
                 : null;
     }
 
+    List<UUID> all() throws IOException {
+        return volume.list(folder).stream()
+                .filter(name -> name.matches("[0-9a-f-]{36}"))
+                .map(UUID::fromString)
+                .toList();
+    }
+
     public void put(UUID id, List<String> names) throws IOException {
         volume.replace(file(id), (FORMAT + "\n" + String.join("\n", names)).getBytes(StandardCharsets.UTF_8));
     }

@@ -127,6 +127,8 @@ public final class Claims {
     /** Ends the claims that were not renewed in time. */
     public void expire() throws IOException {
         if (table.all().stream().noneMatch(this::isDue)) return;
+        // A leader that is cut off has refused the renewals itself.
+        proposer.confirm();
         PendingWrites pending = proposer.pending();
         CompletableFuture<Boolean> last = CompletableFuture.completedFuture(true);
         for (Claim claim : table.all()) {

@@ -4,6 +4,7 @@ import com.google.common.base.Throwables;
 import dev.chunkyard.access.Pem;
 import dev.chunkyard.config.SmallFile;
 import dev.chunkyard.format.Limits;
+import dev.chunkyard.transport.LeaderChannel;
 import dev.chunkyard.transport.ServerAddress;
 import dev.chunkyard.v1.DimensionName;
 import dev.chunkyard.v1.WorldName;
@@ -16,7 +17,6 @@ import io.grpc.ForwardingClientCall.SimpleForwardingClientCall;
 import io.grpc.ForwardingClientCallListener.SimpleForwardingClientCallListener;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
-import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
@@ -31,6 +31,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
+import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
@@ -40,13 +41,15 @@ import picocli.CommandLine.Option;
 /** The options that say how to reach a server. {@link Main} closes the channel when the command ends. */
 final class Connection {
     private static final int LAST = 1000;
+    private static final Duration ELECTION = Duration.ofSeconds(10);
 
     @Option(
             names = "--server",
             order = LAST,
             paramLabel = "HOST:PORT",
             defaultValue = "${env:CHUNKYARD_SERVER}",
-            description = "The server (default: CHUNKYARD_SERVER, or localhost:25590).")
+            description =
+                    "The server, or nodes of a cluster with commas between (default: CHUNKYARD_SERVER, or localhost:25590).")
     private @Nullable String server;
 
     @Option(
@@ -89,7 +92,7 @@ final class Connection {
             description = "Its private key (default: CHUNKYARD_KEY_FILE).")
     private @Nullable String keyFile;
 
-    private @Nullable ManagedChannel channel;
+    private @Nullable LeaderChannel channel;
 
     static WorldName world(String name) {
         return WorldName.newBuilder().setName(name).build();
@@ -109,9 +112,19 @@ final class Connection {
         return channel;
     }
 
+    /** As {@link #channel}, without waiting for a cluster to have a leader. */
+    synchronized Channel anyNode() {
+        if (channel == null) channel = connect("chunkyard command").awaitNode(ELECTION);
+        return channel;
+    }
+
     /** A further channel, which the server takes for a shard of that name. The caller shuts it down. */
-    ManagedChannel open(String shard) {
-        ServerAddress address = address();
+    LeaderChannel open(String shard) {
+        return connect(shard).awaitLeader(ELECTION);
+    }
+
+    private LeaderChannel connect(String shard) {
+        List<ServerAddress> addresses = addresses();
         Metadata headers = new Metadata();
         headers.put(header("chunkyard-connection"), UUID.randomUUID().toString());
         headers.put(
@@ -119,13 +132,17 @@ final class Connection {
                 shard.getBytes(StandardCharsets.UTF_8));
         if (token() instanceof String token) headers.put(header("authorization"), "Bearer " + token);
         try {
-            return Grpc.newChannelBuilder(address.target(), address.adapt(credentials()))
-                    .maxInboundMessageSize(Limits.MESSAGE_BYTES)
-                    .keepAliveTime(20, TimeUnit.SECONDS)
-                    .intercept(MetadataUtils.newAttachHeadersInterceptor(headers), new Explainer(address))
-                    .build();
+            ChannelCredentials credentials = credentials();
+            return new LeaderChannel(
+                    addresses,
+                    address -> Grpc.newChannelBuilder(address.target(), address.adapt(credentials))
+                            .maxInboundMessageSize(Limits.MESSAGE_BYTES)
+                            .keepAliveTime(20, TimeUnit.SECONDS)
+                            .intercept(MetadataUtils.newAttachHeadersInterceptor(headers), new Explainer(address))
+                            .build());
         } catch (IOException | IllegalArgumentException e) {
-            throw new Failure(Exit.USAGE, "cannot connect to " + address + " with these options: " + e.getMessage());
+            throw new Failure(
+                    Exit.USAGE, "cannot connect to " + addresses.getFirst() + " with these options: " + e.getMessage());
         }
     }
 
@@ -133,10 +150,10 @@ final class Connection {
         if (channel != null) channel.shutdownNow();
     }
 
-    private ServerAddress address() {
+    private List<ServerAddress> addresses() {
         String text = server == null || server.isBlank() ? "localhost" : server.strip();
         try {
-            return ServerAddress.parse(text);
+            return ServerAddress.parseAll(text);
         } catch (IllegalArgumentException _) {
             throw new Failure(Exit.USAGE, "--server takes HOST:PORT, such as localhost:25590, not '" + text + "'");
         }

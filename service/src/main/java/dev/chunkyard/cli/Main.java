@@ -40,6 +40,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             InspectCommand.class,
             VerifyCommand.class,
             RepairCommand.class,
+            ClusterCommand.class,
             BenchCommand.class,
         })
 public final class Main {

@@ -62,9 +62,16 @@ final class ServeCommand implements Callable<Integer> {
         ChunkyardServer server = ChunkyardServer.start(new LocalDisk(), config);
         Thread stopper = new Thread(() -> stop(server), "chunkyard-stop");
         Runtime.getRuntime().addShutdownHook(stopper);
-        spec.commandLine()
-                .getOut()
-                .println("Chunkyard is ready: grpc=" + server.address() + " http=" + server.httpUrl());
+        try {
+            server.awaitReady();
+            spec.commandLine()
+                    .getOut()
+                    .println("Chunkyard is ready: grpc=" + server.address() + " http=" + server.httpUrl());
+            server.awaitEnd();
+        } catch (IOException | RuntimeException e) {
+            // A node that its cluster refuses has closed its worlds already.
+            if (stopper.getState() == Thread.State.NEW && Runtime.getRuntime().removeShutdownHook(stopper)) throw e;
+        }
         Thread.currentThread().join();
         return Exit.OK.code();
     }

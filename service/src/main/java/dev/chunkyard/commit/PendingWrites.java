@@ -88,7 +88,10 @@ public final class PendingWrites {
     /** Orders a command after which a world has these claims. Hold {@link #changeRules}. */
     public void orderClaims(UUID world, ClaimSet after, CommandLog.Proposal proposal) throws IOException {
         CompletableFuture<Boolean> applied = append(proposal);
-        keepUntil(applied, claims, world, new OrderedClaims(after, applied));
+        OrderedClaims ordered = new OrderedClaims(after, applied);
+        claims.put(world, ordered);
+        // One that failed stays for the rest of the term, so that nobody takes it for applied.
+        var _ = applied.thenRun(() -> claims.remove(world, ordered));
     }
 
     /** Null for a chunk that is absent or unusable. Hold its merge lock. */

@@ -48,6 +48,11 @@ public final class Proposer {
         throw PendingWrites.notLeading();
     }
 
+    /** As {@link CommandLog#confirm}. */
+    public void confirm() throws IOException {
+        log.confirm();
+    }
+
     /** As {@link #pending()}, for a command that will name a world. */
     public PendingWrites pending(World world) throws IOException {
         PendingWrites current = pending();

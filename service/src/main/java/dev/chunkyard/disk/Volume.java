@@ -31,6 +31,7 @@ public final class Volume {
 
     private final Disk disk;
     private volatile @Nullable IOException failedSync;
+    private volatile @Nullable String halted;
 
     public Volume(Disk disk) {
         this.disk = disk;
@@ -42,6 +43,7 @@ public final class Volume {
     }
 
     public void checkWritable() throws IOException {
+        if (halted instanceof String reason) throw new IOException(reason);
         IOException failure = failedSync;
         if (failure != null) {
             throw new IOException(
@@ -198,6 +200,11 @@ public final class Volume {
                 "Nothing more is written, since what is on disk is uncertain. Check the disk, then restart the server.",
                 failure);
         return failure;
+    }
+
+    /** Stops all writing, as a power cut would, for a reason that is not the disk's. */
+    public void halt(String reason) {
+        halted = reason;
     }
 
     private final class GuardedFile implements DiskFile {

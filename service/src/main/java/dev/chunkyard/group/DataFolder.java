@@ -8,8 +8,24 @@ import java.nio.file.Path;
 import java.util.List;
 
 /** Where things lie. Worlds, ids and snapshots are the node's, and each group has a folder of its own under {@code journal}. */
-record DataFolder(Path root, String group) {
+public record DataFolder(Path root, String group) {
     static final String FIRST_GROUP = "0";
+
+    public static DataFolder at(Path folder) {
+        return new DataFolder(folder.toAbsolutePath().normalize(), FIRST_GROUP);
+    }
+
+    /** What only a node of a cluster has. */
+    public Path cluster() {
+        return root.resolve("cluster");
+    }
+
+    /** Alone, a node's folder would lack what is in the cluster's log, and drift from the other nodes. */
+    void checkSingle(Volume volume) throws IOException {
+        if (volume.stat(cluster().resolve("node.json")) == null) return;
+        throw new IOException(root + " belongs to a node of a cluster. Start it with cluster.node and cluster.peers, "
+                + "or make it a single server's with `chunkyard cluster recover`.");
+    }
 
     /** Makes the folders if need be, and takes the lock that keeps a second server out. */
     Closeable take(Disk disk, Volume volume) throws IOException {
@@ -32,11 +48,11 @@ record DataFolder(Path root, String group) {
         }
     }
 
-    Path worlds() {
+    public Path worlds() {
         return root.resolve("worlds");
     }
 
-    Path ids() {
+    public Path ids() {
         return root.resolve("ids");
     }
 
@@ -48,7 +64,7 @@ record DataFolder(Path root, String group) {
         return root.resolve("journal");
     }
 
-    Path journal() {
+    public Path journal() {
         return journals().resolve(group);
     }
 
@@ -60,7 +76,7 @@ record DataFolder(Path root, String group) {
         return journal().resolve("files");
     }
 
-    Path image() {
+    public Path image() {
         return journal().resolve("checkpoint");
     }
 }

@@ -5,6 +5,7 @@ import dev.chunkyard.admin.Relight;
 import dev.chunkyard.admin.WorldAdmin;
 import dev.chunkyard.cache.ChunkCache;
 import dev.chunkyard.catalogue.Catalogue;
+import dev.chunkyard.catalogue.Roster;
 import dev.chunkyard.catalogue.SnapshotTable;
 import dev.chunkyard.catalogue.Staging;
 import dev.chunkyard.catalogue.Views;
@@ -26,6 +27,7 @@ import dev.chunkyard.log.Journal;
 import dev.chunkyard.log.LocalLog;
 import dev.chunkyard.region.Regions;
 import dev.chunkyard.repair.LiveRegions;
+import dev.chunkyard.repair.OtherCopies;
 import dev.chunkyard.repair.Repairs;
 import dev.chunkyard.schedule.Background;
 import dev.chunkyard.schedule.Pacer;
@@ -39,6 +41,7 @@ import dev.chunkyard.state.SaveApplier;
 import dev.chunkyard.state.StateMachine;
 import dev.chunkyard.state.WorldFolders;
 import dev.chunkyard.transfer.StagingArea;
+import dev.chunkyard.world.Divergence;
 import dev.chunkyard.world.Settings;
 import dev.chunkyard.writeback.Backpressure;
 import dev.chunkyard.writeback.Ballast;
@@ -56,6 +59,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -112,12 +116,24 @@ public record Group(
     /** Takes the folder, which is made if need be, and applies its log. It takes no changes until its leadership is started. */
     public static Group follow(Environment environment, Path folder, Settings settings, MeterRegistry registry)
             throws IOException {
+        return follow(environment, null, folder, settings, registry);
+    }
+
+    /** With {@code cluster}, as one of several nodes. */
+    public static Group follow(
+            Environment environment,
+            @Nullable Replication cluster,
+            Path folder,
+            Settings settings,
+            MeterRegistry registry)
+            throws IOException {
         Closer parts = Closer.create();
         try {
             Volume volume = new Volume(environment.disk());
-            DataFolder data = new DataFolder(folder.toAbsolutePath().normalize(), DataFolder.FIRST_GROUP);
+            DataFolder data = DataFolder.at(folder);
+            if (cluster == null) data.checkSingle(volume);
             parts.register(data.take(environment.disk(), volume));
-            return wire(environment, volume, data, settings, registry, parts);
+            return wire(environment, cluster, volume, data, settings, registry, parts);
         } catch (IOException | RuntimeException e) {
             try (parts) {
                 throw e;
@@ -127,6 +143,7 @@ public record Group(
 
     private static Group wire(
             Environment environment,
+            @Nullable Replication cluster,
             Volume volume,
             DataFolder data,
             Settings settings,
@@ -134,9 +151,15 @@ public record Group(
             Closer parts)
             throws IOException {
         InstantSource clock = environment.clock();
+        Divergence divergence = cluster == null || cluster.divergence().equals(Divergence.TOLERATED)
+                ? Divergence.TOLERATED
+                : what -> {
+                    volume.halt(what);
+                    cluster.divergence().found(what);
+                };
         var ids = new WorldIds(volume, data.ids());
         var quarantine = new QuarantinedSaves(volume, data.root());
-        var staging = new Staging(volume, data.staging());
+        var staging = new Staging(volume, data.staging(), cluster == null ? null : cluster.uploads());
         var snapshotTable = new SnapshotTable(volume, data.root());
         Migration.run(volume, data, ids, quarantine, snapshotTable);
 
@@ -146,10 +169,12 @@ public record Group(
         parts.register(workers::close);
         var background = new Background(workers, settings.dutyCycle(), Pacer.Clock.SYSTEM);
         var cache = new ChunkCache(regions, settings.cacheBytes(), registry);
+        Roster roster = cluster == null ? null : new Roster(volume, data.worlds(), ids, divergence);
         var views = new Views(volume, staging, snapshotTable, regions, cache, registry);
-        var catalogue =
-                new Catalogue(volume, data.worlds(), ids, regions, cache, views, environment.newIds(), registry);
+        var catalogue = new Catalogue(
+                volume, data.worlds(), ids, roster, regions, cache, views, environment.newIds(), registry);
         catalogue.finishReplacement();
+        if (roster != null) roster.load();
         var feed = new Feed(registry);
         var lighting = new Lighting(cache, feed, workers, registry);
         parts.register(lighting::stop);
@@ -158,7 +183,7 @@ public record Group(
         Journal noteJournal =
                 parts.register(Journal.open(volume, data.fileNotes(), new CompositeMeterRegistry(), notes));
         var files = new FileJournal(noteJournal, notes);
-        var steps = new FolderSteps(files, notes.lastStep());
+        var steps = new FolderSteps(files, notes.lastStep(), divergence);
         parts.register(steps::close);
         parts.register(noteJournal::stopRetrying);
         CommandLog log = parts.register(environment.log().open(volume, data.commands(), registry));
@@ -169,7 +194,7 @@ public record Group(
         var machine = new StateMachine(
                 tables,
                 catalogue,
-                new SaveApplier(cache, lighting, feed, quarantine, registry),
+                new SaveApplier(cache, lighting, feed, quarantine, divergence, registry),
                 steps,
                 new WorldFolders(volume, staging, catalogue, snapshotTable, writeback, files, feed),
                 writeback,
@@ -180,6 +205,7 @@ public record Group(
             catalogue.noteDeleted(id, !snapshotTable.of(id).isEmpty());
         Recovery.restoreHeaders(volume, catalogue, notes, machine);
         long writtenIndex = Recovery.replay(image, files, notes, log, machine, staging);
+        if (roster != null) roster.checkWhole(notes.deleted());
         lighting.start();
         var checkpoints = new Checkpoints(
                 log,
@@ -206,7 +232,15 @@ public record Group(
         var admin =
                 new WorldAdmin(volume, staging, catalogue, proposer, checkpoints, backpressure, environment.newIds());
         var relight = new Relight(
-                loads, cache, lighting, backpressure, catalogue, checkpoints, background, settings.workers());
+                loads,
+                cache,
+                lighting,
+                backpressure,
+                catalogue,
+                checkpoints,
+                background,
+                cluster == null ? Relight.Others.NONE : cluster.relights(),
+                settings.workers());
         var ballast = new Ballast(volume, data.journal(), log, settings.reserveBytes());
         var snapshots = new Snapshots(
                 snapshotTable, tables.rollbacks(), catalogue, proposer, admin, backpressure, ballast, clock, registry);
@@ -222,6 +256,7 @@ public record Group(
                 data.root(),
                 new LiveRegions(volume, files, catalogue, regions, cache, lighting, checkpoints, feed, clock),
                 quarantine,
+                cluster == null ? OtherCopies.NONE : cluster.copies(),
                 background,
                 backpressure);
         var leadership = new Leadership(proposer, claims, tables.answers(), rollbacks, clock);

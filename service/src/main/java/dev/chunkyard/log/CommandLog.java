@@ -38,6 +38,9 @@ public interface CommandLog extends Closeable {
     /** Has what was appended committed. It may do so, and apply it, on the caller's thread. */
     void push();
 
+    /** Returns only if no other node has taken over, so that what this one knows is not out of date. */
+    default void confirm() throws IOException {}
+
     /** Throws if a command that is appended now would wait or fail. */
     void checkWritable() throws IOException;
 

@@ -20,7 +20,8 @@ public record Damage(
         POINTER,
         OVERLAP,
         MISPLACED,
-        UNDECODABLE
+        UNDECODABLE,
+        IO
     }
 
     /** repair.proto explains each. */

@@ -2,12 +2,14 @@ package dev.chunkyard.repair;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Sets;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkDecoder;
 import dev.chunkyard.format.ChunkEncoder;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Decoded;
+import dev.chunkyard.format.Payload;
 import dev.chunkyard.region.RegionFile;
 import dev.chunkyard.region.RegionPos;
 import dev.chunkyard.region.RegionWriter;
@@ -21,8 +23,10 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -36,7 +40,12 @@ public final class Repairs {
      * @param quarantine where its files were kept, if it was rewritten
      */
     public record Report(
-            int soundChunks, List<Damage> damage, @Nullable Path quarantine) {}
+            int soundChunks, List<Damage> damage, @Nullable Path quarantine) {
+        Report with(List<Damage> more) {
+            return new Report(
+                    soundChunks, Stream.concat(damage.stream(), more.stream()).toList(), quarantine);
+        }
+    }
 
     private static final Logger LOG = LoggerFactory.getLogger(Repairs.class);
 
@@ -44,6 +53,7 @@ public final class Repairs {
     private final Path data;
     private final LiveRegions regions;
     private final QuarantinedSaves saves;
+    private final OtherCopies others;
     private final Background background;
     private final Backpressure backpressure;
 
@@ -52,17 +62,29 @@ public final class Repairs {
             Path data,
             LiveRegions regions,
             QuarantinedSaves saves,
+            OtherCopies others,
             Background background,
             Backpressure backpressure) {
         this.volume = volume;
         this.data = data;
         this.regions = regions;
         this.saves = saves;
+        this.others = others;
         this.background = background;
         this.backpressure = backpressure;
     }
 
+    /** On every node. */
     public Report verify(Dimension dimension, RegionPos pos) throws IOException {
+        return verifyOwn(dimension, pos).with(others.check(dimension, pos, false));
+    }
+
+    /** On every node, this one first, so that the others find what it has salvaged. */
+    public Report repair(Dimension dimension, RegionPos pos) throws IOException {
+        return repairOwn(dimension, pos).with(others.check(dimension, pos, true));
+    }
+
+    public Report verifyOwn(Dimension dimension, RegionPos pos) throws IOException {
         return regions.read(dimension, pos, region -> {
             RegionCheck check = check(dimension, region);
             return new Report(check.sound().size(), check.damage(), null);
@@ -70,8 +92,8 @@ public final class Repairs {
     }
 
     /** Leaves a sound region as it is. */
-    public Report repair(Dimension dimension, RegionPos pos) throws IOException {
-        Report found = verify(dimension, pos);
+    public Report repairOwn(Dimension dimension, RegionPos pos) throws IOException {
+        Report found = verifyOwn(dimension, pos);
         if (found.damage().isEmpty()) return found;
         backpressure.checkDisk();
 
@@ -100,10 +122,20 @@ public final class Repairs {
                                 () -> requireNonNull(region.read(pos).payload()), verdict)));
         Map<ChunkPos, RegionWriter.Source> salvaged = Salvage.of(volume, region, dimension.hasSky());
         SortedMap<ChunkPos, Damage.Remedy> remedies = new TreeMap<>();
+        Set<ChunkPos> copied = new TreeSet<>();
         for (ChunkPos pos : region.chunks()) {
             if (chunks.containsKey(pos)) continue;
             if (regions.remembered(dimension, pos) instanceof RegionWriter.Source exact) {
                 chunks.put(pos, exact);
+                continue;
+            }
+            Decoded elsewhere = others.chunk(dimension, pos);
+            if (!(elsewhere instanceof Decoded.Unusable)) {
+                copied.add(pos);
+                if (elsewhere instanceof Decoded.Finished sound) {
+                    Payload payload = ChunkEncoder.encode(sound.chunk(), null);
+                    chunks.put(pos, new RegionWriter.Source(() -> payload, Verdict.UNLIT));
+                }
             } else if (salvaged.get(pos) instanceof RegionWriter.Source copy) {
                 chunks.put(pos, copy);
                 remedies.put(pos, Damage.Remedy.SALVAGED);
@@ -122,11 +154,13 @@ public final class Repairs {
             chunks.put(pos, new RegionWriter.Source(() -> ChunkEncoder.encode(caughtUp, null), Verdict.UNLIT));
             remedies.put(pos, Damage.Remedy.SALVAGED);
         }
-        regions.replace(dimension, region.pos(), chunks, remedies.keySet());
+        regions.replace(dimension, region.pos(), chunks, Sets.union(remedies.keySet(), copied));
 
         List<Damage> done = check.damage().stream()
                 .map(damage -> damage.chunk() == null
-                        ? damage.afterFinding(chunks.size())
+                        ? (remedies.isEmpty() && !copied.isEmpty()
+                                ? damage.after(Damage.Remedy.REWRITTEN)
+                                : damage.afterFinding(chunks.size()))
                         : damage.after(remedies.getOrDefault(damage.chunk(), Damage.Remedy.REWRITTEN)))
                 .toList();
         List<ChunkPos> lost = done.stream()

@@ -186,8 +186,8 @@ public final class ChunkRpc extends ChunkServiceGrpc.ChunkServiceImplBase {
     }
 
     /** Ends the watches, which would otherwise keep a stopping server waiting. Their clients come back by themselves. */
-    public void endWatches() {
-        watches.forEach(watch -> watch.end(Status.UNAVAILABLE.withDescription("the server is stopping")));
+    void endWatches(String why) {
+        watches.forEach(watch -> watch.end(Status.UNAVAILABLE.withDescription(why)));
     }
 
     private BatchLoadResponse load(Caller caller, DimensionName name, List<ChunkCoordinates> chunks)

@@ -1,5 +1,6 @@
 package dev.chunkyard.rpc;
 
+import com.google.common.collect.Lists;
 import dev.chunkyard.format.Limits;
 import io.grpc.BindableService;
 import io.grpc.Codec;
@@ -19,6 +20,8 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The gRPC listener, with health and reflection. */
 public final class RpcServer implements AutoCloseable {
@@ -28,7 +31,9 @@ public final class RpcServer implements AutoCloseable {
 
     private final ExecutorService requests = Executors.newVirtualThreadPerTaskExecutor();
     private final HealthStatusManager health = new HealthStatusManager();
-    private final ChunkRpc chunks;
+    private final LateServices late = new LateServices();
+    private final @Nullable ClusterRpc cluster;
+    private volatile @Nullable ChunkRpc chunks;
     private final Server server;
     private final int port;
 
@@ -44,7 +49,29 @@ public final class RpcServer implements AutoCloseable {
             List<BindableService> others,
             List<ServerInterceptor> guards)
             throws IOException {
+        this(address, credentials, chunks, Lists.asList(chunks, others.toArray(BindableService[]::new)), null, guards);
+    }
+
+    /** Starts listening for a node of a cluster, whose worlds {@link #serve} brings later. */
+    public RpcServer(
+            InetSocketAddress address,
+            ServerCredentials credentials,
+            ClusterRpc cluster,
+            List<ServerInterceptor> guards)
+            throws IOException {
+        this(address, credentials, null, List.of(cluster), cluster, guards);
+    }
+
+    private RpcServer(
+            InetSocketAddress address,
+            ServerCredentials credentials,
+            @Nullable ChunkRpc chunks,
+            List<BindableService> services,
+            @Nullable ClusterRpc cluster,
+            List<ServerInterceptor> guards)
+            throws IOException {
         this.chunks = chunks;
+        this.cluster = cluster;
         NettyServerBuilder builder = NettyServerBuilder.forAddress(address, credentials)
                 .maxInboundMessageSize(Limits.MESSAGE_BYTES)
                 // A compressed message would take more memory than is counted, and chunks are compressed already.
@@ -54,14 +81,26 @@ public final class RpcServer implements AutoCloseable {
                 .keepAliveTimeout(20, TimeUnit.SECONDS)
                 .permitKeepAliveTime(5, TimeUnit.SECONDS)
                 .permitKeepAliveWithoutCalls(true)
-                .addService(FieldLimit.on(chunks.bindService()))
                 .addService(health.getHealthService())
                 .addService(ProtoReflectionServiceV1.newInstance());
-        others.forEach(service -> builder.addService(FieldLimit.on(service.bindService())));
+        if (cluster != null) builder.fallbackHandlerRegistry(late);
+        services.forEach(service -> builder.addService(FieldLimit.on(service.bindService())));
         guards.forEach(builder::intercept);
         Intake.install(builder, this::dispatch);
         server = builder.build().start();
         port = server.getPort();
+    }
+
+    public void serve(ChunkRpc next, List<BindableService> others) {
+        chunks = next;
+        late.replace(Stream.concat(Stream.of(next), others.stream())
+                .map(service -> FieldLimit.on(service.bindService()))
+                .toList());
+    }
+
+    /** Their clients come back by themselves, to whichever node leads. */
+    public void endWatches(String why) {
+        if (chunks instanceof ChunkRpc current) current.endWatches(why);
     }
 
     private void dispatch(Runnable callback) {
@@ -85,7 +124,8 @@ public final class RpcServer implements AutoCloseable {
     public void close() {
         health.enterTerminalState();
         server.shutdown();
-        chunks.endWatches();
+        endWatches("the server is stopping");
+        if (cluster != null) cluster.endWatches();
         try {
             if (!server.awaitTermination(DRAIN.toMillis(), TimeUnit.MILLISECONDS))
                 server.shutdownNow().awaitTermination();

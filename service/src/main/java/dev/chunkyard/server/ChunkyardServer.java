@@ -1,18 +1,24 @@
 package dev.chunkyard.server;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.base.Throwables;
 import com.google.common.io.Closer;
 import com.google.common.net.HostAndPort;
 import dev.chunkyard.catalogue.Catalogue;
+import dev.chunkyard.cluster.Node;
 import dev.chunkyard.config.Reloader;
 import dev.chunkyard.disk.Disk;
 import dev.chunkyard.group.Group;
+import dev.chunkyard.group.Replication;
 import dev.chunkyard.http.HttpListener;
 import dev.chunkyard.http.StatusPage;
 import dev.chunkyard.map.Atlas;
 import dev.chunkyard.map.MapReader;
 import dev.chunkyard.rpc.ChunkRpc;
 import dev.chunkyard.rpc.ClaimRpc;
+import dev.chunkyard.rpc.ClusterRpc;
+import dev.chunkyard.rpc.LeaderCheck;
 import dev.chunkyard.rpc.MapRpc;
 import dev.chunkyard.rpc.RepairRpc;
 import dev.chunkyard.rpc.RpcServer;
@@ -22,9 +28,11 @@ import dev.chunkyard.rpc.SurveyRpc;
 import dev.chunkyard.rpc.TokenCheck;
 import dev.chunkyard.rpc.TransferRpc;
 import dev.chunkyard.rpc.WorldRpc;
+import dev.chunkyard.schedule.Futures;
 import dev.chunkyard.snapshot.SnapshotSchedule;
 import dev.chunkyard.world.Settings;
 import io.grpc.BindableService;
+import io.grpc.ServerInterceptor;
 import io.grpc.ServerServiceDefinition;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
@@ -34,21 +42,37 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A group of worlds, served: the one place where it is wired to the network. */
 public final class ChunkyardServer implements Closeable {
+    private record Services(ChunkRpc chunks, List<BindableService> others) {}
+
+    private interface Listening {
+        RpcServer listen() throws IOException;
+    }
+
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     /** Closes the parts, last opened first. */
     private final Closer parts;
 
     private final ServerConfig config;
+    private final Settings settings;
     private final Credentials credentials;
     private final @Nullable HttpListener http;
-    private final Group group;
+    private final Shards shards = new Shards(registry);
+    private final StatusPage page = new StatusPage();
     private final RpcServer rpc;
+
+    /** Null for a single server. */
+    private final @Nullable Node node;
+
+    /** Null until a node has opened its worlds. */
+    private volatile @Nullable Group group;
+
     private volatile boolean ready;
 
     /** A server on loopback without tokens or HTTP, for embedding. Port 0 picks a free one. */
@@ -57,7 +81,7 @@ public final class ChunkyardServer implements Closeable {
         return open(disk, new ServerConfig(null, Map.of(), flags), settings, false);
     }
 
-    /** The whole server. Returns once the journal is replayed and calls are taken. */
+    /** The whole server. Returns once the journal is replayed and calls are taken, or for a node of a cluster at once. */
     public static ChunkyardServer start(Disk disk, ServerConfig config) throws IOException {
         return open(disk, config, config.settings(), true);
     }
@@ -78,23 +102,44 @@ public final class ChunkyardServer implements Closeable {
             throws IOException {
         this.parts = parts;
         this.config = config;
-        Gauge.builder("chunkyard.ready", () -> ready ? 1 : 0)
+        this.settings = settings;
+        Gauge.builder("chunkyard.ready", () -> isReady() ? 1 : 0)
                 .description("0 while the journal is replayed and while the server stops")
                 .register(registry);
         Reloader reloader = new Reloader(registry);
         parts.register(reloader::close);
         credentials = new Credentials(config, reloader, registry);
-        Shards shards = new Shards(registry);
-        StatusPage page = new StatusPage();
         http = withHttp ? listenForHttp(page) : null;
-        InstantSource clock = InstantSource.system();
-        group = parts.register(Group.follow(Group.Environment.local(disk, clock), config.data(), settings, registry));
+
+        if (config.self().isEmpty()) {
+            node = null;
+            Services services = openWorlds(Group.Environment.local(disk, InstantSource.system()), null, parts);
+            group().leadership().start();
+            rpc = listenForCalls(() -> new RpcServer(
+                    config.address(), credentials.forCalls(), services.chunks(), services.others(), guards()));
+        } else {
+            node = parts.register(NodeWiring.node(
+                    disk, config, credentials.forPeers(), registry, this::serveWorlds, this::endWatches));
+            ClusterRpc cluster = new ClusterRpc(node);
+            List<ServerInterceptor> guards = new ArrayList<>(guards());
+            guards.addFirst(new LeaderCheck(node));
+            rpc = listenForCalls(() -> new RpcServer(config.address(), credentials.forCalls(), cluster, guards));
+            parts.register(node::resign);
+            node.start(config.advertised(port()), cluster::announce);
+        }
+        ready = true;
+    }
+
+    /** Opens a group with all that serves it. A node of a cluster does so again after it has mended itself. */
+    private Services openWorlds(Group.Environment environment, @Nullable Replication cluster, Closer parts)
+            throws IOException {
+        InstantSource clock = environment.clock();
+        Group group = parts.register(Group.follow(environment, cluster, config.data(), settings, registry));
         Catalogue catalogue = group.catalogue();
         SnapshotSchedule schedule =
                 new SnapshotSchedule(catalogue, group.snapshots(), config.snapshots(), clock, registry);
         schedule.rest().ifPresent(rest -> group.leadership().add(schedule::runDue, rest));
-        group.leadership().start();
-        if (withHttp) {
+        if (http != null) {
             Atlas atlas = Atlas.of(
                     new MapReader(group.volume(), catalogue, group.loads(), group.background(), registry),
                     group.feed(),
@@ -103,8 +148,9 @@ public final class ChunkyardServer implements Closeable {
             parts.register(atlas::close);
             parts.register(page.show(catalogue, group.claims(), group.regions(), shards, group.snapshots(), atlas));
         }
-        rpc = listenForCalls(
-                shards,
+        this.group = group;
+        return new Services(
+                chunkCalls(group),
                 List.of(
                         new WorldRpc(catalogue, group.admin(), group.commits(), group.relight()),
                         new ClaimRpc(catalogue, group.claims()),
@@ -119,8 +165,30 @@ public final class ChunkyardServer implements Closeable {
                         new SnapshotRpc(catalogue, group.snapshots(), group.rollbacks()),
                         new SurveyRpc(catalogue, group.loads(), group.background()),
                         new RepairRpc(group.volume(), catalogue, group.repairs(), group.background())));
+    }
 
-        ready = true;
+    private Group serveWorlds(Group.Environment environment, Replication cluster, Closer parts) throws IOException {
+        Services services = openWorlds(environment, cluster, parts);
+        rpc.serve(services.chunks(), services.others());
+        return group();
+    }
+
+    private void endWatches() {
+        rpc.endWatches("this node has stopped leading the cluster");
+    }
+
+    private boolean isReady() {
+        return ready && (node == null || node.isReady());
+    }
+
+    /** For a node, waits until it is level with its cluster, and throws if it is refused. */
+    public void awaitReady() throws IOException {
+        if (node != null) Futures.await(node.firstReady());
+    }
+
+    /** For a node, waits until it is closed, and throws if it is refused. */
+    public void awaitEnd() throws IOException {
+        if (node != null) Futures.await(node.ended());
     }
 
     public int port() {
@@ -143,7 +211,7 @@ public final class ChunkyardServer implements Closeable {
     }
 
     public Group group() {
-        return group;
+        return requireNonNull(group, "the worlds are not open yet");
     }
 
     public PrometheusMeterRegistry registry() {
@@ -169,7 +237,7 @@ public final class ChunkyardServer implements Closeable {
                     config.httpAddress(),
                     credentials.forHttp(),
                     registry,
-                    () -> ready,
+                    this::isReady,
                     credentials.httpGuard(),
                     page::addRoutes);
             parts.register(listener::close);
@@ -179,7 +247,7 @@ public final class ChunkyardServer implements Closeable {
         }
     }
 
-    private RpcServer listenForCalls(Shards shards, List<BindableService> services) throws IOException {
+    private ChunkRpc chunkCalls(Group group) {
         ChunkRpc chunks = new ChunkRpc(
                 group.catalogue(),
                 group.loads(),
@@ -190,13 +258,16 @@ public final class ChunkyardServer implements Closeable {
                 shards,
                 registry);
         credentials.onNewTokens(chunks::checkWatchRights);
+        return chunks;
+    }
+
+    private List<ServerInterceptor> guards() {
+        return List.of(shards, new TokenCheck(credentials.gate()));
+    }
+
+    private RpcServer listenForCalls(Listening start) throws IOException {
         try {
-            RpcServer listener = new RpcServer(
-                    config.address(),
-                    credentials.forCalls(),
-                    chunks,
-                    services,
-                    List.of(shards, new TokenCheck(credentials.gate())));
+            RpcServer listener = start.listen();
             parts.register(listener::close);
             return listener;
         } catch (IOException e) {

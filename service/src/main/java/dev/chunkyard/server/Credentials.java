@@ -1,6 +1,7 @@
 package dev.chunkyard.server;
 
 import dev.chunkyard.access.Gate;
+import dev.chunkyard.access.PeerTls;
 import dev.chunkyard.access.ServerTls;
 import dev.chunkyard.access.TokensFile;
 import dev.chunkyard.config.Reloader;
@@ -18,6 +19,7 @@ final class Credentials {
     private final ServerConfig config;
     private final Gate gate;
     private final @Nullable ServerTls tls;
+    private final @Nullable PeerTls peerTls;
     private volatile Runnable onNewTokens = () -> {};
 
     Credentials(ServerConfig config, Reloader reloader, MeterRegistry registry) {
@@ -37,6 +39,19 @@ final class Credentials {
                         reloader,
                         registry))
                 .orElse(null);
+        peerTls = config.get(Keys.CLUSTER_TLS_CERTIFICATE)
+                .map(certificate -> PeerTls.follow(
+                        certificate,
+                        config.get(Keys.CLUSTER_TLS_KEY).orElseThrow(),
+                        config.get(Keys.CLUSTER_TLS_CA).orElseThrow(),
+                        reloader,
+                        registry))
+                .orElse(null);
+    }
+
+    @Nullable
+    PeerTls forPeers() {
+        return peerTls;
     }
 
     Gate gate() {

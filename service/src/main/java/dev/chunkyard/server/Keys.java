@@ -1,7 +1,9 @@
 package dev.chunkyard.server;
 
+import dev.chunkyard.cluster.Peer;
 import dev.chunkyard.config.Key;
 import dev.chunkyard.config.Values;
+import dev.chunkyard.transport.ServerAddress;
 import dev.chunkyard.world.Glob;
 import java.net.InetAddress;
 import java.nio.file.Path;
@@ -76,6 +78,32 @@ public final class Keys {
             key("snapshots.keep-daily", "N", Values.integer(0, 10_000), "Also keep one a day for N days (default: 7).");
     static final Key<Integer> SNAPSHOT_KEEP_WEEKLY = key(
             "snapshots.keep-weekly", "N", Values.integer(0, 10_000), "Also keep one a week for N weeks (default: 4).");
+
+    static final Key<String> CLUSTER_NODE =
+            key("cluster.node", "NAME", Peer::name, "This node's name in cluster.peers.");
+    static final Key<List<Peer>> CLUSTER_PEERS = key(
+            "cluster.peers",
+            "NODES",
+            Peer::list,
+            "The nodes of a cluster, as a=host1:25592,b=host2:25592,c=host3:25592.");
+    static final Key<ServerAddress> CLUSTER_ADVERTISE = key(
+            "cluster.advertise",
+            "HOST:PORT",
+            ServerAddress::parse,
+            "Where shards reach this node (default: its host in cluster.peers, and --port).");
+    static final Key<Duration> CLUSTER_ELECTION_TIMEOUT = key(
+            "cluster.election-timeout",
+            "TIME",
+            Values::duration,
+            "How long a leader may be silent (default and least: 300ms).");
+    static final Key<Path> CLUSTER_TLS_CERTIFICATE = key(
+            "cluster.tls.certificate",
+            "FILE",
+            Values::path,
+            "The certificate chain that this node shows its peers, in PEM.");
+    static final Key<Path> CLUSTER_TLS_KEY = key("cluster.tls.key", "FILE", Values::path, "Its private key, in PEM.");
+    static final Key<Path> CLUSTER_TLS_CA =
+            key("cluster.tls.ca", "FILE", Values::path, "The authorities that sign peers, and nobody else.");
 
     private Keys() {}
 

@@ -52,6 +52,9 @@ public final class Logs {
         // It warns with a stack trace for each call that is open when a client's connection drops.
         context.getLogger("io.grpc.netty.shaded.io.grpc.netty.NettyServerHandler")
                 .setLevel(Level.ERROR);
+        // It warns several times a second while a peer is away. Nodes report what matters themselves.
+        context.getLogger("org.apache.ratis").setLevel(ours == Level.DEBUG ? Level.INFO : Level.OFF);
+
         SLF4JBridgeHandler.removeHandlersForRootLogger();
         SLF4JBridgeHandler.install();
         Thread.setDefaultUncaughtExceptionHandler(

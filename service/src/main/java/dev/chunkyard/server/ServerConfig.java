@@ -1,9 +1,12 @@
 package dev.chunkyard.server;
 
+import dev.chunkyard.cluster.Peer;
 import dev.chunkyard.config.ConfigException;
 import dev.chunkyard.config.Configuration;
 import dev.chunkyard.config.Key;
+import dev.chunkyard.raft.Consensus;
 import dev.chunkyard.snapshot.SnapshotPolicy;
+import dev.chunkyard.transport.ServerAddress;
 import dev.chunkyard.world.Settings;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -37,6 +40,7 @@ public final class ServerConfig {
                 Keys.SNAPSHOT_WORLDS, Keys.SNAPSHOT_KEEP_LAST, Keys.SNAPSHOT_KEEP_DAILY, Keys.SNAPSHOT_KEEP_WEEKLY))
             requireTogether(key, Keys.SNAPSHOT_INTERVAL);
         checkExposure();
+        checkCluster();
         if (address().getPort() != 0 && address().equals(httpAddress()))
             throw new ConfigException("port and http-port are both " + address().getPort());
         long heap = Runtime.getRuntime().maxMemory();
@@ -83,6 +87,21 @@ public final class ServerConfig {
                 get(Keys.SNAPSHOT_KEEP_WEEKLY).orElse(defaults.keepWeekly()));
     }
 
+    /** Empty for a single server. */
+    Optional<Peer> self() {
+        return get(Keys.CLUSTER_PEERS).orElse(List.of()).stream()
+                .filter(peer -> get(Keys.CLUSTER_NODE).equals(Optional.of(peer.name())))
+                .findAny();
+    }
+
+    /** Where clients reach this node, which listens on {@code port}. */
+    String advertised(int port) {
+        return get(Keys.CLUSTER_ADVERTISE)
+                .orElseGet(
+                        () -> new ServerAddress(self().orElseThrow().address().getHost(), port))
+                .toString();
+    }
+
     <T> Optional<T> get(Key<T> key) {
         return values.get(key);
     }
@@ -94,6 +113,30 @@ public final class ServerConfig {
     private void requireTogether(Key<?> given, Key<?> needed) {
         if (get(given).isPresent() && get(needed).isEmpty())
             throw new ConfigException(given.name() + " needs " + needed.name() + " too");
+    }
+
+    private void checkCluster() {
+        for (Key<?> key : List.of(
+                Keys.CLUSTER_NODE, Keys.CLUSTER_ADVERTISE, Keys.CLUSTER_ELECTION_TIMEOUT, Keys.CLUSTER_TLS_CERTIFICATE))
+            requireTogether(key, Keys.CLUSTER_PEERS);
+        requireTogether(Keys.CLUSTER_PEERS, Keys.CLUSTER_NODE);
+        requireTogether(Keys.CLUSTER_TLS_CERTIFICATE, Keys.CLUSTER_TLS_KEY);
+        requireTogether(Keys.CLUSTER_TLS_KEY, Keys.CLUSTER_TLS_CA);
+        requireTogether(Keys.CLUSTER_TLS_CA, Keys.CLUSTER_TLS_CERTIFICATE);
+        if (!(get(Keys.CLUSTER_PEERS).orElse(null) instanceof List<Peer> peers)) return;
+        if (self().isEmpty())
+            throw new ConfigException(
+                    "cluster.peers lacks this node, " + get(Keys.CLUSTER_NODE).orElseThrow());
+        if (get(Keys.CLUSTER_ELECTION_TIMEOUT)
+                .filter(time -> time.compareTo(Consensus.LEAST_ELECTION_TIMEOUT) < 0 || time.toSeconds() > 10)
+                .isPresent()) throw new ConfigException("cluster.election-timeout must be from 300ms to 10s");
+        if (get(Keys.CLUSTER_TLS_CERTIFICATE).isPresent()) return;
+        for (Peer peer : peers) {
+            if (!peer.isLoopback())
+                throw new ConfigException(
+                        "refusing to talk to " + peer + " without mutual TLS, since anyone could rewrite the worlds: "
+                                + "set cluster.tls.certificate, cluster.tls.key and cluster.tls.ca");
+        }
     }
 
     private void checkExposure() {

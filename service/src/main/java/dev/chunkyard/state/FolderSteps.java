@@ -2,6 +2,8 @@ package dev.chunkyard.state;
 
 import dev.chunkyard.command.FileNote;
 import dev.chunkyard.schedule.Futures;
+import dev.chunkyard.world.Divergence;
+import dev.chunkyard.world.Refusal;
 import dev.chunkyard.writeback.FileJournal;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -29,10 +31,18 @@ public final class FolderSteps implements AutoCloseable {
         boolean run() throws IOException;
     }
 
+    /** The failure of a step that only changes how this node stores a world, so that it leaves no two nodes different. */
+    static final class LocalFailure extends IOException {
+        LocalFailure(Exception cause) {
+            super(cause.getMessage(), cause);
+        }
+    }
+
     private static final Logger LOG = LoggerFactory.getLogger(FolderSteps.class);
 
     private final FileJournal journal;
     private final long endedBeforeStart;
+    private final Divergence divergence;
     private final ExecutorService thread = Executors.newSingleThreadExecutor(
             Thread.ofVirtual().name("chunkyard-folders").factory());
 
@@ -46,7 +56,8 @@ public final class FolderSteps implements AutoCloseable {
 
     private volatile CompletableFuture<?> last = CompletableFuture.completedFuture(true);
 
-    public FolderSteps(FileJournal journal, long endedBeforeStart) {
+    public FolderSteps(FileJournal journal, long endedBeforeStart, Divergence divergence) {
+        this.divergence = divergence;
         this.journal = journal;
         this.endedBeforeStart = endedBeforeStart;
     }
@@ -67,6 +78,10 @@ public final class FolderSteps implements AutoCloseable {
                 worked.complete(step.run());
             } catch (IOException | RuntimeException | Error e) {
                 LOG.error("Command {} could not be carried out in the folders: {}", index, e.toString());
+                // What an earlier command removed is missing on every node alike.
+                if (!(e instanceof LocalFailure)
+                        && !(e instanceof Refusal refusal && refusal.kind() == Refusal.Kind.NOT_FOUND))
+                    divergence.found("command " + index + " could not be carried out in the folders: " + e);
                 worked.completeExceptionally(e);
             }
             if (moved != null) moves.remove(moved, worked);

@@ -10,6 +10,7 @@ import dev.chunkyard.feed.Feed;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.EditCodec;
 import dev.chunkyard.lighting.Lighting;
+import dev.chunkyard.world.Divergence;
 import dev.chunkyard.world.World;
 import dev.chunkyard.world.World.Dimension;
 import io.micrometer.core.instrument.Counter;
@@ -33,9 +34,16 @@ public final class SaveApplier {
     private final Lighting lighting;
     private final Feed feed;
     private final QuarantinedSaves quarantine;
+    private final Divergence divergence;
 
     public SaveApplier(
-            ChunkCache cache, Lighting lighting, Feed feed, QuarantinedSaves quarantine, MeterRegistry registry) {
+            ChunkCache cache,
+            Lighting lighting,
+            Feed feed,
+            QuarantinedSaves quarantine,
+            Divergence divergence,
+            MeterRegistry registry) {
+        this.divergence = divergence;
         this.cache = cache;
         this.lighting = lighting;
         this.feed = feed;
@@ -67,6 +75,8 @@ public final class SaveApplier {
     }
 
     void quarantine(CommitSave save) throws IOException {
+        divergence.found(
+                "a save finds its world or a chunk missing or damaged, in world " + Fields.id(save.getWorld()));
         Path file = quarantine.keep(save);
         quarantined.increment();
         LOG.error(
@@ -86,6 +96,9 @@ public final class SaveApplier {
                 pinned.add(chunk);
                 if (merged == null) cache.load(chunk);
                 if (chunk.unusable() != null) continue;
+                if (isOutOfStep(chunk, write, again))
+                    divergence.found(
+                            dimension.describe(chunk.pos()) + " is not the version that a save was judged against");
                 ChunkCommit commit = merged != null && isAtBase(chunk, write)
                         ? merged.commits().get(pinned.size() - 1)
                         : ChunkCommit.replay(
@@ -114,6 +127,13 @@ public final class SaveApplier {
                     .getEditsList()
                     .forEach(edit -> feed.edited(
                             chunk.key(), edit.getVersion(), edit.getEdit().toByteArray()));
+    }
+
+    /** In a replay the chunk may be ahead, and never behind. */
+    private static boolean isOutOfStep(CachedChunk chunk, ChunkWrite write, boolean again) {
+        if (write.getEditsCount() == 0 || isAtBase(chunk, write)) return false;
+        return !again
+                || (chunk.visible() instanceof ChunkState state && state.data().version() < write.getBaseVersion());
     }
 
     /** Whether the chunk is the one that the write was judged against. */

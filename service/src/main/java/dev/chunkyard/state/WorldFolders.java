@@ -121,8 +121,12 @@ public final class WorldFolders {
     }
 
     boolean trim(World world, TrimRegion command) throws IOException {
-        writeback.trim(world.dimension(command.getDimension()), new RegionPos(command.getX(), command.getZ()));
-        return true;
+        try {
+            writeback.trim(world.dimension(command.getDimension()), new RegionPos(command.getX(), command.getZ()));
+            return true;
+        } catch (IOException | RuntimeException e) {
+            throw new FolderSteps.LocalFailure(e);
+        }
     }
 
     boolean rename(DirtyWorld dirty, String name) throws IOException {

@@ -123,6 +123,15 @@ public final class Backpressure {
         progress.leave();
     }
 
+    /** As {@link #awaitMemory}, for a follower, which cannot refuse. False if it is still far behind after {@code patience}. */
+    public boolean awaitCheckpoint(Duration patience) {
+        if (!wantsCheckpoint()) return true;
+        if (checkpointWanted.availablePermits() == 0) checkpointWanted.release();
+        if (!progress.enterWhenUninterruptibly(caughtUp, patience)) return false;
+        progress.leave();
+        return true;
+    }
+
     /** Wakes whoever waits for memory or for the log, if there is room now. */
     public void noteProgress() {
         faults.keySet().removeIf(World::isRetired);

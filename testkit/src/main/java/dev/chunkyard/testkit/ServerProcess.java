@@ -24,6 +24,13 @@ public final class ServerProcess implements AutoCloseable {
     /** Returns once the server takes calls. Port 0 picks a free one. Its output goes to {@code log}. */
     public ServerProcess(Path data, int port, Path log, List<String> jvmOptions, String... flags) throws IOException {
         this.log = log;
+        process = command(data, port, 0, jvmOptions, List.of(flags))
+                .redirectOutput(log.toFile())
+                .start();
+        this.port = awaitPort();
+    }
+
+    static ProcessBuilder command(Path data, int port, int httpPort, List<String> jvmOptions, List<String> flags) {
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "--enable-native-access=ALL-UNNAMED",
@@ -39,13 +46,11 @@ public final class ServerProcess implements AutoCloseable {
                 "--port",
                 String.valueOf(port),
                 "--http-port",
-                "0"));
-        command.addAll(List.of(flags));
-        ProcessBuilder builder =
-                new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile());
+                String.valueOf(httpPort)));
+        command.addAll(flags);
+        ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
         builder.environment().keySet().removeIf(name -> name.startsWith("CHUNKYARD_"));
-        process = builder.start();
-        this.port = awaitPort();
+        return builder;
     }
 
     public int port() {

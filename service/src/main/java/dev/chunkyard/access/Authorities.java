@@ -9,8 +9,8 @@ import javax.net.ssl.TrustManagerFactory;
 import javax.net.ssl.X509TrustManager;
 import org.jspecify.annotations.Nullable;
 
-/** Trusts the clients of some authorities, which may be replaced while the server listens. */
-final class ClientAuthorities implements X509TrustManager {
+/** Trusts those whom some authorities have signed, which may be replaced while the server listens. */
+final class Authorities implements X509TrustManager {
     private volatile @Nullable X509TrustManager current;
 
     void replace(X509Certificate[] authorities) {
@@ -34,7 +34,9 @@ final class ClientAuthorities implements X509TrustManager {
 
     @Override
     public void checkServerTrusted(X509Certificate[] chain, String authType) throws CertificateException {
-        throw new CertificateException("these authorities are for clients");
+        if (!(current instanceof X509TrustManager trust)) throw new CertificateException("no authority is trusted");
+        // The JDK checks the host's name around this.
+        trust.checkServerTrusted(chain, authType);
     }
 
     /** None: Netty reads them once, and a client of a later authority would then offer no certificate. */

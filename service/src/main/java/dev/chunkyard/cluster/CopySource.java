@@ -1,0 +1,138 @@
+package dev.chunkyard.cluster;
+
+import dev.chunkyard.checkpoint.ImageFile;
+import dev.chunkyard.command.CopyAnswer;
+import dev.chunkyard.command.CopyEnd;
+import dev.chunkyard.command.Fields;
+import dev.chunkyard.command.RaftPosition;
+import dev.chunkyard.command.StateImage;
+import dev.chunkyard.command.TreeBatch;
+import dev.chunkyard.disk.Volume;
+import dev.chunkyard.raft.RaftFiles;
+import dev.chunkyard.raft.RatisLog;
+import dev.chunkyard.raft.TreeReader;
+import dev.chunkyard.schedule.Futures;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Hands this node's state to others, a batch a call. Each copy is hard links to the files as they stood at one index. */
+final class CopySource implements AutoCloseable {
+    private static final long ABANDONED_NANOS = Duration.ofSeconds(30).toNanos();
+    private static final Logger LOG = LoggerFactory.getLogger(CopySource.class);
+
+    private final Map<UUID, Copy> copies = new ConcurrentHashMap<>();
+    private final NodeFolders folders;
+    private final Identity identity;
+    private final RaftFiles files;
+    private final RatisLog log;
+    private final Replica replica;
+
+    CopySource(NodeFolders folders, Identity identity, RaftFiles files, RatisLog log, Replica replica) {
+        this.folders = folders;
+        this.identity = identity;
+        this.files = files;
+        this.log = log;
+        this.replica = replica;
+    }
+
+    CopyAnswer next(UUID id) throws IOException {
+        if (!(log.position() instanceof RaftPosition position) || !(files.configuration() instanceof byte[] members))
+            throw new IOException("it has not applied an entry yet");
+        CopyEnd.Builder end = CopyEnd.newBuilder()
+                .setCluster(identity.cluster())
+                .setAwaited(identity.get().awaited())
+                .setPosition(position)
+                .setConfiguration(Fields.of(members));
+        CopyAnswer answer = copies.computeIfAbsent(
+                        id, _ -> new Copy(folders.scratch().resolve(id.toString()), end))
+                .next();
+        if (answer.hasEnd()) drop(id);
+        return answer;
+    }
+
+    void dropAbandoned() {
+        copies.forEach((id, copy) -> {
+            if (System.nanoTime() - copy.askedNanos > ABANDONED_NANOS) drop(id);
+        });
+    }
+
+    @Override
+    public void close() {
+        copies.keySet().forEach(this::drop);
+    }
+
+    private void drop(UUID id) {
+        if (copies.remove(id) instanceof Copy copy) {
+            var _ = copy.reader.whenCompleteAsync((reader, _) -> copy.remove(reader), Thread::startVirtualThread);
+        }
+    }
+
+    private final class Copy {
+        private final Path folder;
+        private final CopyEnd.Builder end;
+        private final CompletableFuture<TreeReader> reader;
+        private volatile long askedNanos = System.nanoTime();
+
+        /** The position was read first, so the files are not behind it. */
+        Copy(Path folder, CopyEnd.Builder end) {
+            this.folder = folder;
+            this.end = end;
+            reader = replica.machine().atRest(this::link);
+        }
+
+        private TreeReader link(StateImage image) throws IOException {
+            Volume volume = replica.volume();
+            for (Path part : folders.copied()) Files.createDirectories(folders.within(folder, part));
+            for (String name : replica.catalogue().names())
+                link(folders.worlds().resolve(name));
+            for (Path part : List.of(folders.ids(), folders.snapshots(), folders.uploads())) link(part);
+            new ImageFile(volume, folders.within(folder, folders.image())).write(image);
+            // A step that failed before this one would be missing.
+            volume.checkWritable();
+            return new TreeReader(folder);
+        }
+
+        /** A file with two names is copied before it is written. Unlike a snapshot's, these links need not outlast a crash. */
+        private void link(Path path) throws IOException {
+            Path target = folders.within(folder, path);
+            if (Files.isDirectory(path)) {
+                Files.createDirectories(target);
+                for (String name : replica.volume().list(path)) link(path.resolve(name));
+            } else if (!path.equals(folders.snapshots()) && !path.toString().endsWith(Volume.PARTIAL)) {
+                Files.createLink(target, path);
+            }
+        }
+
+        synchronized CopyAnswer next() throws IOException {
+            askedNanos = System.nanoTime();
+            var _ = reader.handle((_, _) -> true)
+                    .completeOnTimeout(false, 1, TimeUnit.SECONDS)
+                    .join();
+            if (!reader.isDone()) return CopyAnswer.getDefaultInstance();
+            TreeReader tree = Futures.await(reader);
+            return tree.next() instanceof TreeBatch batch
+                    ? CopyAnswer.newBuilder().setBatch(batch).build()
+                    : CopyAnswer.newBuilder().setEnd(end.setSize(tree.size())).build();
+        }
+
+        synchronized void remove(@Nullable TreeReader tree) {
+            try {
+                if (tree != null) tree.close();
+                new Volume(folders.disk()).deleteTree(folder);
+            } catch (IOException e) {
+                LOG.warn("Could not remove {}, which the next start will: {}", folder, e.toString());
+            }
+        }
+    }
+}

@@ -1,0 +1,344 @@
+package dev.chunkyard.cluster;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.util.concurrent.Uninterruptibles;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.chunkyard.command.Fields;
+import dev.chunkyard.command.NodeReport;
+import dev.chunkyard.command.PeerOrder;
+import dev.chunkyard.command.RelightArea;
+import dev.chunkyard.config.Reasons;
+import dev.chunkyard.disk.Volume;
+import dev.chunkyard.raft.Consensus;
+import dev.chunkyard.raft.RaftFiles;
+import dev.chunkyard.raft.RatisLog;
+import dev.chunkyard.raft.Tenure;
+import dev.chunkyard.schedule.Futures;
+import dev.chunkyard.world.World;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.UUID;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import org.apache.ratis.thirdparty.io.grpc.ServerServiceDefinition;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One run of a node as a member, from opening its log until it stops or cannot follow. A node that cannot follow ends the
+ * run as a power cut would, so what it lacks is never hidden under a checkpoint.
+ */
+final class Member implements RatisLog.Listener {
+    /** Why a run ended. */
+    enum Ending {
+        STOPPED,
+        BEHIND,
+        FAILED,
+        REMOVED
+    }
+
+    /** The parts that exist once the log is replayed. */
+    record Open(Replica replica, Succession succession, CopySource copies) {}
+
+    private static final Duration STEP = Duration.ofMillis(100);
+    private static final long TIDY_NANOS = Duration.ofSeconds(1).toNanos();
+    private static final long HOLD_NANOS = Duration.ofSeconds(10).toNanos();
+    private static final Logger LOG = LoggerFactory.getLogger(Member.class);
+
+    private final Semaphore wake = new Semaphore(0);
+    private final CompletableFuture<Ending> ending = new CompletableFuture<>();
+    private final ExecutorService relights = Executors.newSingleThreadExecutor(
+            Thread.ofVirtual().name("chunkyard-relight").factory());
+    private final CompletableFuture<Open> opened = new CompletableFuture<>();
+    private final NodeSettings settings;
+    private final NodeFolders folders;
+    private final Identity identity;
+    private final Peers peers;
+    private final RaftFiles files;
+    private final RatisLog log;
+    private final PeerRepairs repairs;
+    private final BooleanSupplier drained;
+    private CompletableFuture<?> admission = CompletableFuture.completedFuture(true);
+    private long tidiedNanos = System.nanoTime();
+    private volatile long heldUntilNanos = System.nanoTime() + HOLD_NANOS / 5;
+    private volatile boolean stopping;
+    private volatile boolean caughtUp;
+    private volatile String problem = "";
+
+    Member(
+            NodeSettings settings,
+            NodeFolders folders,
+            Identity identity,
+            Peers peers,
+            ServerServiceDefinition service,
+            BooleanSupplier drained,
+            MeterRegistry registry) {
+        this.settings = settings;
+        this.folders = folders;
+        this.identity = identity;
+        this.peers = peers;
+        this.drained = drained;
+        Volume volume = new Volume(folders.disk());
+        files = new RaftFiles(volume, folders.group(), UUID.fromString(identity.cluster()));
+        Consensus.Setup setup = new Consensus.Setup(
+                identity.get().member(),
+                settings.self().address(),
+                settings.grpcTls(),
+                service,
+                settings.electionTimeout(),
+                settings.keptBytes());
+        log = new RatisLog(setup, volume, files, this, registry);
+        repairs = new PeerRepairs(identity, peers, log);
+    }
+
+    /**
+     * Runs until it ends, and closes the worlds.
+     *
+     * @param stepped is called after each look at the state
+     * @throws IOException if the last checkpoint of a planned stop failed
+     */
+    Ending run(Replica.Host host, Runnable stepped) throws IOException {
+        Thread opener = Thread.ofPlatform().name("chunkyard-open").start(() -> open(host));
+        try {
+            while (!ending.isDone()) {
+                step();
+                stepped.run();
+                var _ = Uninterruptibles.tryAcquireUninterruptibly(wake, STEP);
+                wake.drainPermits();
+            }
+        } catch (IOException e) {
+            failed(e);
+        } finally {
+            end(Ending.FAILED);
+            Futures.join(opener);
+            relights.shutdown();
+            close();
+        }
+        return ending.join();
+    }
+
+    /** Has the lead handed over. The worlds stay open for the calls under way. */
+    void resign() {
+        stopping = true;
+        changed();
+        for (int i = 0;
+                i < 400
+                        && !ending.isDone()
+                        && consensus() instanceof Consensus running
+                        && running.isElected()
+                        && successor() != null;
+                i++) LockSupport.parkNanos(5_000_000);
+    }
+
+    void stop() {
+        end(Ending.STOPPED);
+    }
+
+    void holdLog() {
+        heldUntilNanos = System.nanoTime() + HOLD_NANOS;
+    }
+
+    @Nullable
+    Open open() {
+        return ending.isDone() ? null : opened.getNow(null);
+    }
+
+    @Nullable
+    Consensus consensus() {
+        return ending.isDone() ? null : log.consensus();
+    }
+
+    @Nullable
+    Tenure serving() {
+        return open() instanceof Open parts ? parts.succession().serving() : null;
+    }
+
+    PeerRepairs repairs() {
+        return repairs;
+    }
+
+    /** Whether it has been level with a leader during this run. */
+    boolean hasCaughtUp() {
+        return caughtUp && !ending.isDone();
+    }
+
+    String problem() {
+        return problem;
+    }
+
+    void describe(NodeReport.Builder report) {
+        report.setState(NodeReport.State.CATCHING_UP)
+                .setProblem(problem)
+                .setApplied(log.appliedEntry())
+                .setOpen(open() != null && log.appliedEntry() >= 0);
+        if (!(consensus() instanceof Consensus running)) return;
+        Consensus.Members members = running.members();
+        report.setTerm(running.term())
+                .setElected(running.isElected())
+                .setCommitted(running.committed())
+                .putAllMembers(members.addresses())
+                .setMembersIndex(members.index());
+        if (serving() != null) report.setState(NodeReport.State.LEADING);
+        else if (!running.knowsLeader() && identity.get().admittedAt() >= 0)
+            report.setState(NodeReport.State.NO_LEADER);
+        else if (caughtUp) report.setState(NodeReport.State.FOLLOWING);
+    }
+
+    @Override
+    public void changed() {
+        wake.release();
+    }
+
+    @Override
+    public void fellBehind() {
+        if (end(Ending.BEHIND)) LOG.warn("The leader no longer has the log that this node lacks");
+    }
+
+    @Override
+    public void failed(Exception cause) {
+        if (ending.isDone()) return;
+        problem = "it stopped following: " + (cause instanceof IOException io ? Reasons.of(io) : cause.toString());
+        if (end(Ending.FAILED))
+            LOG.error("This node cannot follow the cluster, and serves nothing until it has mended itself", cause);
+    }
+
+    @Override
+    public void relight(RelightArea area) {
+        var _ = opened.thenAcceptAsync(
+                parts -> {
+                    try (World world = findAfterSteps(parts.replica(), area)) {
+                        if (world == null) return;
+                        parts.replica()
+                                .relight()
+                                .runOwn(world.dimension(area.getDimension()), Fields.box(area.getArea()), _ -> {
+                                    if (ending.isDone()) throw new CancellationException("the node is stopping");
+                                });
+                    } catch (IOException | RuntimeException e) {
+                        LOG.warn("A relight did not finish on this node; run it again: {}", e.toString());
+                    }
+                },
+                relights);
+    }
+
+    @Override
+    public void awaitRoom() {
+        while (open() instanceof Open parts && !parts.replica().backpressure().awaitCheckpoint(STEP)) {}
+    }
+
+    private @Nullable World findAfterSteps(Replica replica, RelightArea area) throws IOException {
+        log.awaitFolders();
+        return replica.catalogue().find(Fields.id(area.getWorld()));
+    }
+
+    @CanIgnoreReturnValue
+    private boolean end(Ending why) {
+        boolean first = ending.complete(why);
+        log.halt();
+        changed();
+        return first;
+    }
+
+    private void open(Replica.Host host) {
+        try {
+            Replica replica = host.open(log, what -> failed(new IOException(what)), repairs);
+            opened.complete(new Open(
+                    replica,
+                    new Succession(log, replica, this::changed),
+                    new CopySource(folders, identity, files, log, replica)));
+            changed();
+        } catch (IOException | RuntimeException e) {
+            failed(e);
+        }
+    }
+
+    private void close() throws IOException {
+        if (!(opened.getNow(null) instanceof Open parts)) return;
+        Replica replica = parts.replica();
+        boolean planned = ending.join() == Ending.STOPPED;
+        if (!planned) replica.volume().halt("this node is starting over");
+        parts.succession().stop();
+        parts.copies().close();
+        try {
+            replica.parts().close();
+        } catch (IOException | RuntimeException e) {
+            if (planned) throw e;
+        }
+    }
+
+    private void step() throws IOException {
+        if (!(log.consensus() instanceof Consensus consensus)) return;
+        Identity.Stored self = identity.get();
+        NodeReport leader =
+                peers.leader(identity.cluster()).map(Peers.Seen::report).orElse(null);
+        if (leader != null
+                && self.admittedAt() >= 0
+                && leader.getMembersIndex() > self.admittedAt()
+                && leader.getCommitted() >= leader.getMembersIndex()
+                && !leader.containsMembers(self.member())) {
+            end(Ending.REMOVED);
+            return;
+        }
+        if (!consensus.isRunning()) throw new IOException("Ratis has stopped");
+        if (!(open() instanceof Open parts)) return;
+        parts.replica().volume().checkWritable();
+
+        Consensus.Members members = consensus.members();
+        boolean listed = members.addresses().containsKey(self.member());
+        if (listed && members.index() >= 0 && members.index() <= log.appliedEntry()) {
+            identity.noteMembers(
+                    self.admittedAt() >= 0 ? self.admittedAt() : members.index(),
+                    members.addresses().size() >= self.awaited() ? 0 : self.awaited());
+        }
+        if (!listed && self.admittedAt() < 0 && admission.isDone())
+            admission = CompletableFuture.runAsync(this::askToBeAdmitted, Thread::startVirtualThread);
+        if (identity.get().admittedAt() < 0 || identity.get().awaited() > 0) return;
+
+        if (consensus.isElected() && (stopping || drained.getAsBoolean()) && successor() instanceof String next)
+            parts.succession().handOver(consensus, next);
+        else parts.succession().step(consensus);
+        if (serving() != null || (leader != null && log.appliedEntry() >= leader.getCommitted())) {
+            caughtUp = true;
+            problem = "";
+        }
+        if (System.nanoTime() - tidiedNanos < TIDY_NANOS) return;
+        tidiedNanos = System.nanoTime();
+        log.trim(tidiedNanos - heldUntilNanos < 0);
+        parts.copies().dropAbandoned();
+    }
+
+    private @Nullable String successor() {
+        return peers.of(identity.cluster()).stream()
+                .map(Peers.Seen::report)
+                .filter(other -> other.getState() == NodeReport.State.FOLLOWING && !other.getDrained())
+                .filter(other ->
+                        requireNonNull(log.consensus()).members().addresses().containsKey(other.getMember()))
+                .max(Comparator.comparingLong(NodeReport::getApplied))
+                .map(NodeReport::getMember)
+                .orElse(null);
+    }
+
+    private void askToBeAdmitted() {
+        PeerOrder order = PeerOrder.newBuilder()
+                .setCluster(identity.cluster())
+                .setAdmit(PeerOrder.Admit.newBuilder()
+                        .setMember(identity.get().member())
+                        .setAddress(settings.self().address().toString()))
+                .build();
+        try {
+            Peers.Seen leader =
+                    peers.leader(identity.cluster()).orElseThrow(() -> new IOException("there is no leader"));
+            peers.call(leader.address(), PeerCalls.ORDER, order, Duration.ofSeconds(15));
+        } catch (IOException e) {
+            problem = "it is not admitted yet: " + e.getMessage();
+        }
+    }
+}

@@ -1,0 +1,256 @@
+package dev.chunkyard.cluster;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
+
+import com.google.protobuf.ByteString;
+import dev.chunkyard.disk.LocalDisk;
+import dev.chunkyard.format.BlockState;
+import dev.chunkyard.format.Cells;
+import dev.chunkyard.format.ChunkEdit;
+import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.format.Decoded;
+import dev.chunkyard.format.EditCodec;
+import dev.chunkyard.format.Limits;
+import dev.chunkyard.group.Group;
+import dev.chunkyard.server.ChunkyardServer;
+import dev.chunkyard.server.ServerConfig;
+import dev.chunkyard.server.TestServer;
+import dev.chunkyard.testkit.Ports;
+import dev.chunkyard.transport.LeaderChannel;
+import dev.chunkyard.transport.ServerAddress;
+import dev.chunkyard.v1.BatchSaveRequest;
+import dev.chunkyard.v1.ChunkServiceGrpc;
+import dev.chunkyard.v1.DimensionName;
+import dev.chunkyard.v1.SaveId;
+import dev.chunkyard.v1.SavedChunk;
+import dev.chunkyard.v1.WorldName;
+import dev.chunkyard.world.World;
+import io.grpc.Grpc;
+import io.grpc.InsecureChannelCredentials;
+import io.grpc.Metadata;
+import io.grpc.Status;
+import io.grpc.StatusRuntimeException;
+import io.grpc.stub.MetadataUtils;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Nodes in this process, on real files and ports, with short ways to change and read a world through them. */
+final class TestCluster implements Closeable {
+    private static final Duration PATIENCE = Duration.ofMinutes(2);
+
+    interface Condition {
+        boolean holds() throws IOException;
+    }
+
+    private final Map<String, Integer> peerPorts = new HashMap<>();
+    private final Map<String, Integer> ports = new HashMap<>();
+    private final Map<String, ChunkyardServer> running = new TreeMap<>();
+    private final Path folder;
+    private final LeaderChannel channel;
+    private long sequence;
+
+    TestCluster(Path folder) {
+        this.folder = folder;
+        for (String name : List.of("a", "b", "c", "d")) {
+            peerPorts.put(name, Ports.free());
+            ports.put(name, Ports.free());
+        }
+        Metadata headers = new Metadata();
+        headers.put(
+                Metadata.Key.of("chunkyard-connection", Metadata.ASCII_STRING_MARSHALLER),
+                UUID.randomUUID().toString());
+        channel = new LeaderChannel(
+                ServerAddress.parseAll(addresses()),
+                address -> Grpc.newChannelBuilder(address.target(), InsecureChannelCredentials.create())
+                        .intercept(MetadataUtils.newAttachHeadersInterceptor(headers))
+                        .maxInboundMessageSize(Limits.MESSAGE_BYTES)
+                        .build());
+    }
+
+    Path data(String node) {
+        return folder.resolve(node);
+    }
+
+    String peer(String node) {
+        return node + "=127.0.0.1:" + peerPorts.get(node);
+    }
+
+    String address(String node) {
+        return "127.0.0.1:" + ports.get(node);
+    }
+
+    String addresses() {
+        return Stream.of("a", "b", "c", "d").map(this::address).collect(Collectors.joining(","));
+    }
+
+    /** {@code settings} alternates keys and values. Elections are slow, so that a busy machine starts none. */
+    ChunkyardServer start(String node, Object... settings) throws IOException {
+        Map<String, String> flags = new HashMap<>(Map.of(
+                "data",
+                data(node).toString(),
+                "port",
+                ports.get(node).toString(),
+                "http-port",
+                "0",
+                "disk-reserve",
+                "0",
+                "journal-size",
+                "1MiB",
+                "cluster.election-timeout",
+                "3s",
+                "cluster.node",
+                node,
+                "cluster.peers",
+                Stream.of("a", "b", "c", node).distinct().map(this::peer).collect(Collectors.joining(","))));
+        for (int i = 0; i < settings.length; i += 2) flags.put(settings[i].toString(), settings[i + 1].toString());
+        running.put(node, ChunkyardServer.start(new LocalDisk(), new ServerConfig(null, Map.of(), flags)));
+        return running.get(node);
+    }
+
+    void startAll(Object... settings) throws IOException {
+        for (String node : List.of("a", "b", "c")) start(node, settings);
+        awaitLevel();
+    }
+
+    void stop(String node) throws IOException {
+        running.remove(node).close();
+    }
+
+    ChunkyardServer server(String node) {
+        return running.get(node);
+    }
+
+    double metric(String node, String name) {
+        return server(node)
+                .registry()
+                .get("chunkyard." + name)
+                .meter()
+                .measure()
+                .iterator()
+                .next()
+                .getValue();
+    }
+
+    String leader() throws IOException {
+        AtomicReference<String> leader = new AtomicReference<>();
+        await("a leader", () -> {
+            running.keySet().stream()
+                    .filter(node -> metric(node, "cluster.leader") == 1)
+                    .forEach(leader::set);
+            return leader.get() != null;
+        });
+        return leader.get();
+    }
+
+    List<String> followers() throws IOException {
+        String leader = leader();
+        return running.keySet().stream().filter(node -> !node.equals(leader)).toList();
+    }
+
+    /** Waits until every running node has applied all that is committed by now, and knows that the others have. */
+    void awaitLevel() throws IOException {
+        double applied = metric(leader(), "cluster.applied.entry");
+        await("the nodes to be level", () -> {
+            // A read logs an entry, with which followers hear what is committed sooner than with a heartbeat.
+            var _ = run("list");
+            return running.keySet().stream()
+                    .allMatch(node -> metric(node, "ready") == 1 && metric(node, "cluster.applied.entry") >= applied);
+        });
+        assertThat(run("cluster", "status").exit()).isZero();
+    }
+
+    void await(String what, Condition condition) throws IOException {
+        for (long start = System.nanoTime(); !condition.holds(); LockSupport.parkNanos(20_000_000)) {
+            if (System.nanoTime() - start > PATIENCE.toNanos())
+                throw new AssertionError("waited in vain for " + what + ": " + run("cluster", "status"));
+        }
+    }
+
+    TestServer.Run run(Object... args) {
+        return TestServer.Run.of(Stream.concat(Stream.of(args), Stream.of("--server", addresses()))
+                .toArray());
+    }
+
+    String ok(Object... args) {
+        TestServer.Run run = run(args);
+        assertThat(run.exit()).as(run.toString()).isZero();
+        return run.out();
+    }
+
+    /** Puts a block into the air of chunk 0,0. */
+    void place(String world, int y, String block) throws IOException {
+        save(
+                world,
+                Map.of(
+                        new ChunkPos(0, 0),
+                        ChunkEdit.builder()
+                                .block(Cells.block(0, y, 0), BlockState.AIR, BlockState.parse(block))
+                                .build()));
+    }
+
+    /** Sends one request until it is answered, as a shard does. */
+    void save(String world, Map<ChunkPos, ChunkEdit> edits) throws IOException {
+        BatchSaveRequest.Builder request = BatchSaveRequest.newBuilder()
+                .setDimension(DimensionName.newBuilder()
+                        .setWorld(WorldName.newBuilder().setName(world)))
+                .setId(SaveId.newBuilder().setSequence(++sequence));
+        edits.forEach((pos, edit) -> request.addChunksBuilder()
+                .setX(pos.x())
+                .setZ(pos.z())
+                .setEdit(ByteString.copyFrom(EditCodec.encode(edit))));
+        await("a save", () -> {
+            try {
+                assertThat(ChunkServiceGrpc.newBlockingStub(channel)
+                                .batchSave(request.build())
+                                .getChunksList())
+                        .allMatch(chunk -> chunk.getOutcome() == SavedChunk.Outcome.MERGED
+                                && chunk.getRefused().isEmpty());
+                return true;
+            } catch (StatusRuntimeException e) {
+                if (e.getStatus().getCode() != Status.Code.UNAVAILABLE
+                        && e.getStatus().getCode() != Status.Code.RESOURCE_EXHAUSTED) throw e;
+                return false;
+            }
+        });
+    }
+
+    /** A chunk as one node has it, leader or not. */
+    Decoded.Finished chunk(String node, String world, ChunkPos pos) throws IOException {
+        Group group = server(node).group();
+        group.machine().atRest(_ -> true).join();
+        try (World open = group.catalogue().open(world)) {
+            return (Decoded.Finished) group.loads().peek(open.dimension(""), pos);
+        }
+    }
+
+    String block(String node, String world, int y) throws IOException {
+        return chunk(node, world, new ChunkPos(0, 0))
+                .chunk()
+                .block(Cells.block(0, y, 0))
+                .name()
+                .replace("minecraft:", "");
+    }
+
+    @Override
+    public void close() throws IOException {
+        channel.shutdownNow();
+        running.values().stream()
+                .map(server -> CompletableFuture.runAsync(
+                        () -> assertThatNoException().isThrownBy(server::close), Thread::startVirtualThread))
+                .toList()
+                .forEach(CompletableFuture::join);
+    }
+}

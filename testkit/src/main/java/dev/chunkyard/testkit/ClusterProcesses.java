@@ -1,0 +1,187 @@
+package dev.chunkyard.testkit;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.Proxy;
+import java.net.URI;
+import java.net.URLConnection;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Three nodes as processes of their own on loopback. The service must be on this JVM's class path. */
+public final class ClusterProcesses implements Closeable {
+    public static final int NODES = 3;
+
+    private static final Duration PATIENCE = Duration.ofMinutes(3);
+
+    private final List<Integer> peerPorts = ports();
+    private final List<Integer> clientPorts = ports();
+    private final List<Integer> httpPorts = ports();
+    private final Map<Integer, Process> running = new ConcurrentHashMap<>();
+    private final Path folder;
+    private final List<String> jvmOptions;
+    private final List<String> flags;
+    private @Nullable PeerNetwork network;
+
+    /** Starts nothing yet. */
+    public ClusterProcesses(Path folder, List<String> jvmOptions, String... flags) throws IOException {
+        this.folder = Files.createDirectories(folder);
+        this.jvmOptions = jvmOptions;
+        this.flags = List.of(flags);
+    }
+
+    /** Before the first start, has the nodes talk through links that can be stalled. Clients go round them. */
+    public PeerNetwork relayPeers() throws IOException {
+        network = new PeerNetwork(peerPorts);
+        return network;
+    }
+
+    public Path data(int node) {
+        return folder.resolve("data-" + node);
+    }
+
+    public String address(int node) {
+        return "127.0.0.1:" + clientPorts.get(node);
+    }
+
+    /** All, with commas between. */
+    public String addresses() {
+        return IntStream.range(0, NODES).mapToObj(this::address).collect(Collectors.joining(","));
+    }
+
+    public void startAll() throws IOException {
+        for (int node = 0; node < NODES; node++) start(node);
+        awaitWhole();
+    }
+
+    /** Returns at once. */
+    public void start(int node) throws IOException {
+        List<String> options = new ArrayList<>(jvmOptions);
+        if (network != null)
+            options.add("-Djdk.net.hosts.file="
+                    + Files.writeString(folder.resolve("hosts-" + node), network.hostsFile(node)));
+        String peers = IntStream.range(0, NODES)
+                .mapToObj(i ->
+                        "n" + i + "=" + (network == null ? "127.0.0.1" : PeerNetwork.host(i)) + ":" + peerPorts.get(i))
+                .collect(Collectors.joining(","));
+        List<String> all = new ArrayList<>(flags);
+        all.addAll(
+                List.of("--cluster-node", "n" + node, "--cluster-peers", peers, "--cluster-advertise", address(node)));
+        running.put(
+                node,
+                ServerProcess.command(data(node), clientPorts.get(node), httpPorts.get(node), options, all)
+                        .redirectOutput(
+                                ProcessBuilder.Redirect.appendTo(logFile(node).toFile()))
+                        .start());
+    }
+
+    /** Sends SIGKILL. */
+    public void kill(int node) {
+        if (running.remove(node) instanceof Process process)
+            process.destroyForcibly().onExit().join();
+    }
+
+    /** Sends SIGTERM, and throws unless the node stops cleanly. */
+    public void stop(int node) throws IOException {
+        Process process = requireNonNull(running.get(node));
+        process.destroy();
+        int code = process.onExit()
+                .orTimeout(PATIENCE.toSeconds(), TimeUnit.SECONDS)
+                .join()
+                .exitValue();
+        running.remove(node);
+        if (code != 0) throw new IOException("node " + node + " exited with " + code + "\n" + logs());
+    }
+
+    /** Sends SIGSTOP or SIGCONT. */
+    public void freeze(int node, boolean frozen) throws IOException {
+        String pid = String.valueOf(requireNonNull(running.get(node)).pid());
+        Process signal = new ProcessBuilder("sh", "-c", "kill -s \"$0\" \"$1\"", frozen ? "STOP" : "CONT", pid).start();
+        if (signal.onExit().join().exitValue() != 0) throw new IOException("could not signal node " + node);
+    }
+
+    /** Kills a node, and empties its folder. */
+    public void wipe(int node) throws IOException {
+        kill(node);
+        try (Stream<Path> paths = Files.walk(data(node))) {
+            for (Path path : paths.toList().reversed()) Files.delete(path);
+        }
+    }
+
+    /** The node's metrics as text, or nothing if it does not answer. */
+    public String metrics(int node) {
+        try {
+            URLConnection call = URI.create("http://127.0.0.1:" + httpPorts.get(node) + "/metrics")
+                    .toURL()
+                    .openConnection(Proxy.NO_PROXY);
+            call.setReadTimeout(10_000);
+            try (InputStream in = call.getInputStream()) {
+                return new String(in.readAllBytes(), StandardCharsets.UTF_8);
+            }
+        } catch (IOException _) {
+            return "";
+        }
+    }
+
+    /** Waits until every node is a member that has caught up, and returns the leader. */
+    @CanIgnoreReturnValue
+    public int awaitWhole() throws IOException {
+        for (long start = System.nanoTime();
+                System.nanoTime() - start < PATIENCE.toNanos();
+                LockSupport.parkNanos(250_000_000)) {
+            if (!running.values().stream().allMatch(Process::isAlive)) break;
+            int leader = -1, whole = 0;
+            for (int node = 0; node < NODES && whole == node; node++) {
+                String metrics = metrics(node);
+                if (metrics.contains("\nchunkyard_ready 1")
+                        && metrics.contains("\nchunkyard_cluster_members_reachable 3")) whole++;
+                if (metrics.contains("\nchunkyard_cluster_leader 1")) leader = node;
+            }
+            if (whole == NODES && leader >= 0) return leader;
+        }
+        throw new IOException("the cluster did not become whole\n" + logs());
+    }
+
+    /** The end of each node's output. */
+    public String logs() throws IOException {
+        StringBuilder all = new StringBuilder();
+        for (int node = 0; node < NODES; node++) {
+            String log = new String(Files.readAllBytes(logFile(node)), StandardCharsets.UTF_8);
+            all.append("--- node ")
+                    .append(node)
+                    .append('\n')
+                    .append(log, Math.max(0, log.length() - 6000), log.length());
+        }
+        return all.toString();
+    }
+
+    @Override
+    public void close() throws IOException {
+        running.keySet().forEach(this::kill);
+        if (network != null) network.close();
+    }
+
+    private Path logFile(int node) {
+        return folder.resolve("node-" + node + ".log");
+    }
+
+    private static List<Integer> ports() {
+        return IntStream.range(0, NODES).mapToObj(_ -> Ports.free()).toList();
+    }
+}
