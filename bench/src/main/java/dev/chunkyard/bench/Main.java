@@ -28,6 +28,16 @@ public final class Main {
             new Entry("fairness", "one shard's loads while another saves 10,000 chunks", FairnessBenchmark::run),
             new Entry("feed", "from a block set on one shard to a viewer on another", FeedBenchmark::run),
             new Entry("tick", "what a live instance takes of a tick, idle and during a paste", TickBenchmark::run),
+            new Entry(
+                    "failover",
+                    "a cluster's killed leader and rolling restart, beside etcd's; the argument is kills (7)",
+                    ClusterBenchmark::failover),
+            new Entry(
+                    "cluster", "three nodes' speed beside one's; the argument is rounds (9)", ClusterBenchmark::speed),
+            new Entry(
+                    "rejoin",
+                    "saves while a wiped node catches up; the argument is regions (98)",
+                    ClusterBenchmark::rejoin),
             new Entry("duty", "how closely background work keeps to its duty cycle", (_, _) -> DutyBenchmark.run()),
             new Entry("scale", "the cost of a chunk in a large world against a small one", SoakBenchmark::scale),
             new Entry("soak", "64 shards on 100,352 chunks; the argument is minutes (10)", SoakBenchmark::soak),
