@@ -44,11 +44,15 @@ ENTRYPOINT ["java", "@/opt/chunkyard/libexec/jvm.options", "-cp", "/opt/chunkyar
 
 # The launcher sizes the heap from the container's memory limit.
 FROM base AS server
+# chunkyard-first-run makes a cluster's certificate with it.
+USER root
+RUN apt-get update && apt-get install --yes --no-install-recommends openssl && rm -rf /var/lib/apt/lists/*
+USER 10001:10001
 COPY --from=jars /source/out/service /opt/chunkyard
 ENV CHUNKYARD_DATA=/data
 ENV CHUNKYARD_HOST=0.0.0.0
 VOLUME /data
-EXPOSE 25590 25591
+EXPOSE 25590 25591 25592
 HEALTHCHECK --interval=5s --timeout=5s --start-period=30m CMD ["chunkyard-ready"]
 ENTRYPOINT ["chunkyard"]
 CMD ["serve"]

@@ -8,6 +8,7 @@ resources:
 
 # Keep this order: tls also patches the shards.
 components:
+  # - components/cluster
   # - components/shards
   # - components/monitoring
   # - components/tls

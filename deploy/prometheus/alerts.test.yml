@@ -460,6 +460,83 @@ tests:
               summary: Calls keep coming with a token that is missing, unknown or too narrow.
               runbook: docs/operations.md#chunkyardcallsrefused
 
+  - name: an election raises nothing, and a lost majority pages
+    interval: 1m
+    input_series:
+      - series: chunkyard_cluster_available{instance="yard"}
+        values: 1 0 1 0x10
+    alert_rule_test:
+      - {eval_time: 3m, alertname: ChunkyardClusterUnavailable, exp_alerts: []}
+      - eval_time: 5m
+        alertname: ChunkyardClusterUnavailable
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: yard}
+            exp_annotations:
+              summary: This node knows of no leader that takes saves.
+              runbook: docs/operations.md#chunkyardclusterunavailable
+
+  - name: a restart raises nothing, and a member that stays away warns
+    interval: 1m
+    input_series:
+      - series: chunkyard_cluster_members_reachable{instance="yard"}
+        values: 3 2 3 2x10
+      - series: chunkyard_cluster_members{instance="yard"}
+        values: 3x14
+    alert_rule_test:
+      - {eval_time: 6m, alertname: ChunkyardClusterDegraded, exp_alerts: []}
+      - eval_time: 9m
+        alertname: ChunkyardClusterDegraded
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: yard}
+            exp_annotations:
+              summary: A member of the cluster is away, so one more loss may stop it.
+              runbook: docs/operations.md#chunkyardclusterdegraded
+
+  - name: a node that started over warns
+    interval: 1m
+    input_series:
+      - series: chunkyard_cluster_failures_total{instance="yard"}
+        values: 0 0 0 1x10
+    alert_rule_test:
+      - {eval_time: 2m, alertname: ChunkyardClusterNodeFailing, exp_alerts: []}
+      - eval_time: 5m
+        alertname: ChunkyardClusterNodeFailing
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: yard}
+            exp_annotations:
+              summary: A node could not follow the cluster, and had to mend itself.
+              runbook: docs/operations.md#chunkyardclusternodefailing
+
+  - name: one election raises nothing, and many warn
+    interval: 1m
+    input_series:
+      - series: chunkyard_cluster_term{instance="yard"}
+        values: 1 2 2 2 4 6 8 10 12
+    alert_rule_test:
+      - {eval_time: 3m, alertname: ChunkyardClusterElections, exp_alerts: []}
+      - eval_time: 8m
+        alertname: ChunkyardClusterElections
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: yard}
+            exp_annotations:
+              summary: The cluster keeps changing its leader.
+              runbook: docs/operations.md#chunkyardclusterelections
+
+  - name: the last week of a peer's certificate warns
+    interval: 1m
+    input_series:
+      - series: chunkyard_cluster_certificate_expiry_timestamp_seconds{instance="yard"}
+        values: 605100x10
+    alert_rule_test:
+      - {eval_time: 4m, alertname: ChunkyardClusterCertificateExpiring, exp_alerts: []}
+      - eval_time: 6m
+        alertname: ChunkyardClusterCertificateExpiring
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: yard}
+            exp_annotations:
+              summary: A node's certificate for its peers expires within a week.
+              runbook: docs/operations.md#chunkyardclustercertificateexpiring
+
   - name: a file that stays wrong warns
     interval: 1m
     input_series:

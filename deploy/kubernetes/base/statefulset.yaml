@@ -5,7 +5,7 @@ metadata:
   labels:
     app.kubernetes.io/name: chunkyard
 spec:
-  # A second replica would be a second, empty server behind the same Service.
+  # A second replica would be a second, empty server behind the same Service. components/cluster makes three one.
   replicas: 1
   serviceName: chunkyard-headless
   # Lets a corrected manifest replace a pod that never became ready.

@@ -204,6 +204,50 @@ spec:
             summary: A shard stopped renewing a claim. Its unsaved edits there are refused.
             runbook: docs/operations.md#chunkyardclaimsexpired
 
+    - name: chunkyard-cluster
+      rules:
+        - alert: ChunkyardClusterUnavailable
+          expr: chunkyard_cluster_available == 0
+          for: 1m
+          labels:
+            severity: critical
+          annotations:
+            summary: This node knows of no leader that takes saves.
+            runbook: docs/operations.md#chunkyardclusterunavailable
+
+        - alert: ChunkyardClusterDegraded
+          expr: chunkyard_cluster_members_reachable < chunkyard_cluster_members
+          for: 5m
+          labels:
+            severity: warning
+          annotations:
+            summary: A member of the cluster is away, so one more loss may stop it.
+            runbook: docs/operations.md#chunkyardclusterdegraded
+
+        - alert: ChunkyardClusterNodeFailing
+          expr: increase(chunkyard_cluster_failures_total[15m]) > 0
+          labels:
+            severity: warning
+          annotations:
+            summary: A node could not follow the cluster, and had to mend itself.
+            runbook: docs/operations.md#chunkyardclusternodefailing
+
+        - alert: ChunkyardClusterElections
+          expr: increase(chunkyard_cluster_term[15m]) > 5
+          labels:
+            severity: warning
+          annotations:
+            summary: The cluster keeps changing its leader.
+            runbook: docs/operations.md#chunkyardclusterelections
+
+        - alert: ChunkyardClusterCertificateExpiring
+          expr: chunkyard_cluster_certificate_expiry_timestamp_seconds - time() < 7 * 86400
+          labels:
+            severity: warning
+          annotations:
+            summary: A node's certificate for its peers expires within a week.
+            runbook: docs/operations.md#chunkyardclustercertificateexpiring
+
     - name: chunkyard-access
       rules:
         - alert: ChunkyardCallsRefused

@@ -23,7 +23,8 @@ public final class Demo implements Callable<Integer> {
     @CommandLine.Parameters(
             arity = "0..1",
             paramLabel = "WORLD",
-            description = "A world folder or zip to import. Without one, a world is generated.")
+            description =
+                    "A world folder or zip to import. Without one, a world is generated. `cluster` runs three nodes, and kills their leader.")
     private @Nullable Path world;
 
     @CommandLine.Option(names = "--once", description = "Use free ports, and stop after the edit has crossed.")
@@ -53,6 +54,7 @@ public final class Demo implements Callable<Integer> {
     public Integer call() throws IOException, InterruptedException {
         Path data = Files.createTempDirectory("chunkyard-demo");
         Runtime.getRuntime().addShutdownHook(new Thread(() -> cleanUp(data)));
+        if (Path.of("cluster").equals(world)) return withCluster(new DemoCluster(data, this::keep));
         Child server = keep(Child.chunkyard("serve", "--data", data.toString(), "--port", "0", "--http-port", "0"));
         Matcher ready = server.expect("Chunkyard is ready: grpc=(\\S+) http=(\\S+)");
         String address = ready.group(1);
@@ -78,6 +80,31 @@ public final class Demo implements Callable<Integer> {
         if (once) return 0;
         System.out.println("Ctrl-C stops the demo and removes its world.");
         return server.waitFor();
+    }
+
+    private int withCluster(DemoCluster cluster) throws IOException, InterruptedException {
+        cluster.printStatus();
+        Child a = shard(cluster.addresses(), "shard-a", 25565);
+        Child b = shard(cluster.addresses(), "shard-b", 25566);
+        String portA = a.expect("Shard is ready: port=(\\d+)").group(1);
+        String portB = b.expect("Shard is ready: port=(\\d+)").group(1);
+        a.ask("load -2 -2 1 1");
+        a.ask("save");
+
+        String killed = cluster.killLeader();
+        System.out.println("\nNode " + killed + " led, and has been killed.");
+        showAnEditCrossing(a, b);
+        cluster.printStatus();
+        System.out.println("\nNode " + killed + " comes back with an empty disk.");
+        cluster.restartEmpty(killed);
+        cluster.printStatus();
+
+        System.out.println("\nJoin with Minecraft " + MinecraftServer.VERSION_NAME + ": localhost:" + portA
+                + " and localhost:" + portB);
+        System.out.println("Commands take: --server " + cluster.addresses());
+        if (once) return 0;
+        System.out.println("Ctrl-C stops the demo and removes its world.");
+        return a.waitFor();
     }
 
     private static void showAnEditCrossing(Child a, Child b) throws IOException, InterruptedException {

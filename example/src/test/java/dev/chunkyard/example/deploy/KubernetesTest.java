@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.net.HostAndPort;
 import dev.chunkyard.cli.Main;
+import dev.chunkyard.cluster.Peer;
+import dev.chunkyard.server.ServerConfig;
 import dev.chunkyard.server.Version;
 import dev.chunkyard.testkit.Authority;
 import io.fabric8.kubernetes.api.model.Container;
@@ -26,6 +28,7 @@ import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -86,6 +89,28 @@ class KubernetesTest {
         var retention = server.getPersistentVolumeClaimRetentionPolicy();
         assertThat(List.of(retention.getWhenDeleted(), retention.getWhenScaled()))
                 .containsOnly("Retain");
+    }
+
+    @Test
+    void eachPodOfTheClusterHasSettingsThatTheServerTakes() {
+        var cluster = Manifests.read(StatefulSet.class, SERVER, "components/cluster/server.yaml")
+                .getSpec();
+        Map<String, String> environment = new HashMap<>();
+        for (var variable : container(cluster.getTemplate()).getEnv()) {
+            if (variable.getValue() != null)
+                environment.put(variable.getName(), variable.getValue().replace("$(NAMESPACE)", "chunkyard"));
+        }
+
+        assertThat(Peer.list(environment.get("CHUNKYARD_CLUSTER_PEERS")))
+                .hasSize(cluster.getReplicas())
+                .allSatisfy(peer -> {
+                    assertThat(peer.address().getHost())
+                            .isEqualTo(peer.name() + "." + cluster.getServiceName() + ".chunkyard.svc");
+                    assertThat(peer.address().getPort()).isEqualTo(port(cluster.getTemplate(), "peers"));
+                    environment.put("CHUNKYARD_CLUSTER_NODE", peer.name());
+                    assertThat(new ServerConfig(null, environment, Map.of()).data())
+                            .isNotNull();
+                });
     }
 
     /** Before 1.32, the default policy of a CSI driver applies {@code fsGroup} only to a ReadWriteOnce volume. */

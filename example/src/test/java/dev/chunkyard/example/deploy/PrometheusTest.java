@@ -8,7 +8,11 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.google.common.net.HostAndPort;
+import dev.chunkyard.disk.LocalDisk;
+import dev.chunkyard.server.ChunkyardServer;
+import dev.chunkyard.server.ServerConfig;
 import dev.chunkyard.testkit.Authority;
+import dev.chunkyard.testkit.Ports;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -38,6 +42,7 @@ class PrometheusTest {
     private static final Map<String, Running> SERVICES = new HashMap<>();
 
     private static LocalProcesses driver;
+    private static ChunkyardServer node;
     private static Process prometheus;
     private static String address;
     private static int round;
@@ -65,6 +70,7 @@ class PrometheusTest {
                     driver.start(
                             Workload.fromCompose(shard).with(Map.of("CHUNKYARD_CA_FILE", "/secrets/shard/ca.pem"))));
 
+        node = clusterOfOne(folder);
         address = "127.0.0.1:" + driver.port("prometheus", 9090);
         prometheus = new ProcessBuilder(
                         "prometheus",
@@ -77,7 +83,7 @@ class PrometheusTest {
                 .start();
         await().atMost(Running.PATIENCE)
                 .ignoreExceptionsInstanceOf(UncheckedIOException.class)
-                .until(() -> returnsData("sum(up) == 3"));
+                .until(() -> returnsData("sum(up) == 4"));
     }
 
     /** Not in {@link #start}, where a skip would be reported without its reason. */
@@ -87,7 +93,8 @@ class PrometheusTest {
     }
 
     @AfterAll
-    static void stop() {
+    static void stop() throws IOException {
+        if (node != null) node.close();
         if (prometheus != null) prometheus.destroyForcibly().onExit().join();
         if (driver != null) driver.close();
     }
@@ -135,6 +142,36 @@ class PrometheusTest {
         assertThat(documented).as("the tables of docs/operations.md").hasSameElementsAs(served);
     }
 
+    /** It has the metrics that a single server lacks. */
+    private static ChunkyardServer clusterOfOne(Path folder) throws Exception {
+        Authority authority = new Authority(folder, "peers");
+        Authority.Identity identity = authority.issue("localhost");
+        ChunkyardServer server = ChunkyardServer.start(
+                new LocalDisk(),
+                new ServerConfig(
+                        null,
+                        Map.of(),
+                        Map.of(
+                                "data",
+                                folder.resolve("node").toString(),
+                                "port",
+                                "0",
+                                "http-port",
+                                "0",
+                                "cluster.node",
+                                "a",
+                                "cluster.peers",
+                                "a=127.0.0.1:" + Ports.free(),
+                                "cluster.tls.certificate",
+                                identity.certificate().toString(),
+                                "cluster.tls.key",
+                                identity.key().toString(),
+                                "cluster.tls.ca",
+                                authority.certificate().toString())));
+        server.awaitReady();
+        return server;
+    }
+
     private static Path configuration(Path folder) throws IOException {
         JsonNode configuration = Checkout.yaml("deploy/prometheus/prometheus.yml");
         configuration.withObject("/global").put("scrape_interval", "1s").put("evaluation_interval", "1s");
@@ -144,6 +181,10 @@ class PrometheusTest {
                 ((ArrayNode) targets).set(i, SERVICES.get(target.getHost()).address(target.getPort()));
             }
         }
+        configuration.withArrayProperty("scrape_configs").add(Checkout.JSON.readTree("""
+                {"job_name": "node", "static_configs": [{"targets": ["127.0.0.1:%d"]}],
+                 "metric_relabel_configs": [{"source_labels": ["__name__"], "regex": "chunkyard_cluster_.*", "action": "keep"}]}
+                """.formatted(node.httpPort())));
         Files.writeString(folder.resolve("alerts.yml"), Checkout.text("deploy/prometheus/alerts.yml"));
         return Files.writeString(folder.resolve("prometheus.yml"), configuration.toString());
     }
@@ -178,6 +219,7 @@ class PrometheusTest {
 
     /** Both shards load a new chunk, and put a lamp in it. */
     private static void build() throws IOException {
+        node.group().log().confirm();
         int x = 16 * round++;
         SERVICES.get("shard-a").ask("set " + x + " 200 0 glowstone", "save");
         SERVICES.get("shard-b").ask("set " + x + " 200 9 sea_lantern", "save");
