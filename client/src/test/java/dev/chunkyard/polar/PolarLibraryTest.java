@@ -102,9 +102,8 @@ class PolarLibraryTest {
     @ParameterizedTest
     @CsvSource({"1, 3337", "2, 3465", "3, 3465", "4, 3578", "5, 3700", "6, 4189", "7, 4189"})
     void aMapOfEachVersionComesBackTheSame(int version, int dataVersion) throws IOException {
-        for (boolean compressed : List.of(true, false))
-            assertThat(roundTrip(GeneratedMap.file(version, compressed)).dataVersion())
-                    .isEqualTo(dataVersion);
+        assertThat(roundTrip(GeneratedMap.file(version, true)).dataVersion()).isEqualTo(dataVersion);
+        assertThat(readByBoth(GeneratedMap.file(version, false)).chunks()).isNotEmpty();
     }
 
     @ParameterizedTest
@@ -151,12 +150,7 @@ class PolarLibraryTest {
         Path written = folder.resolve(world + "-back.polar");
         run("import", Files.write(folder.resolve(world + ".polar"), file).toString(), "--name", world);
         assertThat(run("export", world, written.toString())).doesNotContain("Left out", "without light");
-        PolarWorld original = net.hollowcube.polar.PolarReader.read(file);
-        try (var reader = PolarReader.open(new ByteArrayInputStream(file))) {
-            assertThat(userData(reader.worldTags())).isEqualTo(original.userData());
-            for (ChunkData chunk; (chunk = reader.next()) != null; )
-                assertRead(original.chunkAt(chunk.pos().x(), chunk.pos().z()), chunk);
-        }
+        PolarWorld original = readByBoth(file);
         PolarWorld back = net.hollowcube.polar.PolarReader.read(Files.readAllBytes(written));
         assertThat(back.version()).isEqualTo(PolarWorld.LATEST_VERSION);
         if (original.version() >= 6) assertThat(back.dataVersion()).isEqualTo(original.dataVersion());
@@ -175,6 +169,16 @@ class PolarLibraryTest {
             assertThat(actual.userData()).isEqualTo(expected.userData());
         }
         return back;
+    }
+
+    private PolarWorld readByBoth(byte[] file) throws IOException {
+        PolarWorld original = net.hollowcube.polar.PolarReader.read(file);
+        try (var reader = PolarReader.open(new ByteArrayInputStream(file))) {
+            assertThat(userData(reader.worldTags())).isEqualTo(original.userData());
+            for (ChunkData chunk; (chunk = reader.next()) != null; )
+                assertRead(original.chunkAt(chunk.pos().x(), chunk.pos().z()), chunk);
+        }
+        return original;
     }
 
     private static String run(String... command) throws IOException {

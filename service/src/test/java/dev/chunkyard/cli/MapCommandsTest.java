@@ -67,6 +67,7 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -241,6 +242,19 @@ class MapCommandsTest {
                 .anyMatch(name -> name.endsWith("r.-1.-1.void"));
         assertThat(load(named("w", ""), new ChunkPos(3, 3)).getOutcome()).isEqualTo(LoadedChunk.Outcome.ABSENT);
         assertThat(load(named("w", ""), HOME).getOutcome()).isEqualTo(LoadedChunk.Outcome.FOUND);
+    }
+
+    @Test
+    void repairKeepsTheVoidOfARegionWhoseHeaderIsLost() throws IOException {
+        yard.succeed("import", polar("map", List.of(Terrain.flat(HOME), air(new ChunkPos(3, 3)))), "--name", "w");
+        stop();
+        Path region = TestWorlds.regionFolder(temp.resolve("data/worlds/w")).resolve("r.0.0.mca");
+        Files.write(region, new byte[8192], StandardOpenOption.WRITE);
+        start();
+        assertThat(load(named("w", ""), new ChunkPos(3, 3)).getOutcome()).isEqualTo(LoadedChunk.Outcome.DAMAGED);
+        yard.run("repair", "w", "--yes");
+        assertThat(load(named("w", ""), new ChunkPos(3, 3)).getVoidChunk()).isNotEmpty();
+        assertThat(load(named("w", ""), HOME).hasBytes()).isTrue();
     }
 
     @Test
