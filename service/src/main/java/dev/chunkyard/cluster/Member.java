@@ -8,6 +8,7 @@ import dev.chunkyard.command.Fields;
 import dev.chunkyard.command.NodeReport;
 import dev.chunkyard.command.PeerOrder;
 import dev.chunkyard.command.RelightArea;
+import dev.chunkyard.config.ConfigException;
 import dev.chunkyard.config.Reasons;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.raft.Consensus;
@@ -115,7 +116,9 @@ final class Member implements RatisLog.Listener {
                 var _ = Uninterruptibles.tryAcquireUninterruptibly(wake, STEP);
                 wake.drainPermits();
             }
-        } catch (IOException e) {
+        } catch (ConfigException refusal) {
+            throw refusal;
+        } catch (IOException | RuntimeException e) {
             failed(e);
         } finally {
             end(Ending.FAILED);

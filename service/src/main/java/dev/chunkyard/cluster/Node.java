@@ -14,6 +14,7 @@ import dev.chunkyard.command.NodeReport;
 import dev.chunkyard.command.PeerOrder;
 import dev.chunkyard.config.Reasons;
 import dev.chunkyard.raft.Consensus;
+import dev.chunkyard.raft.PeerPort;
 import dev.chunkyard.raft.Tenure;
 import dev.chunkyard.schedule.Futures;
 import dev.chunkyard.world.Names;
@@ -23,6 +24,7 @@ import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
@@ -314,7 +316,7 @@ public final class Node implements Closeable {
 
     /** False if the node is stopping. A member that gets no copy goes on without, since the others may need its vote. */
     private boolean prepare(boolean copy) throws IOException {
-        Server listener = null;
+        Closeable listener = null;
         try {
             for (; closing.getCount() > 0; rest(RETRY)) {
                 if (listener == null) listener = listen();
@@ -335,29 +337,33 @@ public final class Node implements Closeable {
             }
             return false;
         } finally {
-            if (listener != null) {
-                try {
-                    listener.shutdownNow().awaitTermination();
-                } catch (InterruptedException _) {
-                    Thread.currentThread().interrupt();
-                }
-            }
+            if (listener != null) listener.close();
         }
     }
 
     /** Answers the other nodes while Ratis, which otherwise has the port, is not running. Null if the name is not known yet. */
-    private @Nullable Server listen() throws IOException {
+    private @Nullable Closeable listen() throws IOException {
         HostAndPort own = settings.self().address();
         InetSocketAddress socket = new InetSocketAddress(own.getHost(), own.getPort());
         if (socket.isUnresolved()) {
             note("its own host " + own.getHost() + " has no address");
             return null;
         }
-        NettyServerBuilder builder = NettyServerBuilder.forAddress(socket).addService(service);
+        PeerPort port = new PeerPort();
+        NettyServerBuilder builder =
+                port.use(NettyServerBuilder.forAddress(socket)).addService(service);
         if (GrpcUtil.buildSslContextForServer(settings.grpcTls()) instanceof SslContext tls) builder.sslContext(tls);
         try {
-            return builder.build().start();
+            Server server = builder.build().start();
+            return () -> port.close(() -> {
+                try {
+                    server.shutdownNow().awaitTermination();
+                } catch (InterruptedException _) {
+                    throw new InterruptedIOException();
+                }
+            });
         } catch (IOException e) {
+            port.close(() -> {});
             throw new IOException(
                     "cannot listen for peers on " + own + ": "
                             + Throwables.getRootCause(e).getMessage() + ". Check this node's entry in cluster.peers",

@@ -73,6 +73,7 @@ public final class Consensus implements Closeable {
 
     private final ClientId client = ClientId.randomId();
     private final AtomicLong calls = new AtomicLong();
+    private final PeerPort port = new PeerPort();
     private final RaftServer server;
     private final RaftServer.Division division;
     private final RaftGroupId group;
@@ -83,7 +84,7 @@ public final class Consensus implements Closeable {
         if (setup.tls() != null) GrpcConfigKeys.TLS.setConf(parameters, setup.tls());
         GrpcConfigKeys.Server.setServicesCustomizer(
                 parameters,
-                (builder, _) -> builder.addService(setup.service()).intercept(new Addressee(setup.member())));
+                (builder, _) -> port.use(builder).addService(setup.service()).intercept(new Addressee(setup.member())));
         List<RaftPeer> founder = files.configuration() == null
                 ? List.of(peer(setup.member(), setup.address().toString()))
                 : List.of();
@@ -99,7 +100,7 @@ public final class Consensus implements Closeable {
             server.start();
             division = server.getDivision(group);
         } catch (IOException | RuntimeException e) {
-            try (server) {
+            try (Closeable _ = () -> port.close(server)) {
                 throw new IOException("Ratis did not start: " + Throwables.getRootCause(e), e);
             }
         }
@@ -228,7 +229,7 @@ public final class Consensus implements Closeable {
 
     @Override
     public void close() throws IOException {
-        server.close();
+        port.close(server);
     }
 
     private static void check(RaftClientReply reply) throws IOException {
