@@ -10,21 +10,26 @@ import dev.chunkyard.format.Cells;
 import dev.chunkyard.format.ChunkEdit;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Nbt;
+import dev.chunkyard.raft.Consensus;
 import dev.chunkyard.raft.TreeReader;
 import dev.chunkyard.server.TestServer;
 import dev.chunkyard.testkit.Terrain;
 import dev.chunkyard.testkit.TestWorlds;
 import dev.chunkyard.v1.ClusterServiceGrpc;
+import dev.chunkyard.v1.ListWorldsRequest;
+import dev.chunkyard.v1.WorldServiceGrpc;
 import dev.chunkyard.world.TestStore;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
+import io.grpc.StatusRuntimeException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -133,6 +138,27 @@ class ClusterTest {
         cluster.ok("cluster", "drain", cluster.leader());
         assertThat(cluster.leader()).isEqualTo(away);
         assertThat(cluster.ok("snapshot", "list", "clone")).contains("kept");
+    }
+
+    /** Ratis lets it lead for seconds more, in which another could have been elected. */
+    @Test
+    void aLeaderWithoutAMajorityAnswersNoRead() throws Exception {
+        String leader = cluster.leader();
+        ManagedChannel direct = Grpc.newChannelBuilder(cluster.address(leader), InsecureChannelCredentials.create())
+                .build();
+        try {
+            var worlds = WorldServiceGrpc.newBlockingStub(direct);
+            assertThat(worlds.listWorlds(ListWorldsRequest.getDefaultInstance()).toString())
+                    .contains("w");
+            for (String follower : cluster.followers()) cluster.stop(follower);
+            Thread.sleep(Consensus.LEAST_ELECTION_TIMEOUT);
+
+            assertThatThrownBy(() -> worlds.withDeadlineAfter(Duration.ofSeconds(1))
+                            .listWorlds(ListWorldsRequest.getDefaultInstance()))
+                    .isInstanceOf(StatusRuntimeException.class);
+        } finally {
+            direct.shutdownNow();
+        }
     }
 
     @Test

@@ -46,12 +46,12 @@ import org.junit.jupiter.api.io.TempDir;
 @EnabledOnOs(OS.LINUX)
 class NemesisTest {
     private enum Fault {
-        CUT_OFF,
-        KILL,
-        FREEZE,
-        MUTE,
-        WIPE,
         DEAFEN,
+        CUT_OFF,
+        FREEZE,
+        KILL,
+        WIPE,
+        MUTE,
         ONE_LINK,
         RESTART,
         KILL_TWO,
