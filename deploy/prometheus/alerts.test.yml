@@ -537,6 +537,20 @@ tests:
               summary: A node's certificate for its peers expires within a week.
               runbook: docs/operations.md#chunkyardclustercertificateexpiring
 
+  - name: a follower, which neither rolls back nor schedules, is silent about both
+    interval: 1m
+    input_series:
+      - series: chunkyard_cluster_leader{instance="yard"}
+        values: 0x30
+      - series: chunkyard_rollbacks_interrupted{instance="yard"}
+        values: 1x30
+      - series: chunkyard_snapshot_last_success_timestamp_seconds{instance="yard"}
+        values: 0x30
+      - series: chunkyard_snapshot_interval_seconds{instance="yard"}
+        values: 60x30
+    promql_expr_test:
+      - {expr: 'count_over_time(ALERTS{alertname=~".*(Rollback|Snapshot).*"}[30m])', eval_time: 30m, exp_samples: []}
+
   - name: a file that stays wrong warns
     interval: 1m
     input_series:

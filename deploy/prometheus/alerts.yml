@@ -127,6 +127,7 @@ groups:
         expr: |
           time() - chunkyard_snapshot_last_success_timestamp_seconds > 2 * chunkyard_snapshot_interval_seconds
           and chunkyard_snapshot_interval_seconds > 0
+          unless on (instance) chunkyard_cluster_leader == 0
         for: 15m
         labels:
           severity: warning
@@ -144,7 +145,7 @@ groups:
           runbook: docs/operations.md#chunkyardsnapshotsfailing
 
       - alert: ChunkyardRollbackInterrupted
-        expr: chunkyard_rollbacks_interrupted > 0
+        expr: chunkyard_rollbacks_interrupted > 0 unless on (instance) chunkyard_cluster_leader == 0
         labels:
           severity: warning
         annotations:

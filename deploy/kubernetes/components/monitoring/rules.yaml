@@ -132,6 +132,7 @@ spec:
           expr: |
             time() - chunkyard_snapshot_last_success_timestamp_seconds > 2 * chunkyard_snapshot_interval_seconds
             and chunkyard_snapshot_interval_seconds > 0
+            unless on (instance) chunkyard_cluster_leader == 0
           for: 15m
           labels:
             severity: warning
@@ -149,7 +150,7 @@ spec:
             runbook: docs/operations.md#chunkyardsnapshotsfailing
 
         - alert: ChunkyardRollbackInterrupted
-          expr: chunkyard_rollbacks_interrupted > 0
+          expr: chunkyard_rollbacks_interrupted > 0 unless on (instance) chunkyard_cluster_leader == 0
           labels:
             severity: warning
           annotations:
