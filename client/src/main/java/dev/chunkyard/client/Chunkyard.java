@@ -38,7 +38,7 @@ public final class Chunkyard implements AutoCloseable {
         return builder(address).connect();
     }
 
-    /** Starts describing a connection to {@code host:port}. The port defaults to 25590. */
+    /** Starts describing a connection to {@code host:port}, or to nodes of a cluster with commas between. The port defaults to 25590. */
     public static Builder builder(String address) {
         return new Builder(address);
     }
