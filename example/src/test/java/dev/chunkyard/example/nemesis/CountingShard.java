@@ -50,6 +50,7 @@ final class CountingShard implements AutoCloseable {
         yard = Chunkyard.builder(address)
                 .shardName(name)
                 .patience(Duration.ofMinutes(3))
+                .unloadIdleAfter(Duration.ofDays(1))
                 .connect();
         counter = MinecraftServer.getInstanceManager()
                 .createInstanceContainer(yard.world("counter").loader());

@@ -96,6 +96,8 @@ class NemesisTest {
                     () -> shards.forEach(CountingShard::tick), 50, 50, TimeUnit.MILLISECONDS);
             for (int node = 0; node < NODES; node++)
                 parts.register(new PinnedReader(cluster.address(node), history)::close);
+            LateRetrier retrier = new LateRetrier(cluster.addresses(), history);
+            parts.register(retrier::close);
             // Three of them know only one node.
             for (int i = 0; i < SHARDS; i++)
                 shards.add(new CountingShard(i, i < NODES ? cluster.address(i) : cluster.addresses(), history, SEED));
@@ -113,6 +115,7 @@ class NemesisTest {
                 harm(fault, victim);
             }
             cluster.awaitWhole();
+            retrier.finish();
             check(shards.stream().map(CountingShard::finish).toList());
         } finally {
             // After a failure, closing waits for a cluster that is gone.
