@@ -11,6 +11,7 @@ components:
   # - components/cluster
   # - components/shards
   # - components/monitoring
+  # - components/backup
   # - components/tls
 
 # Set newName to where you pushed each image.

@@ -566,6 +566,36 @@ tests:
               summary: A changed tokens file or certificate cannot be used, so the old one is still in force.
               runbook: docs/operations.md#chunkyardreloadfailing
 
+  - name: a backup that falls behind pages
+    interval: 1m
+    input_series:
+      - series: chunkyard_backup_lag_seconds{instance="yard"}
+        values: 0+60x20
+    alert_rule_test:
+      - {eval_time: 4m, alertname: ChunkyardBackupBehind, exp_alerts: []}
+      - eval_time: 7m
+        alertname: ChunkyardBackupBehind
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: yard}
+            exp_annotations:
+              summary: The backup is more than five minutes behind.
+              runbook: docs/operations.md#chunkyardbackupbehind
+
+  - name: a backup that keeps failing warns
+    interval: 1m
+    input_series:
+      - series: chunkyard_backup_failures_total{instance="yard"}
+        values: 0+1x60
+    alert_rule_test:
+      - {eval_time: 20m, alertname: ChunkyardBackupFailing, exp_alerts: []}
+      - eval_time: 40m
+        alertname: ChunkyardBackupFailing
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: yard}
+            exp_annotations:
+              summary: The backup keeps failing to ship the log, take a base or remove what has expired.
+              runbook: docs/operations.md#chunkyardbackupfailing
+
   - name: the last week warns
     interval: 1m
     input_series:

@@ -244,6 +244,25 @@ groups:
           summary: A node's certificate for its peers expires within a week.
           runbook: docs/operations.md#chunkyardclustercertificateexpiring
 
+  - name: chunkyard-backup
+    rules:
+      - alert: ChunkyardBackupBehind
+        expr: chunkyard_backup_lag_seconds > 300
+        labels:
+          severity: critical
+        annotations:
+          summary: The backup is more than five minutes behind.
+          runbook: docs/operations.md#chunkyardbackupbehind
+
+      - alert: ChunkyardBackupFailing
+        expr: increase(chunkyard_backup_failures_total[10m]) > 0
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: The backup keeps failing to ship the log, take a base or remove what has expired.
+          runbook: docs/operations.md#chunkyardbackupfailing
+
   - name: chunkyard-access
     rules:
       - alert: ChunkyardCallsRefused

@@ -6,7 +6,7 @@ spec:
   podSelector:
     matchLabels:
       app.kubernetes.io/name: chunkyard
-  # The server calls nobody, so no egress is allowed.
+  # No egress is allowed, unless a component adds some.
   policyTypes: [Ingress, Egress]
   ingress:
     # Labelled pods of this namespace, and of namespaces that have the label too.

@@ -32,7 +32,7 @@ class ArchitectureTest {
             List.of("server"),
             List.of("rpc", "http", "source"),
             List.of("group", "cluster", "raft", "access"),
-            List.of("snapshot", "repair"),
+            List.of("backup", "snapshot", "repair"),
             List.of("transfer"),
             List.of("survey", "map", "watch", "admin"),
             List.of("claim", "load"),

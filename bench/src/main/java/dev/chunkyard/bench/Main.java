@@ -42,6 +42,18 @@ public final class Main {
             new Entry("scale", "the cost of a chunk in a large world against a small one", SoakBenchmark::scale),
             new Entry("soak", "64 shards on 100,352 chunks; the argument is minutes (10)", SoakBenchmark::soak),
             new Entry("islands", "what 10,000 small worlds leave behind", IslandsBenchmark::run),
+            new Entry(
+                    "backup",
+                    "a backup and a restore beside restic's; the argument is regions (98)",
+                    BackupBenchmark::besideRestic),
+            new Entry(
+                    "backup-islands",
+                    "the first backup of islands; the argument is how many (1000)",
+                    BackupBenchmark::islands),
+            new Entry(
+                    "backup-latency",
+                    "a one-block save with and without backup; the argument is seconds (40)",
+                    BackupBenchmark::latency),
             new Entry("stages", "each step of a load and a save; arguments go to JMH", (_, args) -> Stages.run(args)),
             new Entry(
                     "light",
@@ -69,7 +81,7 @@ public final class Main {
                 .findFirst();
         if (chosen.isEmpty()) {
             System.err.println("Usage: ./dev bench [NAME [ARGUMENTS]]");
-            ALL.forEach(entry -> System.err.printf("  %-9s %s%n", entry.name(), entry.help()));
+            ALL.forEach(entry -> System.err.printf("  %-15s %s%n", entry.name(), entry.help()));
             System.exit(Set.of("help", "-h", "--help").contains(words.getFirst()) ? 0 : 2);
         }
         Path scratch = Files.createTempDirectory("chunkyard-bench");

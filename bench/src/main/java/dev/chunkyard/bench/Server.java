@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** {@code chunkyard serve} in a process of its own. {@code CHUNKYARD_JAVA_OPTS} goes to it, as the launcher has it. */
 final class Server implements AutoCloseable {
@@ -26,6 +27,10 @@ final class Server implements AutoCloseable {
     private final ManagedChannel channel;
 
     Server(Path data, String... javaOptions) throws IOException {
+        this(data, List.of(), javaOptions);
+    }
+
+    Server(Path data, List<String> flags, String... javaOptions) throws IOException {
         List<String> options = new ArrayList<>(List.of(javaOptions));
         options.addFirst(Child.launcherOptions("serve.options"));
         Pattern.compile("\\S+")
@@ -35,7 +40,19 @@ final class Server implements AutoCloseable {
         process = new Child(
                 options,
                 dev.chunkyard.cli.Main.class,
-                List.of("serve", "--data", data.toString(), "--port", "0", "--http-port", "0", "--log-level", "warn"));
+                Stream.concat(
+                                Stream.of(
+                                        "serve",
+                                        "--data",
+                                        data.toString(),
+                                        "--port",
+                                        "0",
+                                        "--http-port",
+                                        "0",
+                                        "--log-level",
+                                        "warn"),
+                                flags.stream())
+                        .toList());
         Matcher ready = process.expect("Chunkyard is ready: grpc=(\\S+) http=(\\S+)");
         address = ready.group(1);
         metrics = URI.create(ready.group(2) + "/metrics");

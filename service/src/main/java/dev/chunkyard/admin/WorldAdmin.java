@@ -10,6 +10,7 @@ import dev.chunkyard.command.Command;
 import dev.chunkyard.command.CreateWorld;
 import dev.chunkyard.command.Fields;
 import dev.chunkyard.command.RenameWorld;
+import dev.chunkyard.command.StagedSnapshot;
 import dev.chunkyard.command.TakeSnapshot;
 import dev.chunkyard.command.TrimRegion;
 import dev.chunkyard.commit.Proposer;
@@ -24,6 +25,7 @@ import dev.chunkyard.world.World;
 import dev.chunkyard.world.World.Dimension;
 import dev.chunkyard.writeback.Backpressure;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.locks.Lock;
@@ -89,8 +91,14 @@ public final class WorldAdmin {
 
     /** Makes a staged folder, whose content is synced, a world. False if there is one of that name. */
     public boolean publish(Staging.Folder staged, String name, Map<String, Boolean> sky) throws IOException {
-        Command.Builder command =
-                creating(name, CreateWorld.newBuilder().setStaged(true).putAllSky(sky));
+        return publish(staged, name, sky, List.of());
+    }
+
+    /** Likewise, with snapshots that lie among its files. */
+    public boolean publish(Staging.Folder staged, String name, Map<String, Boolean> sky, List<StagedSnapshot> snapshots)
+            throws IOException {
+        Command.Builder command = creating(
+                name, CreateWorld.newBuilder().setStaged(true).putAllSky(sky).addAllSnapshots(snapshots));
         try (var _ = staging.keepFor(Fields.id(command.getCreateWorld().getWorld()), staged)) {
             return proposer.commit(command);
         }

@@ -1,6 +1,7 @@
 package dev.chunkyard.cli;
 
 import com.google.common.base.Throwables;
+import dev.chunkyard.backup.store.BadObjectException;
 import dev.chunkyard.config.ConfigException;
 import dev.chunkyard.config.Reasons;
 import dev.chunkyard.format.FormatException;
@@ -32,6 +33,7 @@ final class Failure extends RuntimeException {
             case Refusal e -> of(Statuses.of(e));
             case ConfigException e -> new Failure(Exit.USAGE, String.valueOf(e.getMessage()));
             case FormatException e -> new Failure(Exit.FAILED, String.valueOf(e.getMessage()));
+            case BadObjectException e -> new Failure(Exit.DAMAGED, String.valueOf(e.getMessage()));
             case IOException e -> new Failure(Exit.FAILED, Reasons.of(e));
             case UncheckedIOException _, CompletionException _, ExecutionException _
             when thrown.getCause() instanceof Throwable cause -> of(cause);

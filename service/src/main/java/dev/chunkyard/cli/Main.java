@@ -36,6 +36,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
             TrimCommand.class,
             SnapshotCommand.class,
             RollbackCommand.class,
+            BackupCommand.class,
+            RestoreCommand.class,
             FindCommand.class,
             InspectCommand.class,
             VerifyCommand.class,

@@ -42,7 +42,9 @@ final class ServeCommand implements Callable<Integer> {
             description = "A YAML file of settings (default: CHUNKYARD_CONFIG).")
     private @Nullable String file;
 
-    @Option(names = "--check", description = "Only read the settings, tokens and certificates, and print them.")
+    @Option(
+            names = "--check",
+            description = "Only read the settings, tokens and certificates, print them, and try the backup's store.")
     private boolean check;
 
     @Override

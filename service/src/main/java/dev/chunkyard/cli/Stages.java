@@ -17,6 +17,10 @@ final class Stages implements AutoCloseable {
         show(progress.getStage(), "chunks").update(progress.getDone(), progress.getTotal());
     }
 
+    void update(String name, String unit, long done, long total) {
+        show(name, unit).update(done, total);
+    }
+
     void updateBytes(String name, long done, long total) {
         show(name, "MiB").update(Math.ceilDiv(done, 1 << 20), Math.ceilDiv(total, 1 << 20));
     }

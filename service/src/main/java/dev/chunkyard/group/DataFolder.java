@@ -52,6 +52,10 @@ public record DataFolder(Path root, String group) {
         return root.resolve("worlds");
     }
 
+    Path snapshots() {
+        return root.resolve("snapshots");
+    }
+
     public Path ids() {
         return root.resolve("ids");
     }

@@ -1,8 +1,13 @@
 package dev.chunkyard.group;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.io.Closer;
 import dev.chunkyard.admin.Relight;
 import dev.chunkyard.admin.WorldAdmin;
+import dev.chunkyard.backup.Backlog;
+import dev.chunkyard.backup.Backup;
+import dev.chunkyard.backup.Source;
 import dev.chunkyard.cache.ChunkCache;
 import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.catalogue.Roster;
@@ -53,6 +58,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.InstantSource;
+import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -97,7 +103,16 @@ public record Group(
     }
 
     /** All that a group takes from outside. */
-    public record Environment(Disk disk, InstantSource clock, Supplier<UUID> newIds, LogOpener log) {
+    public record Environment(
+            Disk disk, InstantSource clock, Supplier<UUID> newIds, LogOpener log, Backup.@Nullable Plan backup) {
+        public Environment(Disk disk, InstantSource clock, Supplier<UUID> newIds, LogOpener log) {
+            this(disk, clock, newIds, log, null);
+        }
+
+        public Environment backedUp(Backup.@Nullable Plan plan) {
+            return new Environment(disk, clock, newIds, log, plan);
+        }
+
         public static Environment local(Disk disk, InstantSource clock) {
             return new Environment(disk, clock, UUID::randomUUID, LocalLog::new);
         }
@@ -201,6 +216,12 @@ public record Group(
                 feed);
 
         var image = new ImageFile(volume, data.image());
+        Backlog backlog = null;
+        if (environment.backup() instanceof Backup.Plan plan) {
+            backlog = new Backlog(volume, staging, machine, plan.policy().backlogBytes());
+            parts.register(backlog::close);
+            machine.listen(backlog);
+        }
         for (UUID id : notes.deleted())
             catalogue.noteDeleted(id, !snapshotTable.of(id).isEmpty());
         Recovery.restoreHeaders(volume, catalogue, notes, machine);
@@ -260,6 +281,23 @@ public record Group(
                 background,
                 backpressure);
         var leadership = new Leadership(proposer, claims, tables.answers(), rollbacks, clock);
+        if (environment.backup() instanceof Backup.Plan plan) {
+            var source = new Source(
+                    volume,
+                    List.of(data.worlds(), data.snapshots(), data.ids()),
+                    (_, _) -> {},
+                    requireNonNull(backlog),
+                    machine,
+                    tables.backups(),
+                    proposer,
+                    catalogue,
+                    staging,
+                    background,
+                    backpressure);
+            leadership.add(
+                    new Backup(plan, source, clock, registry)::lead,
+                    plan.policy().round());
+        }
         parts.register(() -> {
             loop.stop();
             log.stopWaiting();

@@ -5,6 +5,9 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.base.Throwables;
 import com.google.common.io.Closer;
 import com.google.common.net.HostAndPort;
+import dev.chunkyard.backup.Backup;
+import dev.chunkyard.backup.store.Target;
+import dev.chunkyard.backup.store.Vault;
 import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.cluster.Node;
 import dev.chunkyard.config.Reloader;
@@ -15,6 +18,7 @@ import dev.chunkyard.http.HttpListener;
 import dev.chunkyard.http.StatusPage;
 import dev.chunkyard.map.Atlas;
 import dev.chunkyard.map.MapReader;
+import dev.chunkyard.rpc.BackupRpc;
 import dev.chunkyard.rpc.ChunkRpc;
 import dev.chunkyard.rpc.ClaimRpc;
 import dev.chunkyard.rpc.ClusterRpc;
@@ -67,6 +71,8 @@ public final class ChunkyardServer implements Closeable {
     private final StatusPage page = new StatusPage();
     private final RpcServer rpc;
 
+    private final Backup.@Nullable Plan backup;
+
     /** Null for a single server. */
     private final @Nullable Node node;
 
@@ -110,6 +116,8 @@ public final class ChunkyardServer implements Closeable {
         parts.register(reloader::close);
         credentials = new Credentials(config, reloader, registry);
         http = withHttp ? listenForHttp(page) : null;
+        Restores.checkFinished(config.data());
+        backup = openBackup();
 
         if (config.self().isEmpty()) {
             node = null;
@@ -134,7 +142,8 @@ public final class ChunkyardServer implements Closeable {
     private Services openWorlds(Group.Environment environment, @Nullable Replication cluster, Closer parts)
             throws IOException {
         InstantSource clock = environment.clock();
-        Group group = parts.register(Group.follow(environment, cluster, config.data(), settings, registry));
+        Group group =
+                parts.register(Group.follow(environment.backedUp(backup), cluster, config.data(), settings, registry));
         Catalogue catalogue = group.catalogue();
         SnapshotSchedule schedule =
                 new SnapshotSchedule(catalogue, group.snapshots(), config.snapshots(), clock, registry);
@@ -163,6 +172,7 @@ public final class ChunkyardServer implements Closeable {
                                 group.loads()),
                         new MapRpc(group.volume(), catalogue, group.loads(), group.admin(), group.background()),
                         new SnapshotRpc(catalogue, group.snapshots(), group.rollbacks()),
+                        new BackupRpc(group.staging(), catalogue, group.admin()),
                         new SurveyRpc(catalogue, group.loads(), group.background()),
                         new RepairRpc(group.volume(), catalogue, group.repairs(), group.background())));
     }
@@ -227,6 +237,13 @@ public final class ChunkyardServer implements Closeable {
     public void close() throws IOException {
         ready = false;
         parts.close();
+    }
+
+    private Backup.@Nullable Plan openBackup() throws IOException {
+        if (!(config.backupTarget() instanceof Target target)) return null;
+        Vault vault = target.open();
+        parts.register(vault.store());
+        return new Backup.Plan(vault, config.backupPolicy());
     }
 
     private HttpListener listenForHttp(StatusPage page) throws IOException {

@@ -105,6 +105,15 @@ public final class Keys {
     static final Key<Path> CLUSTER_TLS_CA =
             key("cluster.tls.ca", "FILE", Values::path, "The authorities that sign peers, and nobody else.");
 
+    static final Key<String> BACKUP_TO =
+            key("backup.to", "URL", text -> text, "Back up all the time, to s3://BUCKET/PREFIX or a folder.");
+    static final Key<String> BACKUP_ENDPOINT =
+            key("backup.endpoint", "URL", text -> text, "The S3 server, if it is not Amazon's.");
+    static final Key<Duration> BACKUP_KEEP =
+            key("backup.keep", "TIME", Values::duration, "How far back any moment can be restored (default: 30d).");
+    static final Key<Path> BACKUP_KEY_FILE =
+            key("backup.key-file", "FILE", Values::path, "Encrypt the backup with this key: 32 bytes in Base64.");
+
     private Keys() {}
 
     public static List<Key<?>> all() {

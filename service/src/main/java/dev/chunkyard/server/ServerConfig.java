@@ -1,5 +1,7 @@
 package dev.chunkyard.server;
 
+import dev.chunkyard.backup.BackupPolicy;
+import dev.chunkyard.backup.store.Target;
 import dev.chunkyard.cluster.Peer;
 import dev.chunkyard.config.ConfigException;
 import dev.chunkyard.config.Configuration;
@@ -39,6 +41,10 @@ public final class ServerConfig {
         for (Key<?> key : List.of(
                 Keys.SNAPSHOT_WORLDS, Keys.SNAPSHOT_KEEP_LAST, Keys.SNAPSHOT_KEEP_DAILY, Keys.SNAPSHOT_KEEP_WEEKLY))
             requireTogether(key, Keys.SNAPSHOT_INTERVAL);
+        for (Key<?> key : List.of(Keys.BACKUP_ENDPOINT, Keys.BACKUP_KEEP, Keys.BACKUP_KEY_FILE))
+            requireTogether(key, Keys.BACKUP_TO);
+        if (backupTarget() instanceof Target target && target.liesWithin(data()))
+            throw new ConfigException("backup.to lies within the data folder, which it is to outlive");
         checkExposure();
         checkCluster();
         if (address().getPort() != 0 && address().equals(httpAddress()))
@@ -100,6 +106,20 @@ public final class ServerConfig {
                 .orElseGet(
                         () -> new ServerAddress(self().orElseThrow().address().getHost(), port))
                 .toString();
+    }
+
+    @Nullable
+    Target backupTarget() {
+        return get(Keys.BACKUP_TO)
+                .map(url -> new Target(
+                        url,
+                        get(Keys.BACKUP_ENDPOINT).orElse(null),
+                        get(Keys.BACKUP_KEY_FILE).orElse(null)))
+                .orElse(null);
+    }
+
+    BackupPolicy backupPolicy() {
+        return get(Keys.BACKUP_KEEP).map(BackupPolicy.DEFAULT::keeping).orElse(BackupPolicy.DEFAULT);
     }
 
     <T> Optional<T> get(Key<T> key) {

@@ -9,6 +9,7 @@ import dev.chunkyard.command.CreateWorld;
 import dev.chunkyard.command.Fields;
 import dev.chunkyard.command.FileNote;
 import dev.chunkyard.command.SnapshotKey;
+import dev.chunkyard.command.StagedSnapshot;
 import dev.chunkyard.command.TakeSnapshot;
 import dev.chunkyard.command.TrimRegion;
 import dev.chunkyard.disk.DiskAction;
@@ -35,6 +36,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What commands do to the folders of worlds and snapshots. Each takes effect by one rename, and may be run again after a crash. */
 public final class WorldFolders {
+    /** The folder, among a world's staged files, of the snapshots that come with it. */
+    public static final String STAGED_SNAPSHOTS = ".snapshots";
+
     private static final Set<String> NOT_SHARED = Set.of(WorldNotes.FILE, WorldNotes.SNAPSHOT_FILE, "session.lock");
 
     private final Volume volume;
@@ -73,6 +77,7 @@ public final class WorldFolders {
         UUID id = Fields.id(command.getWorld());
         if (catalogue.exists(command.getName())) return id.equals(catalogue.idOf(command.getName()));
         if (command.hasStaged()) {
+            addSnapshots(command, staging.keptFor(id));
             catalogue.add(staging.keptFor(id), command.getName(), WorldNotes.fresh(id, sky));
             return true;
         }
@@ -184,6 +189,29 @@ public final class WorldFolders {
             throw new Refusal(Refusal.Kind.NOT_FOUND, "the snapshot was just deleted");
         link(volume, snapshots.folder(snapshot), to);
         return snapshot.sky();
+    }
+
+    public static String stagedSnapshot(int position) {
+        return STAGED_SNAPSHOTS + "/" + position;
+    }
+
+    private void addSnapshots(CreateWorld command, Path staged) throws IOException {
+        if (command.getSnapshotsCount() == 0) return;
+        WorldRef world = new WorldRef(command.getName(), Fields.id(command.getWorld()));
+        for (int i = 0; i < command.getSnapshotsCount(); i++) {
+            StagedSnapshot given = command.getSnapshots(i);
+            Snapshot snapshot = new Snapshot(
+                    world.id(),
+                    given.getName(),
+                    Instant.ofEpochMilli(given.getTakenMillis()),
+                    Snapshot.Cause.valueOf(given.getCause().name()),
+                    given.getSkyMap());
+            if (snapshots.find(snapshot.key()) != null) continue;
+            Path folder = staged.resolve(stagedSnapshot(i));
+            volume.delete(folder.resolve(WorldNotes.SNAPSHOT_FILE));
+            snapshots.add(world, snapshot, folder, () -> volume.syncDirectory(folder));
+        }
+        volume.deleteTree(staged.resolve(STAGED_SNAPSHOTS));
     }
 
     private void moving(World world, DiskAction move) throws IOException {

@@ -58,10 +58,16 @@ class PrometheusTest {
         Files.copy(identity.key(), driver.volume("server-secrets").resolve("tls.key"));
         Running server = driver.start(Workload.fromCompose("chunkyard")
                 .with(Map.of(
-                        "CHUNKYARD_TLS_CERTIFICATE", "/secrets/server/tls.crt",
-                        "CHUNKYARD_TLS_KEY", "/secrets/server/tls.key",
-                        "CHUNKYARD_CHECKPOINT_INTERVAL", "500ms",
-                        "CHUNKYARD_SNAPSHOTS_INTERVAL", "2s")));
+                        "CHUNKYARD_TLS_CERTIFICATE",
+                        "/secrets/server/tls.crt",
+                        "CHUNKYARD_TLS_KEY",
+                        "/secrets/server/tls.key",
+                        "CHUNKYARD_CHECKPOINT_INTERVAL",
+                        "500ms",
+                        "CHUNKYARD_BACKUP_TO",
+                        Files.createDirectory(folder.resolve("backup")).toString(),
+                        "CHUNKYARD_SNAPSHOTS_INTERVAL",
+                        "2s")));
         SERVICES.put("chunkyard", server);
         server.await("pass its health check", server::isHealthy);
         for (String shard : List.of("shard-a", "shard-b"))

@@ -1,0 +1,23 @@
+package dev.chunkyard.backup;
+
+import java.time.Duration;
+
+/**
+ * How long a backup is kept, and its pace.
+ *
+ * @param keep how far back every moment can be restored
+ * @param round how often the log is shipped
+ * @param baseInterval a base is taken after this long if anything has changed, and sooner after much log
+ * @param backlogBytes the heap for commands that wait to be shipped
+ */
+public record BackupPolicy(Duration keep, Duration round, Duration baseInterval, long backlogBytes) {
+    public static final BackupPolicy DEFAULT = new BackupPolicy(
+            Duration.ofDays(30),
+            Duration.ofSeconds(1),
+            Duration.ofHours(6),
+            Math.min(Runtime.getRuntime().maxMemory() / 10, 256L << 20));
+
+    public BackupPolicy keeping(Duration time) {
+        return new BackupPolicy(time, round, baseInterval, backlogBytes);
+    }
+}

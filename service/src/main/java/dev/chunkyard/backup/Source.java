@@ -1,0 +1,37 @@
+package dev.chunkyard.backup;
+
+import dev.chunkyard.catalogue.Catalogue;
+import dev.chunkyard.catalogue.Staging;
+import dev.chunkyard.commit.Proposer;
+import dev.chunkyard.disk.Volume;
+import dev.chunkyard.schedule.Background;
+import dev.chunkyard.state.BackupTerms;
+import dev.chunkyard.state.StateMachine;
+import dev.chunkyard.writeback.Backpressure;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+
+/**
+ * What a backup needs of the group that it saves.
+ *
+ * @param folders those in the data folder that only commands and checkpoints change
+ */
+public record Source(
+        Volume volume,
+        List<Path> folders,
+        Extra extra,
+        Backlog backlog,
+        StateMachine machine,
+        BackupTerms terms,
+        Proposer proposer,
+        Catalogue catalogue,
+        Staging staging,
+        Background background,
+        Backpressure backpressure) {
+    /** State that lies elsewhere. */
+    public interface Extra {
+        /** Writes it, as of an index that is applied, into what stands for the data folder. */
+        void copyInto(Path data, long index) throws IOException;
+    }
+}

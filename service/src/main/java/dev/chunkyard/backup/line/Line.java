@@ -1,0 +1,90 @@
+package dev.chunkyard.backup.line;
+
+import dev.chunkyard.backup.store.BadObjectException;
+import dev.chunkyard.backup.store.Stored.Base;
+import dev.chunkyard.backup.store.Stored.Contents;
+import dev.chunkyard.backup.store.Stored.Head;
+import dev.chunkyard.backup.store.Stored.Segment;
+import dev.chunkyard.backup.store.Vault;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A line as the store has it now.
+ *
+ * @param lastSegment the newest that should be there, or 0
+ * @param tail the newest that can be read, or else an empty one
+ * @param problems what could not be read. All else is then as of an earlier time, and a replay will meet the same problem.
+ */
+public record Line(LineId id, long lastSegment, Segment tail, Contents contents, List<BadObjectException> problems) {
+    /** Each moment from one time to another can be restored. An {@code open} span also has all that was shipped since. */
+    public record Span(Instant from, Instant to, boolean open) {}
+
+    private static final int FURTHEST_BACK = 16;
+
+    public static Line read(Vault vault, LineId id) throws IOException {
+        List<BadObjectException> problems = new ArrayList<>();
+        Head head = Head.getDefaultInstance();
+        try {
+            if (vault.find(id.head(), Head.parser()) instanceof Head found) head = found;
+        } catch (BadObjectException _) {
+            // The log says all that it would, and the writer replaces it.
+        }
+        var later = id.list(vault.store(), LineId.Kind.LOG, head.getSegment(), Long.MAX_VALUE);
+        long last = later.isEmpty() ? head.getSegment() : later.lastEntry().getValue();
+        Segment tail = Segment.getDefaultInstance();
+        Contents contents = head.getContents();
+        for (long number = last; number > Math.max(0, last - FURTHEST_BACK); number--) {
+            try {
+                tail = vault.read(id.segment(number), Segment.parser());
+                break;
+            } catch (BadObjectException e) {
+                problems.add(e);
+            }
+        }
+        try {
+            if (tail.hasContents() && tail.getContentsAt() > head.getContentsAt()) contents = tail.getContents();
+            else if (tail.getContentsAt() > head.getContentsAt())
+                contents = vault.read(id.segment(tail.getContentsAt()), Segment.parser())
+                        .getContents();
+        } catch (BadObjectException e) {
+            problems.add(e);
+        }
+        return new Line(id, last, tail, contents, problems);
+    }
+
+    /** With a name, that one alone. */
+    public static List<Line> all(Vault vault, @Nullable String name) throws IOException {
+        List<Line> lines = new ArrayList<>();
+        for (LineId id : LineId.all(vault.store())) {
+            if (name == null || id.name().equals(name)) lines.add(read(vault, id));
+        }
+        return lines;
+    }
+
+    public List<Base> bases() {
+        return contents.getBasesList();
+    }
+
+    /** The last segment that follows a base. */
+    public long lastSegment(Base base) {
+        return base.hasEnd() ? base.getEnd().getSegment() : lastSegment;
+    }
+
+    /** Oldest first. What lies between two is a gap. */
+    public List<Span> spans() {
+        List<Span> spans = new ArrayList<>();
+        for (Base base : bases()) {
+            Instant from = Instant.ofEpochMilli(base.getMillis());
+            if (!spans.isEmpty()
+                    && (spans.getLast().open() || !spans.getLast().to().isBefore(from)))
+                from = spans.removeLast().from();
+            long to = Math.max(base.getMillis(), base.hasEnd() ? base.getEnd().getMillis() : tail.getLastMillis());
+            spans.add(new Span(from, Instant.ofEpochMilli(to), !base.hasEnd()));
+        }
+        return spans;
+    }
+}

@@ -1,0 +1,129 @@
+package dev.chunkyard.backup.restore;
+
+import dev.chunkyard.backup.line.Moment;
+import dev.chunkyard.backup.store.Stored.Manifest;
+import dev.chunkyard.backup.store.Stored.Segment;
+import dev.chunkyard.backup.tree.TreeReader;
+import dev.chunkyard.backup.tree.Unpacker;
+import dev.chunkyard.command.BackupTerm;
+import dev.chunkyard.command.Command;
+import dev.chunkyard.command.StateImage;
+import dev.chunkyard.disk.Disk;
+import dev.chunkyard.disk.LocalDisk;
+import dev.chunkyard.disk.Volume;
+import dev.chunkyard.world.Refusal;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+
+/** Makes a data folder of a moment: unpacks its base, and runs the state machine over the log. */
+public final class Restore {
+    /** While a data folder holds this file, it is not whole, and all in it is a restore's own. */
+    public static final String UNFINISHED = "restore-unfinished";
+
+    /** Hears how far a stage has come. */
+    public interface Progress {
+        void at(String stage, String unit, long done, long total);
+    }
+
+    /** {@code asOf} is the time of the last change that it holds, or of its base. */
+    public record Result(Instant asOf, long quarantinedSaves) {}
+
+    private static final String LOST_AND_FOUND = "lost+found";
+
+    private final Disk disk = new LocalDisk();
+    private final Volume volume = new Volume(disk);
+    private final Moment moment;
+    private final Replica.Opener opener;
+    private final Progress progress;
+
+    public Restore(Moment moment, Replica.Opener opener, Progress progress) {
+        this.moment = moment;
+        this.opener = opener;
+        this.progress = progress;
+    }
+
+    /** Everything, into a folder that is absent, empty, or left by a restore that did not end. */
+    public Result all(Path folder) throws IOException {
+        return into(folder.toAbsolutePath().normalize(), Selection.ALL);
+    }
+
+    /** As {@link #all}, with no more than it takes to have the world of this name and its snapshots. */
+    public Result world(Path folder, String name) throws IOException {
+        return into(folder.toAbsolutePath().normalize(), Selection.of(moment, name));
+    }
+
+    private Result into(Path data, Selection selection) throws IOException {
+        Manifest manifest = moment.manifest();
+        Path marker = data.resolve(UNFINISHED);
+        if (volume.stat(marker) == null && !others(data).isEmpty())
+            throw new Refusal(
+                    Refusal.Kind.EXISTS,
+                    data + " is not empty, and a restore overwrites nothing; choose another folder");
+        Files.createDirectories(data);
+        Result result;
+        try (Closeable lock = disk.tryLock(marker)) {
+            if (lock == null)
+                throw new Refusal(Refusal.Kind.PRECONDITION, "another restore into " + data + " is running");
+            volume.syncDirectory(data);
+            for (String name : others(data)) volume.deleteTree(data.resolve(name));
+            new Unpacker(
+                            new TreeReader(moment.vault(), moment.line().id()::pack),
+                            volume,
+                            (done, total) -> progress.at("Fetching", "MiB", done >> 20, total >> 20))
+                    .unpack(manifest.getRoot(), data, path -> selection.wants(data.relativize(path)));
+            result = replay(data, StateImage.parseFrom(manifest.getImage()), selection);
+            volume.delete(marker);
+        }
+        volume.syncDirectory(data);
+        volume.syncDirectory(Volume.parent(data));
+        return result;
+    }
+
+    /** Without the terms of the backup, so that the copy begins a line of its own. */
+    private Result replay(Path data, StateImage image, Selection selection) throws IOException {
+        StateImage.Builder start = image.toBuilder().clearBackupTerms().clearUnwritten();
+        image.getUnwrittenList().stream().filter(selection::wants).forEach(start::addUnwritten);
+        long first = moment.base().getFirstSegment();
+        long segments = moment.line().lastSegment(moment.base()) - first + 1;
+        try (Replica replica = opener.open(data, start.build())) {
+            Instant asOf = moment.replay((segment, firstIndex, entries) -> {
+                List<Command> commands = new ArrayList<>();
+                for (int i = 0; i < entries.size(); i++) {
+                    Command command = Command.parseFrom(entries.get(i).getCommand());
+                    if (!selection.wants(command)) continue;
+                    stage(replica, firstIndex + i, entries.get(i));
+                    commands.add(
+                            command.hasBeginBackupTerm()
+                                    ? command.toBuilder()
+                                            .setBeginBackupTerm(BackupTerm.getDefaultInstance())
+                                            .build()
+                                    : command);
+                }
+                replica.apply(commands);
+                progress.at("Replaying", "segments", segment - first + 1, segments);
+            });
+            return new Result(asOf, replica.quarantinedSaves());
+        }
+    }
+
+    private void stage(Replica replica, long index, Segment.Entry entry) throws IOException {
+        for (var folder : entry.getStagedMap().entrySet()) {
+            TreeReader reader =
+                    new TreeReader(moment.vault(), pack -> moment.line().id().stagedPack(index, pack));
+            new Unpacker(reader, volume, (_, _) -> {})
+                    .unpack(folder.getValue(), replica.staged(UUID.fromString(folder.getKey())), _ -> true);
+        }
+    }
+
+    private List<String> others(Path data) throws IOException {
+        return volume.list(data).stream()
+                .filter(name -> !name.equals(UNFINISHED) && !name.equals(LOST_AND_FOUND))
+                .toList();
+    }
+}

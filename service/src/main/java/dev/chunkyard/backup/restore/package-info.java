@@ -1,0 +1,5 @@
+/** Reads a backup back: into a data folder, or only to check it. */
+@NullMarked
+package dev.chunkyard.backup.restore;
+
+import org.jspecify.annotations.NullMarked;

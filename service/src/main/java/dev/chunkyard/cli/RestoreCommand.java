@@ -1,0 +1,109 @@
+package dev.chunkyard.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.chunkyard.backup.line.Moment;
+import dev.chunkyard.backup.restore.Restore;
+import dev.chunkyard.backup.store.Vault;
+import dev.chunkyard.disk.LocalDisk;
+import dev.chunkyard.disk.Volume;
+import dev.chunkyard.server.Restores;
+import dev.chunkyard.world.Names;
+import io.grpc.StatusException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "restore",
+        description = "Bring back a whole data folder from a backup, or one world into a running server.",
+        footer = "%n" + Times.HELP)
+final class RestoreCommand implements Callable<Integer> {
+    private record Result(String line, String asOf, long unappliedSaves) {}
+
+    @Mixin
+    private BackupPlace place = new BackupPlace();
+
+    @Option(
+            names = "--at",
+            paramLabel = "TIME",
+            converter = Times.class,
+            description = "The moment to bring back (default: the newest).")
+    private @Nullable Instant at;
+
+    @Option(names = "--data", paramLabel = "DIR", description = "Restore everything into this new or empty folder.")
+    private @Nullable Path data;
+
+    @Option(
+            names = "--world",
+            paramLabel = "WORLD",
+            description = "Restore the world that had this name at that moment.")
+    private @Nullable String world;
+
+    @Option(names = "--name", paramLabel = "NEW", description = "The name that it gets in the server.")
+    private @Nullable String name;
+
+    @Option(
+            names = "--scratch",
+            paramLabel = "DIR",
+            description = "Where that world is put together (default: the temporary folder).")
+    private Path scratch = Path.of(System.getProperty("java.io.tmpdir"));
+
+    @Mixin
+    private Output output = new Output();
+
+    @Mixin
+    private Connection connection = new Connection();
+
+    @Override
+    public Integer call() throws IOException, StatusException, InterruptedException {
+        if ((data == null) == (world == null) || (world == null) != (name == null))
+            throw new Failure(
+                    Exit.USAGE, "give either --data, or --world with --name. See `chunkyard restore --help`.");
+        WorldSender sender = name == null ? null : new WorldSender(connection.channel(), Names.world(name));
+        if (sender != null) sender.checkName();
+        Vault vault = place.open();
+        Moment moment;
+        Restore.Result result;
+        try (var _ = vault.store();
+                Stages stages = new Stages(output)) {
+            moment = Moment.find(vault, place.line(), at);
+            Restore restore = Restores.of(moment, stages::update);
+            result = sender == null ? restore.all(requireNonNull(data)) : restoreWorld(restore, sender, stages);
+        }
+        output.print(
+                new Result(moment.line().id().name(), result.asOf().toString(), result.quarantinedSaves()), out -> {
+                    out.println("Restored " + (name == null ? data : "world " + Names.quote(name)) + " as of "
+                            + result.asOf() + ".");
+                    if (result.quarantinedSaves() > 0)
+                        out.println(
+                                result.quarantinedSaves()
+                                        + " saves are missing from it, since the base had their world or chunk damaged or not at all.");
+                });
+        return (result.quarantinedSaves() == 0 ? Exit.OK : Exit.DAMAGED).code();
+    }
+
+    private Restore.Result restoreWorld(Restore restore, WorldSender sender, Stages stages)
+            throws IOException, StatusException, InterruptedException {
+        String old = Names.world(requireNonNull(world));
+        Path folder = Files.createTempDirectory(scratch, "chunkyard-restore");
+        try {
+            Restore.Result result = restore.world(folder, old);
+            if (!Files.isDirectory(folder.resolve("worlds").resolve(old)))
+                throw new Failure(
+                        Exit.NOT_FOUND,
+                        "there was no world " + Names.quote(old) + " at " + (at == null ? result.asOf() : at)
+                                + "; for a deleted one, give an earlier time with --at");
+            sender.send(folder, old, stages);
+            return result;
+        } finally {
+            new Volume(new LocalDisk()).deleteTree(folder);
+        }
+    }
+}
