@@ -346,6 +346,21 @@ tests:
               runbook: docs/operations.md#chunkyardrollbackinterrupted
       - {eval_time: 12m, alertname: ChunkyardRollbackInterrupted, exp_alerts: []}
 
+  - name: a history that cannot be written warns at once
+    interval: 1m
+    input_series:
+      - series: chunkyard_history_failures_total{instance="yard"}
+        values: 0x4 60x14
+    alert_rule_test:
+      - eval_time: 6m
+        alertname: ChunkyardHistoryFailing
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: yard}
+            exp_annotations:
+              summary: The history of blocks cannot be written.
+              runbook: docs/operations.md#chunkyardhistoryfailing
+      - {eval_time: 15m, alertname: ChunkyardHistoryFailing, exp_alerts: []}
+
   - name: a tenth of the saves turn slow
     interval: 1m
     input_series:

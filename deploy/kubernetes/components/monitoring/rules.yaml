@@ -157,6 +157,14 @@ spec:
             summary: A world may be partly rolled back.
             runbook: docs/operations.md#chunkyardrollbackinterrupted
 
+        - alert: ChunkyardHistoryFailing
+          expr: increase(chunkyard_history_failures_total[5m]) > 0
+          labels:
+            severity: warning
+          annotations:
+            summary: The history of blocks cannot be written.
+            runbook: docs/operations.md#chunkyardhistoryfailing
+
     - name: chunkyard-load
       rules:
         - alert: ChunkyardSavesSlow

@@ -35,7 +35,7 @@ class ArchitectureTest {
             List.of("backup", "snapshot", "repair"),
             List.of("transfer"),
             List.of("survey", "map", "watch", "admin"),
-            List.of("claim", "load"),
+            List.of("claim", "load", "history"),
             List.of("commit", "checkpoint"),
             List.of("state"),
             List.of("writeback"),

@@ -40,5 +40,8 @@ public final class Limits {
     /** The game's highest section. */
     public static final int MAX_SECTION = 126;
 
+    /** Of a player or a label that an edit is put down to. */
+    public static final int ACTOR_NAME_CHARACTERS = 100;
+
     private Limits() {}
 }

@@ -30,7 +30,7 @@ public record Token(String name, HashCode sha256, Map<Scope, List<Glob>> worlds)
             throw new IllegalArgumentException("a token's name is 1 to 64 printable characters");
         if (isGenerated(name)) throw new IllegalArgumentException("the name is logged, so it cannot be a secret");
         if (worlds.values().stream().allMatch(List::isEmpty))
-            throw new IllegalArgumentException("a token needs read, write or admin on some worlds");
+            throw new IllegalArgumentException("a token needs read, write, history or admin on some worlds");
         worlds = Map.copyOf(worlds);
     }
 
@@ -51,7 +51,7 @@ public record Token(String name, HashCode sha256, Map<Scope, List<Glob>> worlds)
     @Override
     public boolean allows(Scope scope, String world) {
         for (var granted : worlds.entrySet()) {
-            if (granted.getKey().compareTo(scope) < 0) continue;
+            if (!granted.getKey().includes(scope)) continue;
             for (Glob pattern : granted.getValue()) if (pattern.matches(world)) return true;
         }
         return false;

@@ -21,7 +21,8 @@ import org.yaml.snakeyaml.nodes.ScalarNode;
 public final class TokensFile {
     public static final String EMPTY = "version: 1\ntokens:\n";
 
-    private static final List<String> ENTRY_KEYS = List.of("name", "sha256", "token", "read", "write", "admin");
+    private static final List<String> ENTRY_KEYS =
+            List.of("name", "sha256", "token", "read", "write", "history", "admin");
     private static final Pattern ITEM_INDENT = Pattern.compile("^( *)- ", Pattern.MULTILINE);
 
     private TokensFile() {}

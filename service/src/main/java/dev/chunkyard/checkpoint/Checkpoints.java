@@ -164,6 +164,7 @@ public final class Checkpoints {
                     if (failure == null) failure = new UnwrittenWorldException(dirty.world(), e);
                 }
             }
+            machine.secure(image.getIndex());
             imageFile.write(image.addAllUnwritten(cut.owed()).build());
             log.discardThrough(image.getIndex());
             journal.dropOld();

@@ -35,6 +35,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             FilesCommand.class,
             TrimCommand.class,
             SnapshotCommand.class,
+            HistoryCommand.class,
             RollbackCommand.class,
             BackupCommand.class,
             RestoreCommand.class,

@@ -9,7 +9,13 @@ import dev.chunkyard.v1.SnapshotServiceGrpc;
 import dev.chunkyard.world.Names;
 import io.grpc.StatusRuntimeException;
 import java.io.PrintWriter;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.Callable;
+import java.util.function.LongFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -18,16 +24,40 @@ import picocli.CommandLine.Parameters;
 
 @Command(
         name = "rollback",
-        description = "Set a live world, or an area of it, back to a snapshot. Shows what would change, and asks.")
+        description = "Set a live world, or areas of it, back to a snapshot or a time, or undo one player."
+                + " Shows what would change, and asks.",
+        footer = "%n" + Times.HELP)
 final class RollbackCommand implements Callable<Integer> {
     @Parameters(paramLabel = "WORLD", description = "The world.")
     private String world = "";
 
-    @Option(names = "--to", required = true, paramLabel = "SNAPSHOT", description = "The snapshot to go back to.")
-    private String snapshot = "";
+    @Option(names = "--to", paramLabel = "SNAPSHOT|TIME", description = "The snapshot or the time to go back to.")
+    private @Nullable String to;
 
-    @Option(names = "--area", paramLabel = AreaConverter.LABEL, description = "Only these blocks, corners included.")
-    private @Nullable Box area;
+    @Option(
+            names = "--player",
+            paramLabel = "PLAYER",
+            description = "Undo only this name or UUID, label or shard, and leave what others have changed since.")
+    private @Nullable String player;
+
+    @Option(
+            names = "--since",
+            paramLabel = "TIME",
+            converter = Times.class,
+            description = "With --player: from when on.")
+    private @Nullable Instant since;
+
+    @Option(
+            names = "--undo",
+            paramLabel = "ROLLBACK",
+            description = "Undo an earlier rollback, by the name that it printed, and leave what was changed since.")
+    private @Nullable String undo;
+
+    @Option(
+            names = "--area",
+            paramLabel = AreaConverter.LABEL,
+            description = "Only these blocks, corners included. May be repeated.")
+    private List<Box> areas = new ArrayList<>();
 
     @Option(
             names = "--dimension",
@@ -51,10 +81,7 @@ final class RollbackCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        RollBackRequest.Builder request = RollBackRequest.newBuilder()
-                .setDimension(Connection.dimension(world, dimension))
-                .setSnapshot(snapshot);
-        if (area != null) request.setArea(Wire.box(area));
+        RollBackRequest.Builder request = request();
         if (dryRun || !confirmation.isGiven()) {
             RollbackReport preview = ask(request.setPreview(true));
             if (dryRun) {
@@ -63,21 +90,61 @@ final class RollbackCommand implements Callable<Integer> {
             }
             describe(output.err(), "This would change", preview);
             output.err().flush();
-            confirmation.require("Roll back " + (area == null ? "all of" : "this area of") + " world "
-                    + Names.quote(world) + " to " + Names.quote(snapshot) + "?");
-            // With its id, so that the answer is about the world that was shown.
+            confirmation.require(question(request, preview));
+            // With these, so that the answer is about what was shown.
             request.getDimensionBuilder().setWorld(preview.getWorld());
+            request.setSnapshot(preview.getSnapshot()).setActor(preview.getActor());
+            if (!preview.getSnapshot().isEmpty()) request.clearToMillis();
         }
         RollbackReport done = rollBack(request.setPreview(false));
         output.print(Messages.plain(done), out -> {
             describe(out, "Rolled back", done);
-            out.println("To undo it, run the same command with --to " + done.getUndoSnapshot());
+            if (!done.getSnapshot().isEmpty())
+                out.println("To undo it, run the same command with --to " + done.getUndoSnapshot());
+            else if (done.getChunks() > 0)
+                out.println("To undo it, roll this world back with --undo " + done.getUndoSnapshot());
             for (String earlier : done.getSettledSnapshotsList())
                 out.println("This also ends an interrupted rollback. Snapshot " + Names.quote(earlier)
                         + " is from before that one.");
         });
         if (done.getSkipped().getCount() == 0) return Exit.OK.code();
         throw new Failure(Exit.DAMAGED, Survey.chunks(done.getSkipped().getCount()) + " could not be rolled back");
+    }
+
+    private RollBackRequest.Builder request() {
+        List<String> goals =
+                Stream.of(to, player, undo).filter(Objects::nonNull).toList();
+        if (goals.size() != 1 || goals.getFirst().isEmpty())
+            throw new Failure(Exit.USAGE, "give one of --to, --player and --undo");
+        if ((player == null) != (since == null))
+            throw new Failure(Exit.USAGE, "--player and --since go together, as in --player Steve --since 2h");
+        RollBackRequest.Builder request =
+                RollBackRequest.newBuilder().setDimension(Connection.dimension(world, dimension));
+        for (Box area : areas) {
+            if (request.hasArea()) request.addMoreAreas(Wire.box(area));
+            else request.setArea(Wire.box(area));
+        }
+        if (to != null) {
+            request.setSnapshot(to);
+            Times.parse(to).ifPresent(time -> request.setToMillis(time.toEpochMilli()));
+        }
+        if (player != null && since != null) request.setActor(player).setSinceMillis(since.toEpochMilli());
+        if (undo != null) request.setActor("rollback:" + undo);
+        return request;
+    }
+
+    private String question(RollBackRequest.Builder request, RollbackReport preview) {
+        String where = (areas.isEmpty() ? "all of" : areas.size() == 1 ? "this area of" : "these areas of") + " world "
+                + Names.quote(world);
+        if (undo != null) return "Undo that rollback in " + where + "?";
+        if (player != null)
+            return "Undo what " + Names.quote(player) + " did in " + where + " since "
+                    + Times.show(request.getSinceMillis()) + "?";
+        return "Roll back " + where + " to "
+                + (preview.getSnapshot().isEmpty()
+                        ? Times.show(request.getToMillis())
+                        : Names.quote(preview.getSnapshot()))
+                + "?";
     }
 
     private RollbackReport rollBack(RollBackRequest.Builder request) {
@@ -107,7 +174,7 @@ final class RollbackCommand implements Callable<Integer> {
         return report.build();
     }
 
-    private static void describe(PrintWriter out, String verb, RollbackReport report) {
+    private void describe(PrintWriter out, String verb, RollbackReport report) {
         out.println("%s %d blocks (%d with block entities), %d biome cells and %d tags, in %s."
                 .formatted(
                         verb,
@@ -118,13 +185,21 @@ final class RollbackCommand implements Callable<Integer> {
                         Survey.chunks(report.getChunks())));
         for (var swap : Messages.ranked(report.getCommonestMap()))
             out.printf("%10d  %s%n", swap.getValue(), Messages.safe(swap.getKey()));
-        list(out, "Kept, being newer than the snapshot", report.getNewer());
-        list(out, "Cannot be rolled back", report.getSkipped());
+        list(out, "Kept, being newer than the snapshot", report.getNewer(), Survey::chunks);
+        list(out, "Cannot be rolled back", report.getSkipped(), Survey::chunks);
+        list(out, "Left, being changed by others since", report.getLeft(), RollbackCommand::blocks);
+        list(out, "Warning: cut in two by the edge of an area", report.getCut(), RollbackCommand::blocks);
+        if (report.hasCompleteSinceMillis()) out.println("Warning: " + Times.notKept(report.getCompleteSinceMillis()));
     }
 
-    private static void list(PrintWriter out, String heading, RollbackReport.Chunks chunks) {
+    private static String blocks(long count) {
+        return count + (count == 1 ? " block" : " blocks");
+    }
+
+    private static void list(
+            PrintWriter out, String heading, RollbackReport.Chunks chunks, LongFunction<String> counted) {
         if (chunks.getCount() == 0) return;
-        out.println(heading + ": " + Survey.chunks(chunks.getCount()));
+        out.println(heading + ": " + counted.apply(chunks.getCount()));
         chunks.getExamplesList().forEach(example -> out.println("  " + example));
         if (chunks.getCount() > chunks.getExamplesCount()) out.println("  ...");
     }

@@ -29,7 +29,7 @@ import picocli.CommandLine.Spec;
         name = "token",
         description = "Make a token, add its hash to a tokens file, and print it.",
         footer =
-                "%nA PATTERN is a world's name, in which * stands for anything. Each scope includes the ones above it.")
+                "%nA PATTERN is a world's name, in which * stands for anything. Each scope includes read, and admin includes all.")
 @SuppressWarnings("NullAway.Init")
 final class TokenCommand implements Callable<Integer> {
     @Spec
@@ -43,6 +43,9 @@ final class TokenCommand implements Callable<Integer> {
 
     @Option(names = "--write", paramLabel = "PATTERN", description = "Save to, claim and create these worlds.")
     private List<String> write = new ArrayList<>();
+
+    @Option(names = "--history", paramLabel = "PATTERN", description = "See who changed what in these worlds.")
+    private List<String> history = new ArrayList<>();
 
     @Option(names = "--admin", paramLabel = "PATTERN", description = "Do anything to these worlds.")
     private List<String> admin = new ArrayList<>();
@@ -94,10 +97,12 @@ final class TokenCommand implements Callable<Integer> {
     private Token token(String secret) {
         Map<Scope, List<Glob>> worlds = new EnumMap<>(Scope.class);
         try {
-            Map.of(Scope.READ, read, Scope.WRITE, write, Scope.ADMIN, admin).forEach((scope, patterns) -> {
-                if (!patterns.isEmpty())
-                    worlds.put(scope, patterns.stream().map(Glob::ofWorlds).toList());
-            });
+            Map.of(Scope.READ, read, Scope.WRITE, write, Scope.HISTORY, history, Scope.ADMIN, admin)
+                    .forEach((scope, patterns) -> {
+                        if (!patterns.isEmpty())
+                            worlds.put(
+                                    scope, patterns.stream().map(Glob::ofWorlds).toList());
+                    });
             return new Token(name.strip(), Token.hash(secret), worlds);
         } catch (IllegalArgumentException e) {
             throw new Failure(Exit.USAGE, e.getMessage() + ". See `chunkyard token --help`.");

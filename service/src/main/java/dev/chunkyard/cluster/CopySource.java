@@ -98,6 +98,7 @@ final class CopySource implements AutoCloseable {
                 link(folders.worlds().resolve(name));
             for (Path part : List.of(folders.ids(), folders.snapshots(), folders.uploads())) link(part);
             new ImageFile(volume, folders.within(folder, folders.image())).write(image);
+            replica.history().copyInto(folders.within(folder, folders.journal()), image.getIndex());
             // A step that failed before this one would be missing.
             volume.checkWritable();
             return new TreeReader(folder);

@@ -3,6 +3,7 @@ package dev.chunkyard.cluster;
 import dev.chunkyard.admin.Relight;
 import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.disk.Volume;
+import dev.chunkyard.history.Indexer;
 import dev.chunkyard.load.Loads;
 import dev.chunkyard.raft.RatisLog;
 import dev.chunkyard.repair.OtherCopies;
@@ -26,6 +27,7 @@ public record Replica(
         Loads loads,
         Repairs repairs,
         Relight relight,
+        Indexer history,
         Runnable lead,
         Runnable follow,
         Closeable parts) {

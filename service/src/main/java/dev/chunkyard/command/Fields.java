@@ -3,7 +3,9 @@ package dev.chunkyard.command;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
 import dev.chunkyard.format.Box;
+import java.util.List;
 import java.util.UUID;
+import java.util.stream.Stream;
 
 /** Turns the server's values into fields of a command, and back. */
 public final class Fields {
@@ -42,6 +44,17 @@ public final class Fields {
 
     public static SnapshotKey snapshot(UUID world, String name) {
         return SnapshotKey.newBuilder().setWorld(of(world)).setName(name).build();
+    }
+
+    public static List<Box> areas(RollbackPlan plan) {
+        return Stream.concat(Stream.of(plan.getArea()), plan.getMoreAreasList().stream())
+                .map(Fields::box)
+                .toList();
+    }
+
+    /** Where a rollback refuses the edits that were made before its end. Undoing one actor refuses none. */
+    public static List<Box> fenced(RollbackPlan plan) {
+        return plan.getChanges().hasActor() ? List.of() : areas(plan);
     }
 
     /** The snapshot that undoes a rollback. */

@@ -1,5 +1,6 @@
 package dev.chunkyard.commit;
 
+import dev.chunkyard.command.Actor;
 import dev.chunkyard.format.ChunkEdit;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.EditCodec;
@@ -37,6 +38,7 @@ public record Batch(Id id, String shard, int dataVersion, List<Item> chunks, byt
      * @param rollbacks how many rollbacks of the world the shard knew of when it made the edit
      * @param group changes that follow each other with one number other than 0 are stored whole or not at all
      * @param ofWorldTags whether the edit is of the world's own tags, so that {@code pos} means nothing
+     * @param actor who made the edit, or null if that is put down to the shard
      */
     @SuppressWarnings("ArrayRecordComponent")
     public record Item(
@@ -47,13 +49,30 @@ public record Batch(Id id, String shard, int dataVersion, List<Item> chunks, byt
             long fence,
             int rollbacks,
             int group,
-            boolean ofWorldTags) {
+            boolean ofWorldTags,
+            @Nullable Actor actor) {
+        public Item(
+                ChunkPos pos,
+                byte[] edit,
+                @Nullable Payload origin,
+                boolean generated,
+                long fence,
+                int rollbacks,
+                int group,
+                boolean ofWorldTags) {
+            this(pos, edit, origin, generated, fence, rollbacks, group, ofWorldTags, null);
+        }
+
         public Item(ChunkPos pos, byte[] edit, @Nullable Payload origin, boolean generated, long fence, int rollbacks) {
             this(pos, edit, origin, generated, fence, rollbacks, 0, false);
         }
 
         public static Item ofWorldTags(byte[] edit, long fence, int group) {
             return new Item(new ChunkPos(0, 0), edit, null, false, fence, 0, group, true);
+        }
+
+        public Item by(@Nullable Actor who) {
+            return new Item(pos, edit, origin, generated, fence, rollbacks, group, ofWorldTags, who);
         }
 
         public static Item of(ChunkPos pos, ChunkEdit edit) {
@@ -67,6 +86,12 @@ public record Batch(Id id, String shard, int dataVersion, List<Item> chunks, byt
                 ? chunks
                 : Stream.concat(chunks.stream(), Stream.of(Item.ofWorldTags(worldTags, worldFence, 0)))
                         .toList();
+    }
+
+    Actor actorOf(Item item) {
+        return item.actor() instanceof Actor named
+                ? named
+                : Actor.newBuilder().setKind(Actor.Kind.SHARD).setName(shard).build();
     }
 
     public long bytes() {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.chunkyard.cache.CachedChunk;
 import dev.chunkyard.cache.ChunkCache;
+import dev.chunkyard.command.Actor;
 import dev.chunkyard.format.Box;
 import dev.chunkyard.format.Change;
 import dev.chunkyard.format.ChunkData;
@@ -104,10 +105,10 @@ final class BatchMerge {
     }
 
     /** Judges the server's own changes, which nothing bars. */
-    SaveResult rewrite(List<ChunkPos> positions, Rewrite rewrite, Workers workers, Workers.Account account)
+    SaveResult rewrite(List<ChunkPos> positions, Rewrite rewrite, Actor actor, Workers workers, Workers.Account account)
             throws IOException {
-        List<Judged> results =
-                workers.map(account, positions, SLICE_CHUNKS, pos -> rewrite(requireNonNull(chunks.get(pos)), rewrite));
+        List<Judged> results = workers.map(
+                account, positions, SLICE_CHUNKS, pos -> rewrite(requireNonNull(chunks.get(pos)), rewrite, actor));
         for (int i = 0; i < results.size(); i++) judged.put(i, results.get(i));
         return answer(positions.size());
     }
@@ -210,7 +211,7 @@ final class BatchMerge {
         if (bar != null) return Judged.of(bar.outcome(), version(base), merge.refused(), existed, bar.problem());
         return Judged.of(
                 SaveResult.Outcome.MERGED,
-                accept(base, merge.accepted(), batch.dataVersion()),
+                accept(base, merge.accepted(), batch.dataVersion(), batch.actorOf(item)),
                 merge.refused(),
                 existed,
                 "");
@@ -256,21 +257,25 @@ final class BatchMerge {
                 refused.size());
     }
 
-    private Judged rewrite(CachedChunk chunk, Rewrite rewrite) throws IOException {
+    private Judged rewrite(CachedChunk chunk, Rewrite rewrite, Actor actor) throws IOException {
         ChunkCommit stored = start(chunk);
         if (chunk.unusable() instanceof Decoded.Unusable cause) return unusable(chunk, cause);
         ChunkData wanted = rewrite.apply(chunk.pos(), stored == null ? null : stored.result());
         if (wanted == null) return new Judged(SaveResult.Part.NOTHING, 0);
         long version = stored == null
-                ? accept(ChunkCommit.creating(chunk.pos(), ChunkEncoder.encodeBare(wanted), false), ChunkEdit.NONE, 0)
-                : accept(stored, ChunkEdit.between(stored.result(), wanted), 0);
+                ? accept(
+                        ChunkCommit.creating(chunk.pos(), ChunkEncoder.encodeBare(wanted), false),
+                        ChunkEdit.NONE,
+                        0,
+                        actor)
+                : accept(stored, ChunkEdit.between(stored.result(), wanted), 0, actor);
         return Judged.of(SaveResult.Outcome.MERGED, version, ChunkEdit.NONE, false, "");
     }
 
     /** Returns the chunk's version afterwards. */
-    private long accept(ChunkCommit base, ChunkEdit edit, int writer) {
+    private long accept(ChunkCommit base, ChunkEdit edit, int writer, Actor actor) {
         if (edit.isEmpty() && !isUnborn(base)) return version(base);
-        ChunkCommit next = base.then(edit, Math.max(version(base) + 1, nowMillis), writer);
+        ChunkCommit next = base.then(edit, Math.max(version(base) + 1, nowMillis), writer, actor);
         next.result().checkLimits();
         commits.put(base.result().pos(), next);
         return version(next);

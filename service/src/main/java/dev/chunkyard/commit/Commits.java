@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.chunkyard.cache.CachedChunk;
 import dev.chunkyard.cache.ChunkCache;
+import dev.chunkyard.command.Actor;
 import dev.chunkyard.command.Command;
 import dev.chunkyard.command.CommitSave;
 import dev.chunkyard.command.ConnectionAnswers;
@@ -116,10 +117,11 @@ public final class Commits {
     }
 
     /** Changes chunks as one batch, whoever has claimed them. */
-    public SaveResult rewrite(Workers.Account account, Dimension dimension, List<ChunkPos> chunks, Rewrite rewrite)
+    public SaveResult rewrite(
+            Workers.Account account, Dimension dimension, List<ChunkPos> chunks, Rewrite rewrite, Actor actor)
             throws IOException {
         return new Commit(proposer.pending(dimension.world()), dimension, null)
-                .run(account, chunks, merge -> merge.rewrite(chunks, rewrite, workers, account));
+                .run(account, chunks, merge -> merge.rewrite(chunks, rewrite, actor, workers, account));
     }
 
     /** Adds an empty dimension, unless the world has it. */

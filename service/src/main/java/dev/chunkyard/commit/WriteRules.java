@@ -40,8 +40,7 @@ record WriteRules(ClaimSet claims, @Nullable RollbackPlan running, WorldNotes no
     List<Box> rolledBack(String dimension, int known) {
         List<Box> ended = notes.rolledBackSince(known, dimension);
         if (running == null || !running.getDimensionsList().contains(dimension)) return ended;
-        return Stream.concat(ended.stream(), Stream.of(Fields.box(running.getArea())))
-                .toList();
+        return Stream.concat(ended.stream(), Fields.fenced(running).stream()).toList();
     }
 
     /** Whether a batch fares the same under both. Claims that came or went elsewhere make no difference. */

@@ -2,6 +2,7 @@ package dev.chunkyard.group;
 
 import dev.chunkyard.disk.Disk;
 import dev.chunkyard.disk.Volume;
+import dev.chunkyard.history.Indexer;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -78,6 +79,10 @@ public record DataFolder(Path root, String group) {
 
     Path fileNotes() {
         return journal().resolve("files");
+    }
+
+    Path history() {
+        return journal().resolve(Indexer.FILE);
     }
 
     public Path image() {

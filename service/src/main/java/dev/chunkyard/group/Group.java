@@ -25,6 +25,8 @@ import dev.chunkyard.commit.Proposer;
 import dev.chunkyard.disk.Disk;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.feed.Feed;
+import dev.chunkyard.history.History;
+import dev.chunkyard.history.Indexer;
 import dev.chunkyard.lighting.Lighting;
 import dev.chunkyard.load.Loads;
 import dev.chunkyard.log.CommandLog;
@@ -91,6 +93,8 @@ public record Group(
         WorldAdmin admin,
         Relight relight,
         Snapshots snapshots,
+        Indexer indexer,
+        History history,
         Rollbacks rollbacks,
         Repairs repairs,
         StagingArea staging,
@@ -222,12 +226,17 @@ public record Group(
             parts.register(backlog::close);
             machine.listen(backlog);
         }
+        var indexer = parts.register(
+                new Indexer(data.history(), settings.history(), catalogue, tables.rollbacks(), clock, registry));
+        indexer.start(image.read().getIndex());
+        machine.listen(indexer);
         for (UUID id : notes.deleted())
             catalogue.noteDeleted(id, !snapshotTable.of(id).isEmpty());
         Recovery.restoreHeaders(volume, catalogue, notes, machine);
         long writtenIndex = Recovery.replay(image, files, notes, log, machine, staging);
         if (roster != null) roster.checkWhole(notes.deleted());
         lighting.start();
+        indexer.startTidying();
         var checkpoints = new Checkpoints(
                 log,
                 machine,
@@ -265,12 +274,15 @@ public record Group(
         var ballast = new Ballast(volume, data.journal(), log, settings.reserveBytes());
         var snapshots = new Snapshots(
                 snapshotTable, tables.rollbacks(), catalogue, proposer, admin, backpressure, ballast, clock, registry);
+        var history = new History(data.history(), settings.history(), indexer, proposer);
         var rollbacks = new Rollbacks(
                 tables.rollbacks(),
                 catalogue,
                 proposer,
                 snapshots,
-                new RollbackWalk(volume, loads, commits, checkpoints, background),
+                volume,
+                history,
+                new RollbackWalk(loads, commits, checkpoints, background),
                 registry);
         var repairs = new Repairs(
                 volume,
@@ -285,7 +297,11 @@ public record Group(
             var source = new Source(
                     volume,
                     List.of(data.worlds(), data.snapshots(), data.ids()),
-                    (_, _) -> {},
+                    (copy, index) -> {
+                        Path journal = new DataFolder(copy, data.group()).journal();
+                        volume.createDirectories(copy, journal);
+                        indexer.copyInto(journal, index);
+                    },
                     requireNonNull(backlog),
                     machine,
                     tables.backups(),
@@ -324,6 +340,8 @@ public record Group(
                 admin,
                 relight,
                 snapshots,
+                indexer,
+                history,
                 rollbacks,
                 repairs,
                 new StagingArea(volume, staging, background, backpressure),

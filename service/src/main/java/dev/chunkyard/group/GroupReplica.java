@@ -9,6 +9,7 @@ import dev.chunkyard.disk.Disk;
 import dev.chunkyard.disk.LocalDisk;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.schedule.Futures;
+import dev.chunkyard.world.HistoryPolicy;
 import dev.chunkyard.world.Refusal;
 import dev.chunkyard.world.Settings;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -33,7 +34,10 @@ public final class GroupReplica implements Replica {
         volume.createDirectories(folder, data.journal());
         new ImageFile(volume, data.image()).write(image);
         group = Group.follow(
-                Group.Environment.local(disk, InstantSource.system()), folder, Settings.defaults(), registry);
+                Group.Environment.local(disk, InstantSource.system()),
+                folder,
+                Settings.defaults().with(HistoryPolicy.WHOLE),
+                registry);
         group.log().stopWaiting();
     }
 

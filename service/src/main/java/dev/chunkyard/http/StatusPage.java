@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.gson.Gson;
 import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.claim.Claims;
+import dev.chunkyard.history.History;
 import dev.chunkyard.map.Atlas;
 import dev.chunkyard.region.Regions;
 import dev.chunkyard.rpc.Shards;
@@ -30,7 +31,16 @@ import org.slf4j.LoggerFactory;
 public final class StatusPage {
     private static final String LEAFLET = "/META-INF/resources/webjars/leaflet/1.9.4/dist/";
     private static final List<String> OWN_FILES = List.of(
-            "page.css", "icon.svg", "page.js", "api.js", "dom.js", "lists.js", "map.js", "tiles.js", "select.js");
+            "page.css",
+            "icon.svg",
+            "page.js",
+            "api.js",
+            "dom.js",
+            "lists.js",
+            "map.js",
+            "tiles.js",
+            "select.js",
+            "history.js");
     private static final Map<String, String> TYPES = Map.of(
             "html", "text/html; charset=utf-8",
             "css", "text/css; charset=utf-8",
@@ -51,7 +61,7 @@ public final class StatusPage {
     private static final Gson JSON = new Gson();
     private static final Logger LOG = LoggerFactory.getLogger(StatusPage.class);
 
-    private record Apis(StatusApi status, MapApi map) {}
+    private record Apis(StatusApi status, MapApi map, HistoryApi history) {}
 
     private interface Call {
         Object answer(Apis apis, Query query) throws IOException;
@@ -67,14 +77,24 @@ public final class StatusPage {
         routing.get("/api/status", api((all, query) -> all.status().summary(query)))
                 .get("/api/map", api((all, query) -> all.map().open(query)))
                 .get("/api/view", api((all, query) -> all.map().view(query)))
-                .get("/api/tile", api((all, query) -> all.map().tile(query)));
+                .get("/api/tile", api((all, query) -> all.map().tile(query)))
+                .get("/api/column", api((all, query) -> all.history().column(query)))
+                .get("/api/trace", api((all, query) -> all.history().trace(query)));
     }
 
     /** Shows the worlds until the result is closed. */
     public Closeable show(
-            Catalogue catalogue, Claims claims, Regions regions, Shards shards, Snapshots snapshots, Atlas atlas) {
+            Catalogue catalogue,
+            Claims claims,
+            Regions regions,
+            Shards shards,
+            Snapshots snapshots,
+            Atlas atlas,
+            History history) {
         apis = new Apis(
-                new StatusApi(catalogue, claims, regions, shards, snapshots), new MapApi(catalogue, claims, atlas));
+                new StatusApi(catalogue, claims, regions, shards, snapshots),
+                new MapApi(catalogue, claims, atlas),
+                new HistoryApi(catalogue, history));
         return () -> apis = null;
     }
 

@@ -119,14 +119,16 @@ final class Reports {
                 .setTags(difference.tags())
                 .putAllCommonest(difference.commonest())
                 .setNewer(chunks(difference.newer()))
-                .setSkipped(chunks(difference.skipped()));
+                .setSkipped(chunks(difference.skipped()))
+                .setLeft(chunks(difference.left()))
+                .setCut(chunks(difference.cut()));
     }
 
-    private static RollbackReport.Chunks.Builder chunks(Difference.Chunks chunks) {
+    private static RollbackReport.Chunks.Builder chunks(Difference.Tally chunks) {
         return RollbackReport.Chunks.newBuilder().setCount(chunks.count()).addAllExamples(chunks.examples());
     }
 
-    private static String text(Nbt value) throws IOException {
+    static String text(Nbt value) throws IOException {
         if (value.bytes() > NBT_BYTES_PARSED) return value.toString();
         String text = TagStringIO.tagStringIO().asString(value.parse());
         return text.length() > TEXT_SHOWN ? text.substring(0, TEXT_SHOWN) + "..." : text;

@@ -4,7 +4,11 @@ import com.google.protobuf.Empty;
 import dev.chunkyard.access.Scope;
 import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.catalogue.Snapshot;
+import dev.chunkyard.command.Actor;
+import dev.chunkyard.command.ChangesSince;
 import dev.chunkyard.format.Box;
+import dev.chunkyard.history.Actors;
+import dev.chunkyard.history.History;
 import dev.chunkyard.snapshot.Rollbacks;
 import dev.chunkyard.snapshot.Snapshots;
 import dev.chunkyard.survey.ProgressListener;
@@ -17,23 +21,28 @@ import dev.chunkyard.v1.SnapshotInfo;
 import dev.chunkyard.v1.SnapshotName;
 import dev.chunkyard.v1.SnapshotServiceGrpc;
 import dev.chunkyard.v1.WorldName;
+import dev.chunkyard.world.Refusal;
 import dev.chunkyard.world.World;
 import io.grpc.StatusRuntimeException;
 import io.grpc.stub.StreamObserver;
+import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.SortedSet;
 
-/** Snapshots, and rollback to them. */
+/** Snapshots, and rollbacks. */
 public final class SnapshotRpc extends SnapshotServiceGrpc.SnapshotServiceImplBase {
     private final Catalogue catalogue;
     private final Snapshots snapshots;
     private final Rollbacks rollbacks;
+    private final History history;
 
-    public SnapshotRpc(Catalogue catalogue, Snapshots snapshots, Rollbacks rollbacks) {
+    public SnapshotRpc(Catalogue catalogue, Snapshots snapshots, Rollbacks rollbacks, History history) {
         this.catalogue = catalogue;
         this.snapshots = snapshots;
         this.rollbacks = rollbacks;
+        this.history = history;
     }
 
     @Override
@@ -104,16 +113,7 @@ public final class SnapshotRpc extends SnapshotServiceGrpc.SnapshotServiceImplBa
     public void rollBack(RollBackRequest request, StreamObserver<RollBackResponse> response) {
         Calls.streaming(response, (caller, out) -> {
             try (World world = caller.open(catalogue, request.getDimension().getWorld(), Scope.ADMIN)) {
-                Snapshot snapshot = snapshots.find(world.name(), request.getSnapshot());
-                SortedSet<String> keys = world.dimensionKeys();
-                try (Snapshots.Reading reading = snapshots.read(snapshot)) {
-                    keys.addAll(reading.dimensions());
-                }
-                Rollbacks.Plan plan = new Rollbacks.Plan(
-                        world,
-                        SurveyRpc.dimensions(world, keys, request.getDimension(), request.hasArea()),
-                        request.hasArea() ? Wire.box(request.getArea()) : Box.EVERYWHERE,
-                        snapshot);
+                Rollbacks.Plan plan = plan(world, request);
                 ProgressListener progress = (stage, done, total) -> out.send(RollBackResponse.newBuilder()
                         .setProgress(Reports.progress(stage, done, total))
                         .build());
@@ -127,9 +127,61 @@ public final class SnapshotRpc extends SnapshotServiceGrpc.SnapshotServiceImplBa
                             .addAllSettledSnapshots(
                                     done.settled().stream().map(Snapshot::name).toList());
                 }
+                addGoal(report, plan);
                 out.send(RollBackResponse.newBuilder().setReport(report).build());
             }
         });
+    }
+
+    private Rollbacks.Plan plan(World world, RollBackRequest request) throws IOException {
+        Rollbacks.Goal goal = goal(world, request);
+        SortedSet<String> keys = world.dimensionKeys();
+        if (goal instanceof Rollbacks.Goal.To(Snapshot snapshot)) {
+            try (Snapshots.Reading reading = snapshots.read(snapshot)) {
+                keys.addAll(reading.dimensions());
+            }
+        }
+        List<Box> areas = new ArrayList<>();
+        if (request.hasArea()) areas.add(Wire.box(request.getArea()));
+        request.getMoreAreasList().forEach(area -> areas.add(Wire.box(area)));
+        return new Rollbacks.Plan(
+                world,
+                SurveyRpc.dimensions(world, keys, request.getDimension(), !areas.isEmpty()),
+                areas.isEmpty() ? List.of(Box.EVERYWHERE) : areas,
+                goal);
+    }
+
+    private Rollbacks.Goal goal(World world, RollBackRequest request) throws IOException {
+        if (!request.getActor().isEmpty()) {
+            if (!request.getSnapshot().isEmpty() || request.hasToMillis())
+                throw new Refusal(Refusal.Kind.INVALID, "a rollback undoes an actor, or goes to a snapshot or a time");
+            return new Rollbacks.Goal.Without(ChangesSince.newBuilder()
+                    .setSinceMillis(Math.max(0, request.getSinceMillis()))
+                    .setActor(history.actor(world.ref(), request.getActor()))
+                    .build());
+        }
+        if (!request.hasToMillis()
+                || snapshots.list(world.name()).stream()
+                        .anyMatch(listed -> listed.snapshot().name().equals(request.getSnapshot())))
+            return new Rollbacks.Goal.To(snapshots.find(world.name(), request.getSnapshot()));
+        return new Rollbacks.Goal.Without(ChangesSince.newBuilder()
+                .setSinceMillis(Math.clamp(request.getToMillis(), 0, Long.MAX_VALUE - 1) + 1)
+                .build());
+    }
+
+    private void addGoal(RollbackReport.Builder report, Rollbacks.Plan plan) throws IOException {
+        if (plan.goal() instanceof Rollbacks.Goal.To(Snapshot snapshot)) report.setSnapshot(snapshot.name());
+        if (!(plan.goal() instanceof Rollbacks.Goal.Without(ChangesSince changes)) || !changes.hasActor()) return;
+        report.setActor(Actors.selector(changes.getActor()));
+        long complete = history.completeSince(plan.world().ref());
+        long began = snapshots.list(plan.world().name()).stream()
+                .map(Snapshots.Listed::snapshot)
+                .filter(undo -> changes.getActor().getKind() == Actor.Kind.ROLLBACK
+                        && undo.name().equals(changes.getActor().getName()))
+                .mapToLong(undo -> undo.taken().toEpochMilli())
+                .findFirst()
+                .orElse(changes.getSinceMillis());
+        if (began < complete) report.setCompleteSinceMillis(complete);
     }
 
     private static ProgressListener heedless(ProgressListener progress) {

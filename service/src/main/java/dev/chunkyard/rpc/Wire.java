@@ -3,6 +3,8 @@ package dev.chunkyard.rpc;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
 import dev.chunkyard.claim.Claims;
+import dev.chunkyard.command.Actor;
+import dev.chunkyard.command.Fields;
 import dev.chunkyard.commit.Batch;
 import dev.chunkyard.commit.SaveResult;
 import dev.chunkyard.format.Box;
@@ -13,6 +15,7 @@ import dev.chunkyard.format.Limits;
 import dev.chunkyard.format.Payload;
 import dev.chunkyard.load.Loaded;
 import dev.chunkyard.state.Claim;
+import dev.chunkyard.v1.ActorInfo;
 import dev.chunkyard.v1.BlockBox;
 import dev.chunkyard.v1.ChunkBytes;
 import dev.chunkyard.v1.ChunkChange;
@@ -78,7 +81,34 @@ public final class Wire {
                 change.getFence(),
                 change.getRollbacks(),
                 change.getGroup(),
-                false);
+                false,
+                change.hasActor() ? named(change.getActor()) : null);
+    }
+
+    /** A shard may name only a player or a label. */
+    private static Actor named(ActorInfo actor) {
+        String name = actor.getName();
+        if (actor.getKind() != ActorInfo.Kind.PLAYER && actor.getKind() != ActorInfo.Kind.LABEL)
+            throw new Refusal(Refusal.Kind.INVALID, "the actor of a change must be a player or a label");
+        if (name.isEmpty() || name.length() > Limits.ACTOR_NAME_CHARACTERS)
+            throw new Refusal(
+                    Refusal.Kind.INVALID, "an actor's name is 1 to " + Limits.ACTOR_NAME_CHARACTERS + " characters");
+        return actor(actor);
+    }
+
+    public static Actor actor(ActorInfo info) {
+        Actor.Builder actor =
+                Actor.newBuilder().setKindValue(info.getKindValue()).setName(info.getName());
+        if (info.getKind() == ActorInfo.Kind.PLAYER) actor.setPlayer(Fields.of(uuid(info.getUuid(), "a player's id")));
+        return actor.build();
+    }
+
+    static ActorInfo actor(Actor actor) {
+        return ActorInfo.newBuilder()
+                .setKindValue(actor.getKindValue())
+                .setName(actor.getName())
+                .setUuid(actor.hasPlayer() ? Fields.id(actor.getPlayer()).toString() : "")
+                .build();
     }
 
     static SaveResponse response(SaveResult answer) {

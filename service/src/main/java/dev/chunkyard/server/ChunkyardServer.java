@@ -22,6 +22,7 @@ import dev.chunkyard.rpc.BackupRpc;
 import dev.chunkyard.rpc.ChunkRpc;
 import dev.chunkyard.rpc.ClaimRpc;
 import dev.chunkyard.rpc.ClusterRpc;
+import dev.chunkyard.rpc.HistoryRpc;
 import dev.chunkyard.rpc.LeaderCheck;
 import dev.chunkyard.rpc.MapRpc;
 import dev.chunkyard.rpc.RepairRpc;
@@ -155,7 +156,8 @@ public final class ChunkyardServer implements Closeable {
                     clock,
                     registry);
             parts.register(atlas::close);
-            parts.register(page.show(catalogue, group.claims(), group.regions(), shards, group.snapshots(), atlas));
+            parts.register(page.show(
+                    catalogue, group.claims(), group.regions(), shards, group.snapshots(), atlas, group.history()));
         }
         this.group = group;
         return new Services(
@@ -171,7 +173,8 @@ public final class ChunkyardServer implements Closeable {
                                 group.snapshots(),
                                 group.loads()),
                         new MapRpc(group.volume(), catalogue, group.loads(), group.admin(), group.background()),
-                        new SnapshotRpc(catalogue, group.snapshots(), group.rollbacks()),
+                        new SnapshotRpc(catalogue, group.snapshots(), group.rollbacks(), group.history()),
+                        new HistoryRpc(catalogue, group.history()),
                         new BackupRpc(group.staging(), catalogue, group.admin()),
                         new SurveyRpc(catalogue, group.loads(), group.background()),
                         new RepairRpc(group.volume(), catalogue, group.repairs(), group.background())));

@@ -114,6 +114,16 @@ public final class Keys {
     static final Key<Path> BACKUP_KEY_FILE =
             key("backup.key-file", "FILE", Values::path, "Encrypt the backup with this key: 32 bytes in Base64.");
 
+    static final Key<Duration> HISTORY_KEEP =
+            key("history.keep", "TIME", Values::duration, "How long changes of blocks are kept (default: 30d).");
+    static final Key<Long> HISTORY_SIZE = key(
+            "history.size",
+            "SIZE",
+            Values.bytes(0),
+            "The most disk that they take; 0 turns history off (default: 1GiB).");
+    static final Key<List<Glob>> HISTORY_WORLDS =
+            key("history.worlds", "NAMES", Glob::list, "Which worlds have a history, as for snapshots (default: all).");
+
     private Keys() {}
 
     public static List<Key<?>> all() {

@@ -147,6 +147,7 @@ public final class NodeWiring implements Replica.Host {
                 group.loads(),
                 group.repairs(),
                 group.relight(),
+                group.indexer(),
                 group.leadership()::start,
                 () -> {
                     endWatches.run();

@@ -9,6 +9,7 @@ import dev.chunkyard.config.Key;
 import dev.chunkyard.raft.Consensus;
 import dev.chunkyard.snapshot.SnapshotPolicy;
 import dev.chunkyard.transport.ServerAddress;
+import dev.chunkyard.world.HistoryPolicy;
 import dev.chunkyard.world.Settings;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -80,7 +81,11 @@ public final class ServerConfig {
                 get(Keys.JOURNAL_SIZE).orElse(defaults.journalBytes()),
                 get(Keys.DISK_RESERVE).orElse(defaults.reserveBytes()),
                 get(Keys.DUTY_CYCLE).orElse(defaults.dutyCycle()),
-                get(Keys.IDLE_WORLD).orElse(defaults.idleWorld()));
+                get(Keys.IDLE_WORLD).orElse(defaults.idleWorld()),
+                new HistoryPolicy(
+                        get(Keys.HISTORY_KEEP).orElse(defaults.history().keep()),
+                        get(Keys.HISTORY_SIZE).orElse(defaults.history().bytes()),
+                        get(Keys.HISTORY_WORLDS).orElse(defaults.history().worlds())));
     }
 
     public SnapshotPolicy snapshots() {

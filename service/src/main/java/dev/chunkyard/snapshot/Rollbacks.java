@@ -3,14 +3,19 @@ package dev.chunkyard.snapshot;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.catalogue.Snapshot;
+import dev.chunkyard.command.Actor;
+import dev.chunkyard.command.ChangesSince;
 import dev.chunkyard.command.Command;
 import dev.chunkyard.command.Fields;
 import dev.chunkyard.command.RollbackPlan;
 import dev.chunkyard.commit.Proposer;
+import dev.chunkyard.disk.Volume;
 import dev.chunkyard.format.Box;
+import dev.chunkyard.history.History;
 import dev.chunkyard.schedule.Locked;
 import dev.chunkyard.state.RollbackTable;
 import dev.chunkyard.survey.ProgressListener;
+import dev.chunkyard.survey.StillWorld;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
 import dev.chunkyard.world.World;
@@ -19,6 +24,7 @@ import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -32,12 +38,31 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Sets an area of a live world back to a snapshot: a command that fences the area, a snapshot to undo it with, ordinary
- * commits, and a command that ends it. One that stops in between stays fenced, and whoever leads takes it up again.
+ * Sets areas of a live world back, by a snapshot or by the history: a command that fences the areas, a snapshot to undo it
+ * with, ordinary commits, and a command that ends it. One that stops in between stays fenced, and whoever leads takes it up
+ * again. Undoing one actor fences nothing, since it spares what others do meanwhile.
  */
 public final class Rollbacks {
+    /** What a rollback goes by. */
+    public sealed interface Goal {
+        /** The cells go back to what a snapshot holds. */
+        record To(Snapshot snapshot) implements Goal {}
+
+        /** Changes in the history are undone. */
+        record Without(ChangesSince changes) implements Goal {}
+    }
+
     /** What to roll back, and to when. The dimensions are of the world, which stays borrowed. */
-    public record Plan(World world, List<Dimension> dimensions, Box area, Snapshot to) {}
+    public record Plan(World world, List<Dimension> dimensions, List<Box> areas, Goal goal) {
+        public Plan {
+            if (areas.size() > MAX_AREAS)
+                throw new Refusal(Refusal.Kind.INVALID, "a rollback takes at most " + MAX_AREAS + " areas");
+        }
+
+        public Plan(World world, List<Dimension> dimensions, Box area, Snapshot to) {
+            this(world, dimensions, List.of(area), new Goal.To(to));
+        }
+    }
 
     /**
      * What a rollback changed, and the snapshot that undoes it.
@@ -46,6 +71,7 @@ public final class Rollbacks {
      */
     public record Done(Difference difference, Snapshot undo, List<Snapshot> settled) {}
 
+    private static final int MAX_AREAS = 64;
     private static final Logger LOG = LoggerFactory.getLogger(Rollbacks.class);
 
     /** The worlds whose rollback some thread is at. */
@@ -57,6 +83,8 @@ public final class Rollbacks {
     private final Catalogue catalogue;
     private final Proposer proposer;
     private final Snapshots snapshots;
+    private final Volume volume;
+    private final History history;
     private final RollbackWalk walk;
 
     public Rollbacks(
@@ -64,12 +92,16 @@ public final class Rollbacks {
             Catalogue catalogue,
             Proposer proposer,
             Snapshots snapshots,
+            Volume volume,
+            History history,
             RollbackWalk walk,
             MeterRegistry registry) {
         this.table = table;
         this.catalogue = catalogue;
         this.proposer = proposer;
         this.snapshots = snapshots;
+        this.volume = volume;
+        this.history = history;
         this.walk = walk;
         completed = Counter.builder("chunkyard.rollbacks")
                 .description("Rollbacks that ran to their end")
@@ -82,8 +114,9 @@ public final class Rollbacks {
 
     /** What {@link #run} would change now. */
     public Difference preview(Plan plan, ProgressListener progress) throws IOException {
-        try (Snapshots.Reading reading = snapshots.read(plan.to())) {
-            return walk.preview(plan.dimensions(), plan.area(), reading.folder(), progress);
+        checkKept(plan);
+        try (Past past = open(plan.world(), plan.goal())) {
+            return walk.preview(plan.dimensions(), new Areas(plan.areas()), past, progress);
         }
     }
 
@@ -91,24 +124,29 @@ public final class Rollbacks {
     @CanIgnoreReturnValue
     public Done run(Plan plan, ProgressListener progress) throws IOException {
         World world = plan.world();
+        checkKept(plan);
         if (!underWay.add(world.id()))
             throw new Refusal(
                     Refusal.Kind.PRECONDITION, world + " is being rolled back already; wait until that has ended");
-        try (var _ = snapshots.read(plan.to())) {
+        try (var _ = open(world, plan.goal())) {
             List<Snapshot> settled = table.of(world.id()) instanceof RollbackPlan earlier
                     ? List.of(finish(world, earlier, progress).undo())
                     : List.of();
-            RollbackPlan begun = RollbackPlan.newBuilder()
+            RollbackPlan.Builder begun = RollbackPlan.newBuilder()
                     .setWorld(Fields.of(world.id()))
                     .setCountBefore(world.rollbacks())
                     .addAllDimensions(
                             plan.dimensions().stream().map(Dimension::key).toList())
-                    .setArea(Fields.of(plan.area()))
-                    .setTo(plan.to().key())
-                    .setUndo(snapshots.freeName(world, "before-rollback-"))
-                    .build();
+                    .setArea(Fields.of(plan.areas().getFirst()))
+                    .addAllMoreAreas(
+                            plan.areas().stream().skip(1).map(Fields::of).toList())
+                    .setUndo(snapshots.freeName(world, "before-rollback-"));
+            switch (plan.goal()) {
+                case Goal.To(Snapshot snapshot) -> begun.setTo(snapshot.key());
+                case Goal.Without(ChangesSince changes) -> begun.setChanges(changes);
+            }
             proposer.commitRule(world, Command.newBuilder().setBeginRollback(begun), _ -> true);
-            Done done = finish(world, begun, progress);
+            Done done = finish(world, begun.build(), progress);
             return new Done(done.difference(), done.undo(), settled);
         } finally {
             underWay.remove(world.id());
@@ -131,8 +169,8 @@ public final class Rollbacks {
                         });
                 } catch (IOException | RuntimeException e) {
                     LOG.error(
-                            "An interrupted rollback to snapshot {} has not ended: {}",
-                            Names.quote(plan.getTo().getName()),
+                            "An interrupted rollback, which snapshot {} undoes, has not ended: {}",
+                            Names.quote(plan.getUndo()),
                             e.toString());
                 } finally {
                     underWay.remove(id);
@@ -145,7 +183,7 @@ public final class Rollbacks {
     public String advice(String world, Snapshot undo) {
         if (interrupted().map(Fields::undo).noneMatch(undo.key()::equals)) return "";
         return "A rollback of world " + Names.quote(world)
-                + " was interrupted, so it is partly rolled back, and refuses edits in that area."
+                + " was interrupted, so it is partly rolled back, and may refuse edits in that area."
                 + " The server keeps trying to finish it; its log has the cause. To give it up, delete snapshot "
                 + Names.quote(undo.name()) + ".";
     }
@@ -163,28 +201,64 @@ public final class Rollbacks {
 
     @CanIgnoreReturnValue
     private Done finish(World world, RollbackPlan plan, ProgressListener progress) throws IOException {
-        if (!(snapshots.find(plan.getTo()) instanceof Snapshot to)) {
+        Goal goal;
+        if (plan.hasChanges()) {
+            goal = new Goal.Without(plan.getChanges());
+        } else if (snapshots.find(plan.getTo()) instanceof Snapshot to) {
+            goal = new Goal.To(to);
+        } else {
             end(plan);
             throw new Refusal(
                     Refusal.Kind.NOT_FOUND, "a rollback of " + world + " was given up, since its snapshot is gone");
         }
         Snapshot undo = snapshots.find(Fields.undo(plan)) instanceof Snapshot taken ? taken : takeUndo(world, plan);
-        Box area = Fields.box(plan.getArea());
-        LOG.info(
-                "Rolling back {} to snapshot {} in {}",
-                world,
-                Names.quote(to.name()),
-                area.equals(Box.EVERYWHERE) ? "full" : area);
+        List<Box> areas = Fields.areas(plan);
+        LOG.info("Rolling back {} {} in {}", world, describe(goal), areas.contains(Box.EVERYWHERE) ? "full" : areas);
         List<Dimension> dimensions = new ArrayList<>();
         for (String key : plan.getDimensionsList()) dimensions.add(world.dimension(key));
+        Actor actor = Actor.newBuilder()
+                .setKind(Actor.Kind.ROLLBACK)
+                .setName(undo.name())
+                .build();
         Difference difference;
-        try (Snapshots.Reading reading = snapshots.read(to)) {
-            difference = walk.rollBack(dimensions, area, reading.folder(), progress);
+        try (Past past = open(world, goal)) {
+            difference = walk.rollBack(dimensions, new Areas(areas), past, actor, progress);
         }
         end(plan);
         completed.increment();
         LOG.info("Rolled back {} blocks in {} chunks of {}", difference.blocks(), difference.chunks(), world);
         return new Done(difference, undo, List.of());
+    }
+
+    /** With only some of everyone's changes undone, the world would be one that never was. */
+    private void checkKept(Plan plan) throws IOException {
+        if (!(plan.goal() instanceof Goal.Without(ChangesSince changes)) || changes.hasActor()) return;
+        long complete = history.completeSince(plan.world().ref());
+        if (changes.getSinceMillis() >= complete) return;
+        throw new Refusal(
+                Refusal.Kind.PRECONDITION,
+                "the history of " + plan.world() + " reaches back only to " + Instant.ofEpochMilli(complete)
+                        + "; roll back to that time or a later one, or to a snapshot");
+    }
+
+    private Past open(World world, Goal goal) throws IOException {
+        return switch (goal) {
+            case Goal.Without(ChangesSince changes) -> new Past.OfHistory(history.rewind(world.ref(), changes));
+            case Goal.To(Snapshot snapshot) -> {
+                Snapshots.Reading reading = snapshots.read(snapshot);
+                yield new Past.OfSnapshot(reading, new StillWorld(volume, reading.folder()));
+            }
+        };
+    }
+
+    /** Without a player's name, which the log could not forget. */
+    private static String describe(Goal goal) {
+        return switch (goal) {
+            case Goal.To(Snapshot snapshot) -> "to snapshot " + Names.quote(snapshot.name());
+            case Goal.Without(ChangesSince changes) ->
+                "by " + (changes.hasActor() ? "one actor's" : "all") + " changes since "
+                        + Instant.ofEpochMilli(changes.getSinceMillis());
+        };
     }
 
     /** No chunk has changed yet, so without this snapshot the rollback just ends, and does not count. */

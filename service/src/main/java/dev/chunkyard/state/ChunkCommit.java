@@ -1,6 +1,7 @@
 package dev.chunkyard.state;
 
 import com.google.protobuf.ByteString;
+import dev.chunkyard.command.Actor;
 import dev.chunkyard.command.ChunkWrite;
 import dev.chunkyard.command.Fields;
 import dev.chunkyard.format.ChunkData;
@@ -62,11 +63,12 @@ public record ChunkCommit(ChunkWrite write, ChunkData result, boolean changesLig
         return new ChunkPos(write.getX(), write.getZ());
     }
 
-    public ChunkCommit then(ChunkEdit edit, long version, int writer) {
+    public ChunkCommit then(ChunkEdit edit, long version, int writer, Actor actor) {
         return with(
                 write.toBuilder()
                         .addEdits(ChunkWrite.Edit.newBuilder()
                                 .setVersion(version)
+                                .setActor(actor)
                                 .setEdit(Fields.of(EditCodec.encode(edit))))
                         .build(),
                 edit,

@@ -17,6 +17,7 @@ import dev.chunkyard.command.TrimRegion;
 import dev.chunkyard.command.Uuid;
 import dev.chunkyard.disk.DiskAction;
 import dev.chunkyard.feed.Feed;
+import dev.chunkyard.format.Box;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.log.CommandLog;
 import dev.chunkyard.schedule.Locked;
@@ -67,6 +68,9 @@ public final class StateMachine implements CommandLog.Applier {
          * again of those since the last checkpoint. Saves wait meanwhile, so it must not.
          */
         void hear(long index, Command command);
+
+        /** Is told that the commands up to an index are about to leave the log, and will not be heard again. It may wait. */
+        default void secure(long index) {}
     }
 
     /** Reads the folders, which with the image stand for the whole state. */
@@ -145,6 +149,11 @@ public final class StateMachine implements CommandLog.Applier {
         }
     }
 
+    /** Before a checkpoint's image takes the place of the commands up to an index. */
+    public void secure(long index) {
+        listeners.forEach(listener -> listener.secure(index));
+    }
+
     /** Starts from a checkpoint. Until {@link #endReplay}, commands may have been applied before. */
     public void beginReplay(StateImage image, FileJournal.Found notes) throws IOException {
         deletedBeforeStart = notes.deleted();
@@ -192,6 +201,7 @@ public final class StateMachine implements CommandLog.Applier {
                 case BEGIN_ROLLBACK -> tables.rollbacks().add(command.getBeginRollback());
                 case END_ROLLBACK -> endRollback(command.getEndRollback());
                 case BEGIN_BACKUP_TERM -> tables.backups().add(index, command.getBeginBackupTerm());
+                case FORGET_PLAYER -> {} // Only the history knows players, and it is a listener.
                 case CREATE_WORLD,
                         RENAME_WORLD,
                         DELETE_WORLD,
@@ -297,8 +307,10 @@ public final class StateMachine implements CommandLog.Applier {
         change(plan.getWorld(), world -> {
             WorldNotes notes = world.notes();
             int number = plan.getCountBefore();
-            for (String dimension : plan.getDimensionsList())
-                notes = notes.with(new WorldNotes.Rollback(++number, dimension, Fields.box(plan.getArea())));
+            for (String dimension : plan.getDimensionsList()) {
+                for (Box area : Fields.fenced(plan))
+                    notes = notes.with(new WorldNotes.Rollback(++number, dimension, area));
+            }
             world.setNotes(notes);
         });
         tables.rollbacks().remove(Fields.id(plan.getWorld()));

@@ -11,6 +11,7 @@ import java.time.Duration;
  * @param reserveBytes free disk below which saves are refused, so that a checkpoint has room
  * @param dutyCycle the share of time that a background job works
  * @param idleWorld how long an unused world stays in memory
+ * @param history its database lies on the real file system, whatever disk the group has
  */
 public record Settings(
         int workers,
@@ -20,7 +21,43 @@ public record Settings(
         long journalBytes,
         long reserveBytes,
         double dutyCycle,
-        Duration idleWorld) {
+        Duration idleWorld,
+        HistoryPolicy history) {
+    /** Without history. */
+    public Settings(
+            int workers,
+            long cacheBytes,
+            int openRegions,
+            Duration checkpointInterval,
+            long journalBytes,
+            long reserveBytes,
+            double dutyCycle,
+            Duration idleWorld) {
+        this(
+                workers,
+                cacheBytes,
+                openRegions,
+                checkpointInterval,
+                journalBytes,
+                reserveBytes,
+                dutyCycle,
+                idleWorld,
+                HistoryPolicy.OFF);
+    }
+
+    public Settings with(HistoryPolicy other) {
+        return new Settings(
+                workers,
+                cacheBytes,
+                openRegions,
+                checkpointInterval,
+                journalBytes,
+                reserveBytes,
+                dutyCycle,
+                idleWorld,
+                other);
+    }
+
     public static Settings defaults() {
         Runtime runtime = Runtime.getRuntime();
         return new Settings(
@@ -31,6 +68,7 @@ public record Settings(
                 64L << 20,
                 512L << 20,
                 0.5,
-                Duration.ofSeconds(30));
+                Duration.ofSeconds(30),
+                HistoryPolicy.DEFAULT);
     }
 }

@@ -50,7 +50,7 @@ class TokensFileTest {
             tokens: [{name: a, token: SECRET, admin: true}]           | list the worlds
             tokens: [{name: a, token: SECRET, read: "isle-?"}]        | only * is a wildcard
             tokens: [{name: a, token: SECRET, wirte: b}]              | unknown key 'wirte'
-            tokens: [{name: a, token: SECRET}]                        | needs read, write or admin
+            tokens: [{name: a, token: SECRET}]                        | needs read, write, history or admin
             tokens: [{token: SECRET, read: b}]                        | needs a name
             tokens: [{name: a, read: b}]                              | one of `sha256` and `token`
             tokens: [{name: a, token: short, read: b}]                | at least 16

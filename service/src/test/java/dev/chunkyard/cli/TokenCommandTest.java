@@ -84,7 +84,7 @@ class TokenCommandTest {
         assertThat(Run.of("token", "new", "--read", "*", "--tokens-file", file, "--out", file)
                         .err())
                 .contains("holds no token");
-        assertThat(Run.of("token", "new", "--tokens-file", file).err()).contains("needs read, write or admin");
+        assertThat(Run.of("token", "new", "--tokens-file", file).err()).contains("needs read, write, history or admin");
 
         assertThat(file).hasContent(written);
         assertThat(secret).doesNotExist();

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
+import dev.chunkyard.command.Actor;
 import dev.chunkyard.disk.LocalDisk;
 import dev.chunkyard.format.BlockState;
 import dev.chunkyard.format.Box;
@@ -100,7 +101,8 @@ final class WorldCommands implements Closeable {
                             store.background().account(),
                             open.dimension(""),
                             List.of(pos),
-                            (_, stored) -> change.apply(stored));
+                            (_, stored) -> change.apply(stored),
+                            Actor.getDefaultInstance());
         }
     }
 

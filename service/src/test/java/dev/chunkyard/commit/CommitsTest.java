@@ -3,6 +3,7 @@ package dev.chunkyard.commit;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.chunkyard.command.Actor;
 import dev.chunkyard.disk.LocalDisk;
 import dev.chunkyard.format.BlockState;
 import dev.chunkyard.format.Box;
@@ -68,7 +69,12 @@ class CommitsTest {
         duringMerge = () -> claim(0);
         var _ = test.store
                 .commits()
-                .rewrite(new Workers.Account(), world.dimension(""), List.of(ORIGIN), (_, stored) -> stored);
+                .rewrite(
+                        new Workers.Account(),
+                        world.dimension(""),
+                        List.of(ORIGIN),
+                        (_, stored) -> stored,
+                        Actor.getDefaultInstance());
         assertThat(test.store.claims().list()).hasSize(2);
         assertThat(test.registry
                         .get("chunkyard.save.phase")

@@ -2,6 +2,7 @@ package dev.chunkyard.crash;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.chunkyard.command.Actor;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkPos;
@@ -77,7 +78,8 @@ final class MapSteps {
                                     store.background().account(),
                                     world.dimension(""),
                                     Model.PLACES,
-                                    (pos, _) -> chunks.get(pos)));
+                                    (pos, _) -> chunks.get(pos),
+                                    Actor.getDefaultInstance()));
         };
     }
 

@@ -96,7 +96,7 @@ class TransferRpcTest {
                                 store.relight(),
                                 snapshots,
                                 store.loads()),
-                        new SnapshotRpc(store.catalogue(), snapshots, store.rollbacks()),
+                        new SnapshotRpc(store.catalogue(), snapshots, store.rollbacks(), store.history()),
                         new SurveyRpc(store.catalogue(), store.loads(), store.background())),
                 List.of(shards, granting));
         channel = Grpc.newChannelBuilderForAddress("localhost", server.port(), InsecureChannelCredentials.create())

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.chunkyard.config.ConfigException;
 import dev.chunkyard.config.Key;
+import dev.chunkyard.world.Glob;
+import dev.chunkyard.world.HistoryPolicy;
 import dev.chunkyard.world.Settings;
 import java.io.IOException;
 import java.nio.charset.Charset;
@@ -56,6 +58,7 @@ class ServerConfigTest {
                 disk-reserve: 1.5GiB
                 duty-cycle: .25
                 idle-world: 500ms
+                history: {keep: 7d, size: 2GiB, worlds: [survival, isle-*]}
                 """);
         assertThat(config.settings())
                 .isEqualTo(new Settings(
@@ -66,7 +69,8 @@ class ServerConfigTest {
                         8L << 20,
                         1536L << 20,
                         0.25,
-                        Duration.ofMillis(500)));
+                        Duration.ofMillis(500),
+                        new HistoryPolicy(Duration.ofDays(7), 2L << 30, Glob.list("survival,isle-*"))));
     }
 
     @Test

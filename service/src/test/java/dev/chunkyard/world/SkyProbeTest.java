@@ -34,7 +34,7 @@ class SkyProbeTest {
     @Test
     void aRegionThatCannotBeReadLeavesTheRestOfItsWorldInService() throws IOException {
         copyIn(true);
-        try (TestStore store = new TestStore(disk, DATA, Settings.defaults())) {
+        try (TestStore store = new TestStore(disk, DATA, Settings.defaults().with(HistoryPolicy.OFF))) {
             assertThat(store.chunk("w", READABLE).light().skyAt(Cells.block(0, 300, 0)))
                     .isEqualTo(15);
             assertThatThrownBy(() -> store.load("w", UNREADABLE)).hasMessageContaining("Input/output error");
@@ -44,7 +44,7 @@ class SkyProbeTest {
     @Test
     void theSkyIsNotGuessedWhileARegionThatMayShowItCannotBeRead() throws IOException {
         copyIn(false);
-        try (TestStore store = new TestStore(disk, DATA, Settings.defaults())) {
+        try (TestStore store = new TestStore(disk, DATA, Settings.defaults().with(HistoryPolicy.OFF))) {
             assertThatThrownBy(() -> store.load("w", READABLE)).hasMessageContaining("Input/output error");
         }
     }

@@ -2,6 +2,7 @@
 
 import { RETRY_MILLIS, json } from "./api.js";
 import { byId, named, shortDimension } from "./dom.js";
+import { HistoryLayer } from "./history.js";
 import { Selection, blockAt, boundsOf } from "./select.js";
 import { MAX_LEVEL, TILE_PIXELS, Tiles } from "./tiles.js";
 
@@ -21,6 +22,7 @@ export class WorldMap {
     attributionControl: false,
   });
   #selection = new Selection(this.#map);
+  #history = new HistoryLayer(this.#map);
   #claims = L.layerGroup();
   #edits = L.layerGroup();
   #report;
@@ -76,6 +78,7 @@ export class WorldMap {
     if (view.error?.status === 404) this.#clear();
     if (view.error) return;
     if (view.id !== shown.id) return this.open(shown.place.world, shown.place.dimension);
+    this.#history.refresh();
     shown.empty &&= !shown.terrain.hasChunks;
     shown.terrain.refresh(tiles.level, view.stamps);
     shown.light.refresh(tiles.level, view.stamps);
@@ -97,6 +100,7 @@ export class WorldMap {
     this.#selection.reset(dimension);
     this.#moveTo(target ?? builtArea ?? ORIGIN);
     terrain.addTo(this.#map);
+    this.#history.reset(place);
     this.#toggleLayers();
     this.refresh();
   }
@@ -108,6 +112,7 @@ export class WorldMap {
     this.#claims.clearLayers();
     this.#edits.clearLayers();
     this.#selection.reset();
+    this.#history.reset();
     this.#report("tiles");
     for (const id of ["dimension", "note", "pointer"]) byId(id).replaceChildren();
   }
