@@ -2,7 +2,9 @@ package dev.chunkyard.client;
 
 import dev.chunkyard.client.internal.live.BlockSetter;
 import dev.chunkyard.client.internal.live.LiveWorld;
+import dev.chunkyard.client.internal.rpc.Author;
 import java.util.List;
+import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.Condition;
@@ -60,6 +62,25 @@ public final class LiveInstance extends InstanceContainer {
         return world.atomically(edits);
     }
 
+    /**
+     * Runs {@code edits} now, on this thread, and has the history put what it changes down to a player: a chest that they
+     * empty, or a paste. Blocks that players place and break need no such call. Other threads' {@code setBlock} waits
+     * meanwhile. A call inside another counts for its own edits, and either may be inside {@link #atomically}.
+     */
+    public void editAs(Player player, Runnable edits) {
+        editAs(player.getUuid(), player.getUsername(), edits);
+    }
+
+    /** As {@link #editAs(Player, Runnable)}, for a player who need not be here. */
+    public void editAs(UUID player, String name, Runnable edits) {
+        world.writes().as(new Author(Objects.requireNonNull(player), name), edits);
+    }
+
+    /** As {@link #editAs(Player, Runnable)}, for a cause such as {@code "explosion"}, of up to 100 characters. */
+    public void editAs(String label, Runnable edits) {
+        world.writes().as(new Author(null, label), edits);
+    }
+
     @Override
     public CompletableFuture<Void> saveInstance() {
         return logged(world.save(List.of()));
@@ -107,14 +128,23 @@ public final class LiveInstance extends InstanceContainer {
 
     @Override
     public boolean placeBlock(BlockHandler.Placement placement, boolean doBlockUpdates) {
-        world.writes().checkInAtomicEdit(placement.getBlockPosition(), placement.getBlock());
-        return super.placeBlock(placement, doBlockUpdates);
+        Player player = placement instanceof BlockHandler.PlayerPlacement by ? by.getPlayer() : null;
+        return world.writes()
+                .change(
+                        player,
+                        placement.getBlockPosition(),
+                        placement.getBlock(),
+                        () -> super.placeBlock(placement, doBlockUpdates));
     }
 
     @Override
     public boolean breakBlock(Player player, Point blockPosition, BlockFace blockFace, boolean doBlockUpdates) {
-        world.writes().checkInAtomicEdit(blockPosition, Block.AIR);
-        return super.breakBlock(player, blockPosition, blockFace, doBlockUpdates);
+        return world.writes()
+                .change(
+                        player,
+                        blockPosition,
+                        Block.AIR,
+                        () -> super.breakBlock(player, blockPosition, blockFace, doBlockUpdates));
     }
 
     /** Always the same view. Minestom keeps an entry for each view and place for good, so reloads would add up. */

@@ -128,6 +128,11 @@ public final class RemoteWorld {
         return shard.copy(source, target, type, box(corner, opposite));
     }
 
+    /** Who changed the blocks of this dimension. Narrow the query, then ask for its {@link History#newest} changes. */
+    public History history() {
+        return new History(shard.worlds().history(target));
+    }
+
     private void requireWritable() {
         if (readOnly) throw new IllegalStateException(target + " was opened read-only");
     }

@@ -32,10 +32,11 @@ class ArchitectureTest {
         }
     }
 
-    /** The public errors and conflicts lie below everything, and the rest of the public package above. */
+    /** The public errors, conflicts and pages of history lie below everything, and the rest of the public package above. */
     @Test
     void noPackagesFormACycle() {
         Slices packages = new Slices(type -> outermost(type).equals(Conflict.class.getName())
+                        || outermost(type).equals(HistoryPage.class.getName())
                         || outermost(type).endsWith("Exception")
                 ? "errors"
                 : type.getPackageName());

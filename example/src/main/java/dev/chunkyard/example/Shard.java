@@ -2,6 +2,7 @@ package dev.chunkyard.example;
 
 import dev.chunkyard.client.Chunkyard;
 import dev.chunkyard.client.LiveInstance;
+import dev.chunkyard.client.RemoteWorld;
 import dev.chunkyard.server.Logs;
 import io.helidon.webserver.WebServer;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
@@ -37,9 +38,10 @@ public final class Shard {
         boolean online = Boolean.parseBoolean(env("SHARD_ONLINE_MODE", String.valueOf(!host.isLoopbackAddress())));
         MinecraftServer server = MinecraftServer.init(online ? new Auth.Online() : new Auth.Offline());
 
-        LiveInstance world =
-                connect(host).createWorld(env("CHUNKYARD_WORLD", "demo")).createInstance();
+        RemoteWorld stored = connect(host).createWorld(env("CHUNKYARD_WORLD", "demo"));
+        LiveInstance world = stored.createInstance();
         world.setGenerator(new Hills());
+        InspectTool.addTo(world, stored);
 
         MinecraftServer.getGlobalEventHandler().addListener(AsyncPlayerConfigurationEvent.class, event -> {
             event.setSpawningInstance(world);

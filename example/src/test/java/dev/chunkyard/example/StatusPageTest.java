@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.chunkyard.catalogue.Snapshot;
 import dev.chunkyard.client.Chunkyard;
 import dev.chunkyard.client.Claim;
+import dev.chunkyard.client.LiveInstance;
 import dev.chunkyard.disk.LocalDisk;
 import dev.chunkyard.server.ChunkyardServer;
 import dev.chunkyard.server.ServerConfig;
@@ -18,6 +19,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
+import java.util.UUID;
 import javax.imageio.ImageIO;
 import net.minestom.server.MinecraftServer;
 import net.minestom.server.coordinate.BlockVec;
@@ -169,6 +171,38 @@ class StatusPageTest {
             assertThat(browser.find("#area").getDomProperty("value")).isEqualTo("--area=-2,-2048,-1:10,2047,9");
             assertThat(browser.text("#pointer")).isEqualTo("x -2  z -1  chunk -1,-1  r.-1.-1");
         });
+        assertThat(browser.count(".history")).isZero();
+    }
+
+    @Test
+    void aClickShowsABlocksHistoryAndANameThereShowsThatPlayersEdits() throws IOException {
+        LiveInstance live = shard.world("meadow").createInstance();
+        live.loadChunk(0, 0).join();
+        live.editAs(UUID.randomUUID(), "Alex", () -> live.setBlock(8, 0, 8, Block.OAK_PLANKS));
+        live.editAs(UUID.randomUUID(), MARKUP, () -> {
+            for (int x = 8; x < 14; x++) live.setBlock(x, 0, x, Block.TNT);
+        });
+        live.save().join();
+        MinecraftServer.getInstanceManager().unregisterInstance(live);
+        signIn(CLOSE_UP, TOKEN);
+        eventually(() -> assertThat(browser.count(".leaflet-tile-loaded")).isPositive());
+
+        new Actions(browser.driver)
+                .moveToElement(browser.find("#map"), 8, 8)
+                .click()
+                .perform();
+        eventually(() -> assertThat(browser.text(".history"))
+                .containsSubsequence("x 8", MARKUP, "oak_planks → tnt", "Alex", "air → oak_planks"));
+        browser.find(".history td button").click();
+
+        eventually(() -> {
+            assertThat(browser.text("#traced")).isEqualTo("6 changes in view");
+            assertThat(middleOfBlock().getBlue()).isGreaterThan(middleOfBlock().getGreen() + 80);
+        });
+        assertThat(browser.count("main img, main b")).isZero();
+        browser.find("#player").clear();
+        browser.find("#player").sendKeys("alex", Keys.ENTER);
+        eventually(() -> assertThat(browser.text("#traced")).isEqualTo("1 change in view"));
     }
 
     @Test

@@ -22,6 +22,7 @@ final class AtomicEdits {
     /** The edit whose code is running. */
     private final class Running {
         final Thread thread = Thread.currentThread();
+        final List<Replica.Pending> edits = new ArrayList<>();
         final CompletableFuture<Outbox.Step> step = new CompletableFuture<>();
         final CompletableFuture<Void> result = ticks.async(() -> {
             if (isRunning() && !step.isDone()) throw new IllegalStateException("An atomic edit cannot await itself");
@@ -84,6 +85,7 @@ final class AtomicEdits {
                 return open.result;
             }
             running = open;
+            recorder.divert(open.edits);
             try {
                 ticks.undivided(code);
             } catch (Throwable e) {
@@ -97,11 +99,15 @@ final class AtomicEdits {
     }
 
     private void end(Running open) {
-        List<Replica.Pending> edits = new ArrayList<>();
-        if (!recorder.capture(edits, LOCK_NANOS)) open.fail(busy());
+        List<Replica.Pending> edits = open.edits;
+        try {
+            if (!recorder.record(LOCK_NANOS)) open.fail(busy());
+        } finally {
+            recorder.divert(null);
+        }
         reports.reportedApart(edits);
         if (open.failure instanceof Throwable failure) {
-            edits.forEach(this::undo);
+            edits.reversed().forEach(this::undo);
             MinestomInternals.forgetRecentlySet(instance);
             open.step.completeExceptionally(failure);
             return;

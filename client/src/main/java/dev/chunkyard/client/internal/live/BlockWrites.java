@@ -3,12 +3,15 @@ package dev.chunkyard.client.internal.live;
 import dev.chunkyard.client.Conflict;
 import dev.chunkyard.client.ConflictException;
 import dev.chunkyard.client.internal.minestom.TickThreads;
+import dev.chunkyard.client.internal.rpc.Author;
 import dev.chunkyard.client.internal.rpc.Target;
 import dev.chunkyard.format.ChunkPos;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import net.minestom.server.coordinate.BlockVec;
 import net.minestom.server.coordinate.Point;
+import net.minestom.server.entity.Player;
 import net.minestom.server.instance.Chunk;
 import net.minestom.server.instance.InstanceContainer;
 import net.minestom.server.instance.block.Block;
@@ -24,6 +27,7 @@ public final class BlockWrites {
     private final LiveLoader loader;
     private final DeferredBlocks deferred;
     private final AtomicEdits atomic;
+    private final NamedEdits named;
     private final WriteAccess access;
     private final TickBudget budget;
 
@@ -34,6 +38,7 @@ public final class BlockWrites {
             LiveLoader loader,
             DeferredBlocks deferred,
             AtomicEdits atomic,
+            NamedEdits named,
             WriteAccess access,
             TickBudget budget) {
         this.instance = instance;
@@ -42,6 +47,7 @@ public final class BlockWrites {
         this.loader = loader;
         this.deferred = deferred;
         this.atomic = atomic;
+        this.named = named;
         this.access = access;
         this.budget = budget;
     }
@@ -50,9 +56,25 @@ public final class BlockWrites {
         ChunkPos pos = new ChunkPos(x >> 4, z >> 4);
         loader.keep(pos.x(), pos.z());
         if (atomic.isRunning()) checkInAtomicEdit(new BlockVec(x, y, z), block);
-        if (deferred.isWaitingAt(pos) || (instance.getChunk(pos.x(), pos.z()) == null && mustDefer(pos)))
-            deferred.add(new BlockVec(x, y, z), block, updates, !loader.isLoading());
-        else setter.setBlock(x, y, z, block, updates);
+        if (deferred.isWaitingAt(pos) || (instance.getChunk(pos.x(), pos.z()) == null && mustDefer(pos))) {
+            deferred.add(new BlockVec(x, y, z), block, updates, !loader.isLoading(), named.later(pos));
+        } else {
+            named.reach(pos);
+            setter.setBlock(x, y, z, block, updates);
+        }
+    }
+
+    /** Places or breaks a block, in the name of a player if there is one. */
+    public boolean change(@Nullable Player player, Point at, Block block, Supplier<Boolean> change) {
+        checkInAtomicEdit(at, block);
+        ChunkPos pos = new ChunkPos(at.chunkX(), at.chunkZ());
+        if (player != null) return named.near(new Author(player.getUuid(), player.getUsername()), pos, change);
+        named.reach(pos);
+        return change.get();
+    }
+
+    public void as(Author author, Runnable edits) {
+        named.anywhere(author, edits);
     }
 
     /** The block that was set at a place and still waits for its chunk, if any. */
@@ -61,7 +83,7 @@ public final class BlockWrites {
     }
 
     /** Minestom silently skips a block that it cannot set, which would leave half of an atomic edit. */
-    public void checkInAtomicEdit(Point at, Block block) {
+    private void checkInAtomicEdit(Point at, Block block) {
         if (!atomic.isRunning()) return;
         ChunkPos pos = new ChunkPos(at.chunkX(), at.chunkZ());
         Chunk chunk = instance.getChunk(pos.x(), pos.z());

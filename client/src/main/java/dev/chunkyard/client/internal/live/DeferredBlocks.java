@@ -14,6 +14,7 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import net.minestom.server.MinecraftServer;
@@ -27,7 +28,8 @@ import org.slf4j.LoggerFactory;
 
 /** The blocks that were set in unloaded chunks by a thread that must not wait for the server. They follow in order. */
 final class DeferredBlocks {
-    private record Placing(BlockVec at, Block block, boolean updates) {}
+    /** Neighbours with an equal {@code author} are set in one run of it. */
+    private record Placing(BlockVec at, Block block, boolean updates, Executor author) {}
 
     /** A game that keeps blocks waiting for so many ticks, though chunks do come, must wait for them itself. */
     private static final int MOST_TICKS_BEHIND = 40;
@@ -90,8 +92,8 @@ final class DeferredBlocks {
     }
 
     /** {@code ofTick} is false for what a generator or a handler sets during a load. */
-    synchronized void add(BlockVec at, Block block, boolean updates, boolean ofTick) {
-        Placing placing = new Placing(at, block, updates);
+    synchronized void add(BlockVec at, Block block, boolean updates, boolean ofTick, Executor author) {
+        Placing placing = new Placing(at, block, updates, author);
         newest.put(at, placing);
         ChunkPos pos = new ChunkPos(at.chunkX(), at.chunkZ());
         if (ofTick) ofTicks.add(pos);
@@ -106,7 +108,7 @@ final class DeferredBlocks {
     private void drain(ChunkPos pos) {
         Chunk chunk = load(pos);
         for (List<Placing> some = take(pos); !some.isEmpty(); some = take(pos)) {
-            if (chunk != null) some.forEach(this::set);
+            if (chunk != null) setAll(some);
             else
                 reports.refusedUnsent(some.stream()
                         .<Conflict>map(each ->
@@ -115,6 +117,15 @@ final class DeferredBlocks {
             some.forEach(each -> newest.remove(each.at(), each));
         }
         if (chunk != null && !instance.isRegistered()) instance.unloadChunk(chunk);
+    }
+
+    private void setAll(List<Placing> all) {
+        for (int start = 0, end = 0; start < all.size(); start = end) {
+            Executor author = all.get(start).author();
+            while (end < all.size() && all.get(end).author().equals(author)) end++;
+            List<Placing> run = all.subList(start, end);
+            author.execute(() -> run.forEach(this::set));
+        }
     }
 
     private void set(Placing next) {

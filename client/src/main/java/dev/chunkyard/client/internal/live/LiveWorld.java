@@ -81,7 +81,8 @@ public final class LiveWorld implements Leases.Editor, Feed.Listener {
         epoch = new RollbackEpoch(chunks, adoptions, outbox);
         reports = new Reports(instance, target, link.metrics(), events);
         DeferredBlocks deferred = new DeferredBlocks(instance, setter, link, replicas, reports);
-        Recorder recorder = new Recorder(chunks, tags, outbox, epoch, deferred, claims, readOnly);
+        Authors authors = new Authors();
+        Recorder recorder = new Recorder(chunks, tags, outbox, epoch, deferred, claims, authors, readOnly);
         access = new WriteAccess(chunks, recorder::fences, readOnly);
         IdleChunks idle = new IdleChunks(instance, chunks, shared.idleChunk());
         sender = new Sender(link, shared.saves(), target, outbox, adoptions, () -> {
@@ -105,7 +106,8 @@ public final class LiveWorld implements Leases.Editor, Feed.Listener {
                 idle,
                 claims,
                 some -> reporting(some).run());
-        writes = new BlockWrites(instance, target, setter, loader, deferred, atomic, access, shared.budget());
+        NamedEdits named = new NamedEdits(instance, chunks, recorder, authors);
+        writes = new BlockWrites(instance, target, setter, loader, deferred, atomic, named, access, shared.budget());
     }
 
     public void start() {

@@ -41,6 +41,11 @@ final class Outbox {
             newest.put(edit.replica(), edit);
         }
 
+        private boolean joinsNewest(Replica.Pending edit) {
+            return newest.get(edit.replica()) instanceof Replica.Pending earlier
+                    && earlier.stamp().equals(edit.stamp());
+        }
+
         /** Whether the two are small enough together, and were made under the same claims and rollbacks. */
         private boolean takes(Step later) {
             return kind == later.kind
@@ -49,7 +54,7 @@ final class Outbox {
                             == later.edits.getFirst().stamp().rollbacks()
                     && edits.size()
                                     + later.edits.stream()
-                                            .filter(edit -> !newest.containsKey(edit.replica()))
+                                            .filter(edit -> !joinsNewest(edit))
                                             .count()
                             <= Math.max(edits.size(), MERGED_CHUNKS);
         }

@@ -1,11 +1,14 @@
 package dev.chunkyard.client.internal.live;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.chunkyard.client.internal.claim.Fences;
 import dev.chunkyard.client.internal.replica.Replica;
 import dev.chunkyard.client.internal.replica.Stamp;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Captures the game's edits with what they were made under, and says when a tick is whole. Needs the instance's monitor. */
 final class Recorder {
@@ -20,9 +23,13 @@ final class Recorder {
     private final RollbackEpoch epoch;
     private final DeferredBlocks deferred;
     private final Supplier<Fences> claims;
+    private final Authors authors;
     private final boolean readOnly;
     private volatile Fences fences;
     private int held;
+
+    /** While an atomic edit runs, where its captures go. */
+    private @Nullable List<Replica.Pending> diverted;
 
     Recorder(
             LiveChunks chunks,
@@ -31,6 +38,7 @@ final class Recorder {
             RollbackEpoch epoch,
             DeferredBlocks deferred,
             Supplier<Fences> claims,
+            Authors authors,
             boolean readOnly) {
         this.chunks = chunks;
         this.tags = tags;
@@ -38,6 +46,7 @@ final class Recorder {
         this.epoch = epoch;
         this.deferred = deferred;
         this.claims = claims;
+        this.authors = authors;
         this.readOnly = readOnly;
         fences = claims.get();
     }
@@ -62,7 +71,17 @@ final class Recorder {
     /** Puts every edit so far into the outbox. False if another thread was writing a chunk. */
     boolean record(long lockNanos) {
         List<Replica.Pending> edits = new ArrayList<>();
-        boolean all = capture(edits, lockNanos);
+        boolean all = capture(chunks.all(), edits, lockNanos);
+        if (!readOnly && tags.capture(stamp(tags)) instanceof Replica.Pending edit) edits.add(edit);
+        add(edits);
+        return all;
+    }
+
+    /** As {@link #record(long)} for some chunks. */
+    @CanIgnoreReturnValue
+    boolean record(Collection<LiveChunk> some, long lockNanos) {
+        List<Replica.Pending> edits = new ArrayList<>();
+        boolean all = capture(some, edits, lockNanos);
         add(edits);
         return all;
     }
@@ -72,11 +91,15 @@ final class Recorder {
         if (!readOnly && replica.capture(stamp(replica)) instanceof Replica.Pending edit) add(List.of(edit));
     }
 
-    /** As {@link #record(long)}, but leaves the edits to the caller. */
-    boolean capture(List<Replica.Pending> edits, long lockNanos) {
+    /** Has what is recorded go to a list, in order, and not to the outbox. Null ends that. */
+    void divert(@Nullable List<Replica.Pending> edits) {
+        diverted = edits;
+    }
+
+    private boolean capture(Collection<LiveChunk> some, List<Replica.Pending> edits, long lockNanos) {
         if (readOnly) return true;
         boolean all = true;
-        for (LiveChunk chunk : chunks.all()) {
+        for (LiveChunk chunk : some) {
             if (!chunk.suspect && !chunk.signal.isRaised()) continue;
             all &= Waits.holding(chunk.replica.tracker().lock().readLock(), all ? lockNanos : 0, () -> {
                 chunk.suspect = false;
@@ -86,16 +109,16 @@ final class Recorder {
                 chunk.markUsed();
             });
         }
-        if (tags.capture(stamp(tags)) instanceof Replica.Pending edit) edits.add(edit);
         return all;
     }
 
     private void add(List<Replica.Pending> edits) {
-        if (!edits.isEmpty())
+        if (diverted != null) diverted.addAll(edits);
+        else if (!edits.isEmpty())
             outbox.add(new Outbox.Step(epoch.isInDoubt() ? Outbox.Kind.DOUBTFUL : Outbox.Kind.PLAIN, edits));
     }
 
     private Stamp stamp(Replica replica) {
-        return new Stamp(fences.token(replica.pos()), epoch.count());
+        return new Stamp(fences.token(replica.pos()), epoch.count(), authors.at(replica.pos()));
     }
 }

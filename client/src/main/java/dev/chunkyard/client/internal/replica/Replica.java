@@ -96,10 +96,18 @@ public final class Replica {
         Write write(int group) {
             boolean generated = sync.stored().origin() != Stored.Origin.FOREIGN;
             return new Write(
-                    pos, requireNonNull(edit).cells(), origin, generated, stamp.fence(), stamp.rollbacks(), group);
+                    pos,
+                    requireNonNull(edit).cells(),
+                    origin,
+                    generated,
+                    stamp.fence(),
+                    stamp.rollbacks(),
+                    group,
+                    stamp.author());
         }
     }
 
+    private static final int MOST_UNCOMPARED = 16;
     private static final Logger LOG = LoggerFactory.getLogger(Replica.class);
 
     private final Target target;
@@ -181,6 +189,8 @@ public final class Replica {
         synchronized (uncompared) {
             if (!(tracker.snapshot() instanceof Snapshot snapshot)) return null;
             uncompared.add(new Pending(snapshot, stamp));
+            // Authors who take turns keep captures apart, and an outage would pile up their copies of sections.
+            if (uncompared.size() == MOST_UNCOMPARED) Thread.startVirtualThread(this::compare);
             return uncompared.getLast();
         }
     }

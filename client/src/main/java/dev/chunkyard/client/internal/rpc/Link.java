@@ -9,6 +9,7 @@ import dev.chunkyard.transport.LeaderChannel;
 import dev.chunkyard.transport.ServerAddress;
 import dev.chunkyard.v1.ChunkServiceGrpc;
 import dev.chunkyard.v1.ClaimServiceGrpc;
+import dev.chunkyard.v1.HistoryServiceGrpc;
 import dev.chunkyard.v1.WorldServiceGrpc;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
@@ -100,6 +101,10 @@ public final class Link implements AutoCloseable {
 
     WorldServiceGrpc.WorldServiceBlockingStub worlds() {
         return WorldServiceGrpc.newBlockingStub(channel).withDeadlineAfter(ATTEMPT_SECONDS, TimeUnit.SECONDS);
+    }
+
+    HistoryServiceGrpc.HistoryServiceBlockingStub history() {
+        return HistoryServiceGrpc.newBlockingStub(channel).withDeadlineAfter(ATTEMPT_SECONDS, TimeUnit.SECONDS);
     }
 
     ClaimServiceGrpc.ClaimServiceBlockingStub claims() {

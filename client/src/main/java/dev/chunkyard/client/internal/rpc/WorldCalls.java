@@ -56,6 +56,10 @@ public final class WorldCalls {
                 () -> ask(link.worlds().withDeadlineAfter(GLANCE), target, false));
     }
 
+    public HistoryCall history(Target target) {
+        return new HistoryCall(link, target);
+    }
+
     public void create(String name, String template) {
         var request = CreateWorldRequest.newBuilder()
                 .setName(name)

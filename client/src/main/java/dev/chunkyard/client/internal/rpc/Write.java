@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param fence the token of the claim that the edit was made under, or 0
  * @param rollbacks how many rollbacks the shard had caught up with when it was made
  * @param group neighbours with one number other than 0 are stored whole or not at all
+ * @param author null for the shard itself
  */
 public record Write(
         @Nullable ChunkPos pos,
@@ -26,7 +27,8 @@ public record Write(
         boolean generated,
         long fence,
         int rollbacks,
-        int group) {
+        int group,
+        @Nullable Author author) {
     /** What became of a write. */
     public enum Outcome {
         /** All but what is refused is stored. */
@@ -73,6 +75,7 @@ public record Write(
         if (pos == null) change.setOfWorldTags(true);
         else change.setX(pos.x()).setZ(pos.z());
         if (!edit.isEmpty()) change.setEdit(UnsafeByteOperations.unsafeWrap(EditCodec.encode(edit)));
+        if (author != null) change.setActor(author.wire());
         if (origin != null)
             change.setGenerated(generated)
                     .getOriginBuilder()
