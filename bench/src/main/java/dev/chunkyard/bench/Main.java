@@ -38,6 +38,18 @@ public final class Main {
                     "rejoin",
                     "saves while a wiped node catches up; the argument is regions (98)",
                     ClusterBenchmark::rejoin),
+            new Entry(
+                    "undo",
+                    "undoing a paste, and the bytes of history; the argument is blocks",
+                    HistoryBenchmark::undo),
+            new Entry(
+                    "history",
+                    "queries of a history, and of one ten times as long; the argument is changes",
+                    HistoryBenchmark::queries),
+            new Entry(
+                    "recording",
+                    "saves with history and without; the argument is seconds (60)",
+                    HistoryBenchmark::recording),
             new Entry("duty", "how closely background work keeps to its duty cycle", (_, _) -> DutyBenchmark.run()),
             new Entry("scale", "the cost of a chunk in a large world against a small one", SoakBenchmark::scale),
             new Entry("soak", "64 shards on 100,352 chunks; the argument is minutes (10)", SoakBenchmark::soak),
