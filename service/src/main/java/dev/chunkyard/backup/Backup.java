@@ -101,15 +101,17 @@ public final class Backup {
                 .daemon()
                 .name("chunkyard-bases")
                 .start(() -> {
-                    try {
-                        repeat(
-                                "take a base",
-                                () -> bases.runDue(goOn),
-                                goOn,
-                                bases::isFirstDue,
-                                LONGEST_BASE_REST_ROUNDS);
-                    } catch (LineWriter.LostLineException _) {
-                        // The shipper finds the same.
+                    while (goOn.getAsBoolean()) {
+                        try {
+                            repeat(
+                                    "take a base",
+                                    () -> bases.runDue(goOn),
+                                    goOn,
+                                    bases::isFirstDue,
+                                    LONGEST_BASE_REST_ROUNDS);
+                        } catch (LineWriter.LostLineException _) {
+                            // The shipper reads the line next, and ends the term if it finds the same.
+                        }
                     }
                 });
         try {

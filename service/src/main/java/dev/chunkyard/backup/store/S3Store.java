@@ -21,6 +21,7 @@ import software.amazon.awssdk.services.s3.LegacyMd5Plugin;
 import software.amazon.awssdk.services.s3.S3Client;
 import software.amazon.awssdk.services.s3.S3ClientBuilder;
 import software.amazon.awssdk.services.s3.model.CommonPrefix;
+import software.amazon.awssdk.services.s3.model.ListObjectsV2Response;
 import software.amazon.awssdk.services.s3.model.NoSuchKeyException;
 import software.amazon.awssdk.services.s3.model.ObjectIdentifier;
 import software.amazon.awssdk.services.s3.model.PutObjectRequest;
@@ -64,7 +65,7 @@ final class S3Store implements ObjectStore {
             var object = client.getObjectAsBytes(get -> get.bucket(bucket).key(prefix + name));
             byte[] bytes = object.asByteArrayUnsafe();
             // It must not pass for damage, which is never tried again.
-            if (object.response().contentLength() instanceof Long length && length != bytes.length)
+            if (object.response().contentLength() instanceof Long length ? length != bytes.length : bytes.length == 0)
                 throw new IOException("cannot read s3://" + bucket + "/" + prefix + name + ": the answer was cut off");
             return bytes;
         } catch (NoSuchKeyException _) {
@@ -101,8 +102,8 @@ final class S3Store implements ObjectStore {
             return client
                     .listObjectsV2Paginator(list ->
                             list.bucket(bucket).prefix(start).startAfter(after.isEmpty() ? null : start + after))
-                    .contents()
                     .stream()
+                    .flatMap(page -> whole(page).contents().stream())
                     .map(S3Object::key)
                     .map(key -> key.substring(start.length()))
                     .takeWhile(name -> name.compareTo(before) < 0)
@@ -119,8 +120,8 @@ final class S3Store implements ObjectStore {
             return client
                     .listObjectsV2Paginator(
                             list -> list.bucket(bucket).prefix(prefix).delimiter("/"))
-                    .commonPrefixes()
                     .stream()
+                    .flatMap(page -> whole(page).commonPrefixes().stream())
                     .map(CommonPrefix::prefix)
                     .map(key -> key.substring(prefix.length(), key.length() - 1))
                     .toList();
@@ -148,6 +149,12 @@ final class S3Store implements ObjectStore {
                     throw new IOException("cannot delete s3://" + bucket + "/" + error.key() + ": " + error.code());
             }
         }
+    }
+
+    /** The JDK takes a connection that ends within the headers for an answer without a body, and the SDK that for an empty page. */
+    private static ListObjectsV2Response whole(ListObjectsV2Response page) {
+        if (page.isTruncated() == null) throw new UncheckedIOException(new IOException("the answer was cut off"));
+        return page;
     }
 
     /** With its MD5, by which every provider refuses a body that was harmed on its way. */

@@ -17,6 +17,10 @@ public final class BadLink implements Closeable {
             .getBytes(StandardCharsets.US_ASCII);
 
     public final AtomicInteger faults = new AtomicInteger();
+
+    /** If it is not negative, each connection ends after so many bytes of its first answer. */
+    volatile int answerBytes = -1;
+
     private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
     private final Random random;
     private final int odds;
@@ -49,6 +53,10 @@ public final class BadLink implements Closeable {
                 to) {
             to.setTcpNoDelay(true);
             for (int read; (read = from.getInputStream().read(buffer)) >= 0; ) {
+                if (!requests && answerBytes >= 0) {
+                    to.getOutputStream().write(buffer, 0, Math.min(read, answerBytes));
+                    return;
+                }
                 if (random.nextInt(odds) == 0) {
                     faults.incrementAndGet();
                     int fault = random.nextInt(3);

@@ -99,6 +99,21 @@ class StoreTest {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(ints = {17, 60})
+    void anAnswerThatEndsWithinItsHeadersIsNeitherDamageNorAnEmptyFolder(int bytes) throws IOException {
+        try (BadLink link = new BadLink(1, Integer.MAX_VALUE)) {
+            Vault vault = new Target(TestS3.newUrl(), link.endpoint(), null).open();
+            try (ObjectStore store = vault.store()) {
+                vault.write("a/1", new byte[10]);
+                link.answerBytes = bytes;
+                assertThatThrownBy(() -> vault.read("a/1")).isExactlyInstanceOf(IOException.class);
+                assertThatThrownBy(() -> store.list("a")).isExactlyInstanceOf(IOException.class);
+                assertThatThrownBy(store::folders).isExactlyInstanceOf(IOException.class);
+            }
+        }
+    }
+
     @Test
     void aFolderThatIsNotThereIsNotMade() throws IOException {
         Vault vault = new Target(folder.resolve("unmounted").toString(), null, null).open();
