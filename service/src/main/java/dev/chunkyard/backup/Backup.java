@@ -92,7 +92,7 @@ public final class Backup {
                 .setToken(random.nextLong() | 1)
                 .build();
         source.proposer().commit(Command.newBuilder().setBeginBackupTerm(term));
-        LineWriter writer = new LineWriter(watched, term, source.terms(), meters);
+        LineWriter writer = new LineWriter(watched, term, source.terms(), clock, meters);
         Shipper shipper = new Shipper(watched, writer, source, random);
         Bases bases = new Bases(watched, writer, shipper, source, policy, clock, meters, random.nextInt());
         AtomicBoolean ended = new AtomicBoolean();
@@ -117,7 +117,7 @@ public final class Backup {
         try {
             repeat(
                     "ship the log",
-                    () -> ship(shipper, writer),
+                    () -> ship(shipper, writer, bases),
                     goOn,
                     () -> source.backlog().bytes() >= Shipper.SEGMENT_BYTES,
                     LONGEST_SHIP_REST_ROUNDS);
@@ -128,17 +128,21 @@ public final class Backup {
         }
     }
 
-    private void ship(Shipper shipper, LineWriter writer) throws IOException {
+    private void ship(Shipper shipper, LineWriter writer, Bases bases) throws IOException {
         long began = clock.millis();
         try {
             shipper.ship();
         } catch (IOException e) {
-            if (source.backpressure().spareBytes() < 1L << 30) source.backlog().dropStaged();
+            if (source.backpressure().spareBytes() < Source.AMPLE_DISK_BYTES)
+                source.backlog().dropStaged();
             throw e;
         }
         if (writer.own() instanceof Line line
                 && !line.bases().isEmpty()
-                && !line.bases().getLast().hasEnd()) safeMillis = began;
+                && !line.bases().getLast().hasEnd())
+            safeMillis = bases.lacksChanges()
+                    ? Math.max(safeMillis, line.bases().getLast().getMillis())
+                    : began;
         writer.writeHead(false);
     }
 

@@ -1,5 +1,6 @@
 package dev.chunkyard.backup;
 
+import com.google.common.collect.Comparators;
 import java.time.Duration;
 
 /**
@@ -17,7 +18,9 @@ public record BackupPolicy(Duration keep, Duration round, Duration baseInterval,
             Duration.ofHours(6),
             Math.min(Runtime.getRuntime().maxMemory() / 10, 256L << 20));
 
+    /** Never so short that a segment could expire, and its number be free, before another writer has seen it. */
     public BackupPolicy keeping(Duration time) {
-        return new BackupPolicy(time, round, baseInterval, backlogBytes);
+        return new BackupPolicy(
+                Comparators.max(time, LineWriter.TRUST.multipliedBy(2)), round, baseInterval, backlogBytes);
     }
 }

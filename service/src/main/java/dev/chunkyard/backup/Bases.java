@@ -13,6 +13,7 @@ import dev.chunkyard.backup.tree.TreeReader;
 import dev.chunkyard.backup.tree.TreeWriter;
 import dev.chunkyard.catalogue.Staging;
 import dev.chunkyard.command.StateImage;
+import dev.chunkyard.disk.DiskAction;
 import dev.chunkyard.schedule.Futures;
 import dev.chunkyard.schedule.Pacer;
 import java.io.IOException;
@@ -32,18 +33,17 @@ import org.slf4j.LoggerFactory;
  * while no server ran. Not thread-safe.
  */
 final class Bases {
-    private record Pinned(StateImage image, long millis, long spareBytes) {}
+    private record Pinned(StateImage image, long millis) {}
 
     /** So much log, or a quarter of the last base if that is more, makes the next one due. It bounds a restore's replay. */
     private static final long LOG_BYTES = 64 << 20;
 
-    private static final long AMPLE_DISK_BYTES = 1L << 30;
     private static final Logger LOG = LoggerFactory.getLogger(Bases.class);
 
     /** What failed tries have uploaded, and the last base. */
     private @Nullable KnownBlobs known;
 
-    private long unloggedChanges = -1;
+    private volatile long unloggedChanges = -1;
     private long dueAtShippedBytes;
     private boolean unswept;
     private int serial;
@@ -86,6 +86,11 @@ final class Bases {
         return unloggedChanges < 0 && writer.own() != null;
     }
 
+    /** Whether files have changed in a way that neither a base nor the log has. Thread-safe. */
+    boolean lacksChanges() {
+        return source.catalogue().unloggedChanges() > Math.max(0, unloggedChanges);
+    }
+
     private boolean isDue(Line line) {
         if (line.bases().isEmpty() || unloggedChanges != source.catalogue().unloggedChanges()) return true;
         Base last = line.bases().getLast();
@@ -110,13 +115,12 @@ final class Bases {
         try (Staging.Folder links = source.staging().newFolder();
                 Packer packer = new Packer(vault, id::pack, newIds, known)) {
             pinned = pin(links.path());
-            long leastSpare = Math.min(pinned.spareBytes() / 2, AMPLE_DISK_BYTES);
-            Pacer pacer = source.background().pacer();
+            DiskAction room = source.watchDisk("the base");
+            // A long wait for the store earns as long a rest, which must not hold up a stop.
+            Pacer pacer = source.background().pacer(() -> !goOn.getAsBoolean());
             TreeWriter trees = new TreeWriter(packer, () -> {
                 if (!goOn.getAsBoolean()) throw new IOException("the backup has stopped");
-                // A file that is held is copied before it is written.
-                if (leastSpare > 0 && source.backpressure().spareBytes() < leastSpare)
-                    throw new IOException("the base was given up, since the disk is filling");
+                room.run();
                 pacer.pace();
             });
             manifest.setRoot(trees.write(links.path())).putAllPacks(packer.finish());
@@ -154,7 +158,7 @@ final class Bases {
         long millis = clock.millis();
         StateImage image = Futures.await(linked);
         source.extra().copyInto(links, image.getIndex());
-        return new Pinned(image, millis, source.backpressure().spareBytes());
+        return new Pinned(image, millis);
     }
 
     /** A deleted snapshot, whose files are being removed beside the folder steps. */

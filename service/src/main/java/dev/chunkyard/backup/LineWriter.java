@@ -16,6 +16,7 @@ import dev.chunkyard.command.BackupTerm;
 import dev.chunkyard.state.BackupTerms;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableMap;
@@ -40,8 +41,8 @@ final class LineWriter {
     }
 
     private static final long HEAD_NANOS = Duration.ofSeconds(10).toNanos();
-    /** After a long rest, the next number may be free only since its segment has expired. */
-    private static final long TRUST_NANOS = Duration.ofMinutes(5).toNanos();
+    /** After a long rest, the line may be another's or gone, and the next number free only since its segment has expired. */
+    static final Duration TRUST = Duration.ofMinutes(5);
 
     private static final Logger LOG = LoggerFactory.getLogger(LineWriter.class);
 
@@ -49,22 +50,25 @@ final class LineWriter {
     private final LineId id;
     private final long token;
     private final BackupTerms terms;
+    private final InstantSource clock;
     private final Meters meters;
 
     /** Null while it is not known. */
     private volatile @Nullable Line line;
 
-    private long knownNanos;
+    private long knownMillis;
+    private long writtenSegment;
     private long headSegment;
     private long headNanos = System.nanoTime() - HEAD_NANOS;
     /** The first command after the latest gap. */
     private long resumedIndex;
 
-    LineWriter(Vault vault, BackupTerm term, BackupTerms terms, Meters meters) {
+    LineWriter(Vault vault, BackupTerm term, BackupTerms terms, InstantSource clock, Meters meters) {
         this.vault = vault;
         this.id = new LineId(term.getLine());
         this.token = term.getToken();
         this.terms = terms;
+        this.clock = clock;
         this.meters = meters;
     }
 
@@ -79,7 +83,9 @@ final class LineWriter {
     }
 
     synchronized Line current() throws IOException {
-        return line instanceof Line known && System.nanoTime() - knownNanos < TRUST_NANOS ? known : reread();
+        return line instanceof Line known && Math.abs(clock.millis() - knownMillis) < TRUST.toMillis()
+                ? known
+                : reread();
     }
 
     synchronized Line reread() throws IOException {
@@ -88,10 +94,11 @@ final class LineWriter {
         if (!stored.problems().isEmpty())
             throw new LostLineException(
                     String.valueOf(stored.problems().getFirst().getMessage()));
+        if (stored.lastSegment() < writtenSegment) throw new LostLineException(id.segment(writtenSegment) + " is gone");
         if (stored.lastSegment() == 0) Target.probe(vault);
         else if (!isOwnPast(stored.tail()))
             throw new LostLineException("a server with a copy of this data has written to it");
-        knownNanos = System.nanoTime();
+        knownMillis = clock.millis();
         line = stored;
         return stored;
     }
@@ -102,7 +109,7 @@ final class LineWriter {
             throw new IOException("another node has taken over the backup");
     }
 
-    /** Ships whichever of these consecutive entries the line lacks. */
+    /** Ships whichever of these consecutive entries the line lacks. Without any, it marks a gap up to that index. */
     synchronized void append(long firstIndex, List<Segment.Entry> entries) throws IOException {
         Line before = current();
         long shipped = before.tail().getLastIndex();
@@ -181,7 +188,8 @@ final class LineWriter {
         }
         Contents contents = segment.hasContents() ? segment.getContents() : before.contents();
         Line written = new Line(id, number, segment.clearEntries().build(), contents, List.of());
-        knownNanos = System.nanoTime();
+        knownMillis = clock.millis();
+        writtenSegment = number;
         line = written;
         return written;
     }

@@ -44,14 +44,15 @@ final class Shipper {
         return shippedBytes.get();
     }
 
-    /** Ships all that is applied now. With nothing new it asks the store nothing. */
+    /** Ships all that is applied now, or marks the gap where it was dropped. */
     void ship() throws IOException {
         long applied = source.machine().appliedIndex();
         writer.checkLatest();
-        while (backlog.bytes() > 0 || writer.own() == null) {
-            backlog.dropThrough(writer.current().tail().getLastIndex());
+        while (true) {
+            long shipped = writer.current().tail().getLastIndex();
+            backlog.dropThrough(shipped);
+            if (shipped >= applied) return;
             List<Backlog.Entry> batch = backlog.oldest(applied, SEGMENT_BYTES);
-            if (batch.isEmpty()) return;
             List<Segment.Entry> entries = new ArrayList<>();
             for (Backlog.Entry entry : batch) {
                 entries.add(Segment.Entry.newBuilder()
@@ -60,8 +61,7 @@ final class Shipper {
                         .putAllStaged(upload(entry))
                         .build());
             }
-            writer.append(batch.getFirst().index(), entries);
-            backlog.dropThrough(batch.getLast().index());
+            writer.append(batch.isEmpty() ? applied + 1 : batch.getFirst().index(), entries);
             shippedBytes.addAndGet(
                     batch.stream().mapToLong(Backlog.Entry::weight).sum());
         }
@@ -81,7 +81,7 @@ final class Shipper {
         Map<String, Blob> roots = new HashMap<>();
         try (Packer packer = new Packer(
                 vault, pack -> writer.id().stagedPack(entry.index(), pack), () -> random.nextLong() | 1, known)) {
-            TreeWriter trees = new TreeWriter(packer, () -> {});
+            TreeWriter trees = new TreeWriter(packer, source.watchDisk("an import's upload"));
             for (String name : source.volume().list(links)) roots.put(name, trees.write(links.resolve(name)));
             shippedBytes.addAndGet(
                     packer.finish().values().stream().mapToLong(size -> size).sum());

@@ -94,8 +94,12 @@ final class BackupCommand {
             Vault vault = place.open();
             try (var _ = vault.store();
                     Stages stages = new Stages(output)) {
-                for (Line line : place.lines(vault))
-                    reports.put(line.id().name(), Verification.of(vault, line, stages::update));
+                List<Line> lines = place.lines(vault);
+                if (lines.stream()
+                        .allMatch(line ->
+                                line.bases().isEmpty() && line.problems().isEmpty()))
+                    throw new Failure(Exit.NOT_FOUND, "the backup has no base yet, so nothing can be restored");
+                for (Line line : lines) reports.put(line.id().name(), Verification.of(vault, line, stages::update));
             }
             output.print(
                     reports,

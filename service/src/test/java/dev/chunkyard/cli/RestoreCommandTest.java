@@ -35,42 +35,25 @@ class RestoreCommandTest {
     private TestServer test;
 
     @BeforeEach
-    void start() throws IOException {
+    void writeWorlds() throws IOException {
         store = Files.createDirectory(folder.resolve("store"));
         key = Files.writeString(folder.resolve("key"), Base64.getEncoder().encodeToString(new byte[32]));
         Path world = Terrain.write(folder.resolve("data/worlds/template"), 1, Terrain::hills);
         Terrain.write(folder.resolve("data/worlds/other"), 0, Terrain::flat);
-        Files.writeString(world.resolve("map_data.json"), "{}");
         TestWorlds.copy(world.resolve("region"), world.resolve("entities"));
-        test = new TestServer(folder.resolve("data"), "backup.to", store, "backup.key-file", key);
-        ok(test.run("inspect", "template"));
-        await().atMost(Duration.ofMinutes(1))
-                .until(() -> onBackup("backup", "list").out().contains("restorable")
-                        && test.server
-                                        .registry()
-                                        .get("chunkyard.backup.bases")
-                                        .counter()
-                                        .count()
-                                > 0);
     }
 
     @AfterEach
     void stop() throws IOException {
-        test.close();
+        if (test != null) test.close();
     }
 
     @Test
     void aDeletedCloneComesBackUnderANewNameWithItsFilesAndSnapshots() throws IOException {
-        // A restart, so that the base is sure to know the template by its id.
-        test.close();
-        test = new TestServer(folder.resolve("data"), "backup.to", store, "backup.key-file", key);
-        await().atMost(Duration.ofMinutes(1))
-                .until(() -> test.server
-                                .registry()
-                                .get("chunkyard.backup.bases")
-                                .counter()
-                                .count()
-                        > 0);
+        startBackedUp();
+        // The template's first use, after which a base knows it by its id.
+        ok(test.run("files", "put", "template", "map_data.json", Files.writeString(folder.resolve("old.json"), "{}")));
+        awaitBackup();
         ok(test.run("create", "island", "--template", "template"));
         ok(test.run("snapshot", "create", "island", "first"));
         Path replacement = Terrain.write(folder.resolve("replacement"), 1, Terrain::flat);
@@ -81,17 +64,7 @@ class RestoreCommandTest {
         Instant before = Instant.now();
         await().until(() -> Instant.now().isAfter(before.plusMillis(2)));
         ok(test.run("delete", "island", "--yes"));
-        Instant deleted = Instant.now();
-        ok(test.run("create", "marker"));
-        await().atMost(Duration.ofMinutes(1))
-                .until(() -> System.currentTimeMillis()
-                                - 1000
-                                        * test.server
-                                                .registry()
-                                                .get("chunkyard.backup.lag")
-                                                .gauge()
-                                                .value()
-                        > deleted.toEpochMilli() + 100);
+        awaitBackup();
 
         assertThat(intoServer("--world", "island", "--name", "back"))
                 .returns(3, Run::exit)
@@ -115,6 +88,7 @@ class RestoreCommandTest {
         assertThat(folder.resolve("data/worlds/older/map_data.json")).hasContent("{}");
         assertThat(folder.resolve("scratch")).isEmptyDirectory();
 
+        awaitBackup();
         test.close();
         ok(onBackup("restore", "--data", folder.resolve("all")));
         test = new TestServer(folder.resolve("all"));
@@ -123,6 +97,8 @@ class RestoreCommandTest {
 
     @Test
     void aRestoreOverwritesNothingAndCanBeRunAgainAfterAnInterruption() throws IOException {
+        startBackedUp();
+        awaitBackup();
         test.close();
         Path target = folder.resolve("target");
         assertThat(onBackup("restore", "--data", folder.resolve("data")).exit()).isEqualTo(4);
@@ -165,6 +141,34 @@ class RestoreCommandTest {
         assertThat(Run.of("serve", "--check", "--data", folder, "--backup-to", store)
                         .err())
                 .contains("within the data folder");
+    }
+
+    @Test
+    void aBackupWithoutABaseDoesNotPassForWhole() throws IOException {
+        Files.createDirectory(store.resolve(LineId.fresh(Instant.EPOCH, 1).name()));
+        assertThat(onBackup("backup", "verify"))
+                .returns(3, Run::exit)
+                .extracting(Run::err)
+                .asString()
+                .contains("no base");
+    }
+
+    private void startBackedUp() throws IOException {
+        test = new TestServer(folder.resolve("data"), "backup.to", store, "backup.key-file", key);
+    }
+
+    /** Until all so far can be restored. */
+    private void awaitBackup() {
+        long now = System.currentTimeMillis();
+        var registry = test.server.registry();
+        await().atMost(Duration.ofMinutes(2))
+                .until(() -> registry.get("chunkyard.backup.bases").counter().count() > 0
+                        && System.currentTimeMillis()
+                                        - 1000
+                                                * registry.get("chunkyard.backup.lag")
+                                                        .gauge()
+                                                        .value()
+                                > now + 1);
     }
 
     private Object snapshotsOf(String world) throws IOException {

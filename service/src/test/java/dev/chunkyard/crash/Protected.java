@@ -11,6 +11,7 @@ import dev.chunkyard.backup.line.Moment;
 import dev.chunkyard.backup.restore.Restore;
 import dev.chunkyard.backup.store.ObjectStore;
 import dev.chunkyard.backup.store.Vault;
+import dev.chunkyard.disk.Disk;
 import dev.chunkyard.disk.LocalDisk;
 import dev.chunkyard.group.Group;
 import dev.chunkyard.server.Restores;
@@ -18,6 +19,7 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.Closeable;
 import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -41,6 +43,8 @@ final class Protected implements Closeable {
     /** Whether a call to the store fails. It is shown the method and the first argument, as in "put LINE/head". */
     volatile Predicate<String> failing = _ -> false;
 
+    volatile long usableBytes = 1L << 40;
+
     final NavigableMap<Instant, Model> models = new TreeMap<>();
     final Random random = new Random(1);
     volatile Instant now = Life.CLOCK.instant();
@@ -60,11 +64,7 @@ final class Protected implements Closeable {
                 Reflection.newProxy(ObjectStore.class, (_, method, arguments) -> {
                     if (failing.test(method.getName() + " " + (arguments == null ? "" : arguments[0])))
                         throw new IOException("the store is away");
-                    try {
-                        return method.invoke(real.store(), arguments);
-                    } catch (InvocationTargetException e) {
-                        throw e.getCause();
-                    }
+                    return forward(method, real.store(), arguments);
                 }),
                 real.key());
         models.put(Instant.MIN, model);
@@ -72,8 +72,13 @@ final class Protected implements Closeable {
 
     void start(BackupPolicy policy) throws IOException {
         registry = new SimpleMeterRegistry();
+        Disk real = new LocalDisk();
+        Disk disk = Reflection.newProxy(
+                Disk.class,
+                (_, method, arguments) ->
+                        method.getName().equals("usableBytes") ? usableBytes : forward(method, real, arguments));
         group = Group.follow(
-                Group.Environment.local(new LocalDisk(), () -> now).backedUp(new Backup.Plan(vault, policy)),
+                Group.Environment.local(disk, () -> now).backedUp(new Backup.Plan(vault, policy)),
                 data,
                 Life.SETTINGS,
                 registry);
@@ -94,6 +99,13 @@ final class Protected implements Closeable {
     void awaitSafe() {
         now = now.plusMillis(1);
         await().atMost(PATIENCE).pollInterval(Duration.ofMillis(10)).until(() -> count("bases") > 0 && lag() == 0);
+    }
+
+    /** Has a base taken now, and waits for it. */
+    void takeBase() {
+        double before = count("bases");
+        group.catalogue().noteUnlogged();
+        await().atMost(PATIENCE).pollInterval(Duration.ofMillis(10)).until(() -> count("bases") > before);
     }
 
     double lag() {
@@ -147,6 +159,14 @@ final class Protected implements Closeable {
         List<Instant> shuffled = new ArrayList<>(moments);
         Collections.shuffle(shuffled, random);
         return FULL ? shuffled : shuffled.subList(0, Math.min(count, shuffled.size()));
+    }
+
+    private static Object forward(Method method, Object target, Object[] arguments) throws Throwable {
+        try {
+            return method.invoke(target, arguments);
+        } catch (InvocationTargetException e) {
+            throw e.getCause();
+        }
     }
 
     @Override

@@ -118,6 +118,75 @@ class RestoreTest {
         server.check(vault, null, null);
     }
 
+    @Test
+    void whatLiesBetweenTheLogAndABaseThatOvertookItIsAGapUntilItIsShipped() throws IOException {
+        server.start(Protected.QUICK);
+        server.awaitSafe();
+        server.run(Workload.create("a"), Workload.batch("a"));
+        server.awaitSafe();
+        server.failing = call -> call.contains("/staged/");
+        server.run(Backups.importing("a", "b"), Workload.batch("b"));
+        Instant waiting = server.now;
+        server.run(Workload.batch("a"));
+        server.takeBase();
+        assertThatThrownBy(() -> Moment.find(vault, null, waiting)).hasMessageContaining("lies in a gap");
+        assertThat(line().spans()).hasSize(2);
+        server.failing = _ -> false;
+        server.awaitSafe();
+        assertThat(line().spans()).hasSize(1);
+        server.check(vault, null, waiting);
+    }
+
+    @Test
+    void anImportThatAFullDiskDropsGetsABaseThoughNoCommandFollows() throws IOException {
+        server.start(Protected.QUICK);
+        server.awaitSafe();
+        server.run(Workload.create("a"), Workload.batch("a"));
+        server.awaitSafe();
+        server.usableBytes = 500 << 20;
+        server.failing = call -> call.contains("/staged/");
+        server.run(Backups.importing("a", "b"));
+        server.awaitSafe();
+        assertThat(server.count("gaps")).isOne();
+        server.check(vault, null, null);
+    }
+
+    @Test
+    void anIdleServerFindsThatItsLineIsGoneAndBeginsAnother() throws IOException {
+        server.start(Protected.QUICK);
+        server.awaitSafe();
+        server.run(Workload.create("a"));
+        server.awaitSafe();
+        List<String> all = new ArrayList<>(List.of(line().id().head()));
+        for (LineId.Kind kind : LineId.Kind.values()) all.addAll(objects(kind));
+        vault.store().delete(all);
+        server.now = server.now.plus(Duration.ofMinutes(6));
+        server.awaitSafe();
+        server.close();
+        server.check(vault, server.line, null);
+    }
+
+    @Test
+    void anEndedLineNeverStandsInForWhatHasExpiredOfALaterOne() throws IOException {
+        server.start(Protected.QUICK);
+        server.awaitSafe();
+        server.close();
+        try (Protected later = new Protected(folder.resolve("later"), vault)) {
+            later.now = server.now.plusSeconds(10);
+            later.start(Protected.QUICK);
+            later.awaitSafe();
+            Instant expired = later.now;
+            later.now = later.now.plusSeconds(10);
+            later.takeBase();
+            later.now = later.now.plus(Duration.ofDays(2));
+            later.takeBase();
+            later.close();
+            assertThatThrownBy(() -> Moment.find(vault, null, expired)).hasMessageContaining("--line");
+            assertThatThrownBy(() -> Moment.find(vault, later.line, expired)).hasMessageContaining("as old as");
+        }
+        assertThat(Moment.find(vault, null, server.now).line().id().name()).isEqualTo(server.line);
+    }
+
     /** The store sees a kill as the end of all calls. It comes at each kind of call in turn, over a link that is bad anyway. */
     @Test
     void everyListedMomentSurvivesABadLinkAndKillsInBasesAndRetention() throws IOException {
@@ -179,8 +248,9 @@ class RestoreTest {
         assertThat(line().spans().getFirst().from())
                 .isAfter(Life.CLOCK.instant().plusMillis(3));
         server.check(vault, null, server.now.minusMillis(4));
+        Line expiring = line();
+        LineId id = expiring.id();
         server.now = server.now.plusSeconds(1);
-        LineId id = line().id();
         await().atMost(Protected.PATIENCE).ignoreExceptions().untilAsserted(() -> {
             Base only = Iterables.getOnlyElement(line().bases());
             assertThat(objects(LineId.Kind.BASES)).containsExactly(id.manifest(only.getId()));
@@ -190,6 +260,9 @@ class RestoreTest {
                     .hasSize(vault.read(id.manifest(only.getId()), Manifest.parser())
                             .getPacksCount());
         });
+        assertThat(Verification.of(vault, expiring, (_, _, _, _) -> {}).problems())
+                .as("what expires during a verification")
+                .isEmpty();
         server.check(vault, null, null);
     }
 
@@ -200,6 +273,7 @@ class RestoreTest {
         server.run(Workload.create("a"), Workload.batch("a"), Backups.importing("a", "b"));
         server.awaitSafe();
         server.run(Workload.batch("b"));
+        server.awaitSafe();
         server.close();
         List<String> needed = new ArrayList<>();
         for (LineId.Kind kind : LineId.Kind.values()) needed.addAll(objects(kind));
@@ -256,15 +330,20 @@ class RestoreTest {
     }
 
     @Test
-    void aWorldThatWasPutThereByHandGetsABase() throws IOException {
+    void aWorldThatWasPutThereByHandCountsAsLagUntilItHasABase() throws IOException {
         server.start(Protected.QUICK);
         server.awaitSafe();
         Path regions = Files.createDirectories(folder.resolve("data/worlds/a/region"));
         for (var file : Workload.regionFiles(Workload.START.worlds().get("a")).entrySet())
             Files.write(regions.resolve(file.getKey()), file.getValue());
         server.model = Workload.START;
+        server.failing = call -> call.contains("/packs/");
         server.run(Workload.batch("a"));
-        await().atMost(Protected.PATIENCE).until(() -> server.count("bases") > 1);
+        server.now = server.now.plusMillis(1);
+        double failures = server.count("failures");
+        await().atMost(Protected.PATIENCE).until(() -> server.count("failures") > failures + 2);
+        assertThat(server.lag()).as("until a base has the world").isPositive();
+        server.failing = _ -> false;
         server.awaitSafe();
         server.check(vault, null, null);
     }

@@ -74,6 +74,21 @@ public record Line(LineId id, long lastSegment, Segment tail, Contents contents,
         return base.hasEnd() ? base.getEnd().getSegment() : lastSegment;
     }
 
+    /** The last time that a base and its log stand for, or null if they lead on to the next base or the newest command. */
+    public @Nullable Instant end(Base base) {
+        if (base.hasEnd()) return Instant.ofEpochMilli(base.getEnd().getMillis());
+        // A base can arrive before the log that leads to it, as while an import is being uploaded.
+        int next = bases().indexOf(base) + 1;
+        boolean overtaken = problems.isEmpty()
+                && next < bases().size()
+                && bases().get(next).getIndex() > Math.max(base.getIndex(), tail.getLastIndex());
+        return overtaken ? reach(base) : null;
+    }
+
+    private Instant reach(Base base) {
+        return Instant.ofEpochMilli(Math.max(base.getMillis(), tail.getLastMillis()));
+    }
+
     /** Oldest first. What lies between two is a gap. */
     public List<Span> spans() {
         List<Span> spans = new ArrayList<>();
@@ -82,8 +97,8 @@ public record Line(LineId id, long lastSegment, Segment tail, Contents contents,
             if (!spans.isEmpty()
                     && (spans.getLast().open() || !spans.getLast().to().isBefore(from)))
                 from = spans.removeLast().from();
-            long to = Math.max(base.getMillis(), base.hasEnd() ? base.getEnd().getMillis() : tail.getLastMillis());
-            spans.add(new Span(from, Instant.ofEpochMilli(to), !base.hasEnd()));
+            Instant end = end(base);
+            spans.add(new Span(from, end == null ? reach(base) : end, end == null));
         }
         return spans;
     }

@@ -39,6 +39,11 @@ public record LineId(String name) {
                 .toList();
     }
 
+    /** To the second. */
+    boolean beganAfter(Instant time) {
+        return name.compareTo(BEGUN.format(time) + "~") > 0;
+    }
+
     public String head() {
         return name + "/head";
     }

@@ -33,15 +33,15 @@ public record Moment(Vault vault, Line line, Base base, long untilMillis) {
     public static Moment find(Vault vault, @Nullable String lineName, @Nullable Instant at) throws IOException {
         long until = at == null ? Long.MAX_VALUE : at.toEpochMilli();
         List<Line> lines = Line.all(vault, lineName);
-        lines.removeIf(
-                line -> !line.bases().isEmpty() && line.bases().getFirst().getMillis() > until);
+        // One that had begun stays, even if that time has expired in it: an ended line would pass for the state then.
+        lines.removeIf(line -> at != null && line.id().beganAfter(at) && baseAt(line, until) == null);
         // An idle server writes nothing, so that a line has ended can never be told from the store.
         if (lines.size() > 1)
             throw new Refusal(
                     Refusal.Kind.PRECONDITION,
                     "several servers have backed up there; see `chunkyard backup list`, and choose with --line: "
                             + lines.stream().map(line -> line.id().name()).collect(Collectors.joining(", ")));
-        if (lines.isEmpty() || lines.getFirst().bases().isEmpty()) {
+        if (lines.isEmpty() || !(baseAt(lines.getFirst(), until) instanceof Base base)) {
             for (Line line : lines)
                 if (!line.problems().isEmpty()) throw line.problems().getFirst();
             throw new Refusal(
@@ -50,19 +50,22 @@ public record Moment(Vault vault, Line line, Base base, long untilMillis) {
                             + (at == null ? "" : " as old as " + at) + "; see `chunkyard backup list`");
         }
         Line line = lines.getFirst();
-        Base base = line.bases().reversed().stream()
-                .filter(each -> each.getMillis() <= until)
-                .findFirst()
-                .orElseThrow();
-        if (base.hasEnd() && until > base.getEnd().getMillis()) {
+        if (line.end(base) instanceof Instant end && until > end.toEpochMilli()) {
             if (!line.problems().isEmpty()) throw line.problems().getFirst();
             throw new Refusal(
                     Refusal.Kind.PRECONDITION,
                     (at == null ? "the backup ends in a gap" : at + " lies in a gap of the backup")
                             + ". For the last state before it, give --at "
-                            + Instant.ofEpochMilli(base.getEnd().getMillis()));
+                            + end);
         }
         return new Moment(vault, line, base, until);
+    }
+
+    private static @Nullable Base baseAt(Line line, long millis) {
+        return line.bases().reversed().stream()
+                .filter(base -> base.getMillis() <= millis)
+                .findFirst()
+                .orElse(null);
     }
 
     public Manifest manifest() throws IOException {

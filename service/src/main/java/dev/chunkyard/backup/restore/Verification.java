@@ -34,6 +34,7 @@ public final class Verification {
     public record Report(long objects, long bytes, List<String> problems) {}
 
     private static final int DOWNLOADS = 8;
+    private static final int MOST_TRIES = 3;
 
     private final Set<String> problems = new LinkedHashSet<>();
     private long objects;
@@ -49,7 +50,21 @@ public final class Verification {
         this.progress = progress;
     }
 
+    /** Starts over if objects may be missing only since retention has removed them meanwhile. */
     public static Report of(Vault vault, Line line, Restore.Progress progress) throws IOException {
+        Line checked = line;
+        for (int tries = 1; ; tries++) {
+            Report report = once(vault, checked, progress);
+            if (report.problems().isEmpty()
+                    || tries == MOST_TRIES
+                    || checked.bases().isEmpty()) return report;
+            long oldest = checked.bases().getFirst().getId();
+            checked = Line.read(vault, line.id());
+            if (checked.bases().isEmpty() || checked.bases().getFirst().getId() == oldest) return report;
+        }
+    }
+
+    private static Report once(Vault vault, Line line, Restore.Progress progress) throws IOException {
         Verification run = new Verification(vault, line, progress);
         line.problems().forEach(run::note);
         run.attempt(() -> {
