@@ -65,7 +65,9 @@ class DiskLossTest {
         Path data = folder.resolve("data");
         long from;
         long safe;
-        try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor();
+        Vault vault = new Target(url, TestS3.ENDPOINT, null).open();
+        try (var _ = vault.store();
+                ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor();
                 ServerProcess server = new ServerProcess(
                         data,
                         0,
@@ -85,12 +87,13 @@ class DiskLossTest {
                 threads.execute(() -> play(server.port(), number));
             }
             await().atMost(Duration.ofMinutes(2))
-                    .until(() -> restorableUntil() > 0 && shards.stream().allMatch(shard -> shard.answered.size() > 5));
+                    .until(() ->
+                            shards.stream().allMatch(shard -> shard.answered.size() > 5) && restorableUntil(vault) > 0);
             from = System.currentTimeMillis();
             long wanted = from + (FULL ? 20_000 : 1000);
             await().atMost(Duration.ofMinutes(2))
                     .pollInterval(Duration.ofMillis(370))
-                    .until(() -> FULL ? System.currentTimeMillis() > wanted : restorableUntil() > wanted);
+                    .until(() -> FULL ? System.currentTimeMillis() > wanted : restorableUntil(vault) > wanted);
             safe = FULL ? System.currentTimeMillis() - 2000 : wanted;
             assertThat(server.log()).doesNotContain("ERROR", TestS3.SECRET);
         }
@@ -153,15 +156,12 @@ class DiskLossTest {
         }
     }
 
-    private long restorableUntil() throws IOException {
-        Vault vault = new Target(url, TestS3.ENDPOINT, null).open();
-        try (var _ = vault.store()) {
-            return Line.all(vault, null).stream()
-                    .flatMap(line -> line.spans().stream())
-                    .mapToLong(span -> span.to().toEpochMilli())
-                    .max()
-                    .orElse(0);
-        }
+    private static long restorableUntil(Vault vault) throws IOException {
+        return Line.all(vault, null).stream()
+                .flatMap(line -> line.spans().stream())
+                .mapToLong(span -> span.to().toEpochMilli())
+                .max()
+                .orElse(0);
     }
 
     private static Nbt tag(int n) {
