@@ -13,11 +13,10 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
 import net.minestom.server.instance.InstanceContainer;
+import net.minestom.server.instance.block.Block;
 
 /** What a backup costs, to an S3 server on loopback. A base is timed from the server's readiness, at its usual pace. */
 final class BackupBenchmark {
-    private static final ChunkPos HOME = new ChunkPos(8, 8);
-
     private record Cost(double seconds, long bytes) {
         @Override
         public String toString() {
@@ -33,6 +32,10 @@ final class BackupBenchmark {
         Game.start();
         Path data = scratch.resolve("data");
         Landscape.find(scratch).tile(data.resolve("worlds/world"), regions, 1);
+        // A folder's first save brings on a base, which must not fall among those that are measured.
+        try (Server server = new Server(data)) {
+            change(server, List.of(new ChunkPos(0, 0)), Block.END_STONE);
+        }
         try (Bucket bucket = new Bucket(scratch)) {
             restic(bucket, scratch, "init");
             System.out.printf("%,d chunks%n", regions * 1024);
@@ -45,14 +48,11 @@ final class BackupBenchmark {
                     .limit(regions * 1024 / 100)
                     .mapToObj(number -> new ChunkPos(number / 32, number % 32))
                     .toList();
-            try (Server server = backedUp(bucket, data);
-                    Chunkyard yard = Chunkyard.connect(server.address())) {
+            try (Server server = backedUp(bucket, data)) {
                 awaitBase(server);
-                InstanceContainer instance =
-                        Game.load(Game.instance(yard.world("world").loader()), changed);
-                changed.forEach(pos -> Game.toggleLamp(instance, pos));
-                instance.saveChunksToStorage().join();
+                change(server, changed, Block.OBSIDIAN);
             }
+            // The bytes are those of the log and of the base after it; the time is the base's.
             Cost withLog = new Cost(base(bucket, data).seconds(), bucket.bytes() - before);
             print("1% changed", withLog, restic(bucket, scratch, "backup", data.resolve("worlds")));
 
@@ -71,7 +71,9 @@ final class BackupBenchmark {
         int islands = args.length > 0 ? Integer.parseInt(args[0]) : 1000;
         Game.start();
         Path data = scratch.resolve("data");
-        Landscape.find(scratch).copyTo(data.resolve("worlds/template"));
+        Landscape landscape = Landscape.find(scratch);
+        ChunkPos home = middle(landscape);
+        landscape.copyTo(data.resolve("worlds/template"));
         try (Server server = new Server(data);
                 Chunkyard yard = Chunkyard.connect(server.address())) {
             AtomicInteger next = new AtomicInteger();
@@ -80,8 +82,8 @@ final class BackupBenchmark {
                     InstanceContainer island = Game.load(
                             Game.instance(yard.createWorld("island-" + number, "template")
                                     .loader()),
-                            List.of(HOME));
-                    Game.toggleLamp(island, HOME);
+                            List.of(home));
+                    Game.toggleLamp(island, home);
                     island.saveChunksToStorage().join();
                     Game.drop(island);
                 }
@@ -97,8 +99,7 @@ final class BackupBenchmark {
         Duration time = Duration.ofSeconds(args.length > 0 ? Integer.parseInt(args[0]) : 40);
         Game.start();
         Landscape landscape = Landscape.find(scratch);
-        ChunkPos pos =
-                List.copyOf(landscape.chunks().keySet()).get(landscape.chunks().size() / 2);
+        ChunkPos pos = middle(landscape);
         landscape.copyTo(scratch.resolve("on/worlds/world"));
         try (Bucket bucket = new Bucket(scratch);
                 Server on = backedUp(bucket, scratch.resolve("on"));
@@ -129,6 +130,21 @@ final class BackupBenchmark {
             System.out.printf(
                     "Requests to the store in %d idle seconds: %.0f%n",
                     time.toSeconds() / 2, on.metrics().since(before).sum("chunkyard_backup_requests_total"));
+        }
+    }
+
+    private static ChunkPos middle(Landscape landscape) {
+        return List.copyOf(landscape.chunks().keySet()).get(landscape.chunks().size() / 2);
+    }
+
+    /** Replaces a block of each chunk's floor, where no light changes, so that the neighbours stay as they are. */
+    private static void change(Server server, List<ChunkPos> chunks, Block block) {
+        try (Chunkyard yard = Chunkyard.connect(server.address())) {
+            InstanceContainer instance =
+                    Game.load(Game.instance(yard.world("world").loader()), chunks);
+            chunks.forEach(pos -> instance.setBlock(pos.x() * 16 + 8, -64, pos.z() * 16 + 8, block));
+            instance.saveChunksToStorage().join();
+            Game.drop(instance);
         }
     }
 
