@@ -89,7 +89,12 @@ final class HistoryCommand implements Callable<Integer> {
                 + " from the history of every world? Their changes can then not be rolled back by name.");
         ActorInfo gone = HistoryServiceGrpc.newBlockingStub(connection.channel())
                 .forgetPlayer(ForgetPlayerRequest.newBuilder().setPlayer(who).build());
-        output.print(plain(gone), "Forgot " + Names.quote(gone.getName()) + " (" + gone.getUuid() + ").");
+        output.print(
+                plain(gone),
+                gone.getName().isEmpty()
+                        ? "The server's history has no player " + gone.getUuid()
+                                + ". Any other node's forgets them too."
+                        : "Forgot " + Names.quote(gone.getName()) + " (" + gone.getUuid() + ").");
     }
 
     private void list() {

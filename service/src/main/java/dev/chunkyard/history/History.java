@@ -3,8 +3,12 @@ package dev.chunkyard.history;
 import dev.chunkyard.command.Actor;
 import dev.chunkyard.command.ChangesSince;
 import dev.chunkyard.command.Command;
+import dev.chunkyard.command.Fields;
 import dev.chunkyard.commit.Proposer;
+import dev.chunkyard.format.BlockEntity;
 import dev.chunkyard.format.Cells;
+import dev.chunkyard.format.Change;
+import dev.chunkyard.format.ChunkEdit;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.world.HistoryPolicy;
 import dev.chunkyard.world.Names;
@@ -17,6 +21,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -55,6 +60,13 @@ public final class History {
     private static final long BUDGET = 20_000_000;
 
     private static final long ROW_COST = 100;
+    private static final long ENTITY_BYTES_A_CELL = 16;
+
+    /** A page ends once its block entities take this much, since one may take megabytes. */
+    private static final long PAGE_ENTITY_BYTES = 8 << 20;
+
+    private static final Pattern PLAYER_ID =
+            Pattern.compile("player:(\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12})");
     private static final Pattern CURSOR = Pattern.compile("(\\d{1,18})\\.(\\d{1,4})");
 
     private final Path file;
@@ -78,11 +90,14 @@ public final class History {
         Cursor from = cursor(after);
         List<BlockChange> found = new ArrayList<>();
         Cursor[] next = {from};
+        long[] room = {PAGE_ENTITY_BYTES};
         try (Reader reader = read(query.world())) {
             boolean ended = scan(reader, query, from.row(), (row, changes) -> {
-                int start = row == from.row() ? Math.min(from.shown(), changes.size()) : 0;
-                int end = Math.min(changes.size(), start + limit - found.size());
-                found.addAll(changes.subList(start, end));
+                int end = row == from.row() ? Math.min(from.shown(), changes.size()) : 0;
+                for (; end < changes.size() && found.size() < limit && room[0] > 0; end++) {
+                    found.add(changes.get(end));
+                    room[0] -= bytes(changes.get(end).entity());
+                }
                 next[0] = new Cursor(row, end);
                 return end == changes.size();
             });
@@ -135,6 +150,15 @@ public final class History {
         }
     }
 
+    /** Whether the history has all of everyone's changes since the time, or still knows the actor. */
+    public boolean canUndo(WorldRef world, ChangesSince changes) throws IOException {
+        try (Reader reader = read(world)) {
+            return changes.hasActor()
+                    ? reader.idOf(world.id(), changes.getActor()) != null
+                    : changes.getSinceMillis() >= reader.completeSince(world.id());
+        }
+    }
+
     /** How to undo some changes of a world. */
     public Rewind rewind(WorldRef world, ChangesSince changes) throws IOException {
         try (Reader reader = read(world)) {
@@ -142,13 +166,30 @@ public final class History {
         }
     }
 
-    /** Takes a player's name and UUID out of the history of every world, on every node. */
+    /**
+     * Takes a player's name and UUID out of the history of every world, on every node. A UUID need not be known here,
+     * since another node may have kept more, and the result then has no name.
+     */
     public Actor forget(String text) throws IOException {
+        String selector = text.startsWith("player:") ? text : "player:" + text;
         Actor player;
         try (Reader reader = read(null)) {
-            player = Actors.find(reader, null, text.startsWith("player:") ? text : "player:" + text);
+            player = Actors.find(reader, null, selector);
         }
-        if (player == null) throw new Refusal(Refusal.Kind.NOT_FOUND, "the history has no player " + Names.quote(text));
+        if (player == null) {
+            Matcher id = PLAYER_ID.matcher(selector);
+            if (!id.matches())
+                throw new Refusal(Refusal.Kind.NOT_FOUND, "the history has no player " + Names.quote(text));
+            player = Actor.newBuilder()
+                    .setKind(Actor.Kind.PLAYER)
+                    .setPlayer(Fields.of(UUID.fromString(id.group(1))))
+                    .build();
+        }
+        // After a crash, that rollback would find nothing more to undo.
+        if (indexer.isRollingBack(player))
+            throw new Refusal(
+                    Refusal.Kind.PRECONDITION,
+                    Names.quote(text) + " is being rolled back; forget them once that has ended");
         proposer.commit(Command.newBuilder().setForgetPlayer(player.getPlayer()));
         indexer.catchUp();
         return player;
@@ -185,7 +226,18 @@ public final class History {
                         reader.firstIdSince(query.sinceMillis()),
                         last),
                 entry -> taker.take(entry.id(), matches(query, entry, reader.actor(entry.actor())))
-                        && (budget[0] -= ROW_COST + entry.edit().size()) > 0);
+                        && (budget[0] -= cost(entry.edit())) > 0);
+    }
+
+    private static long cost(ChunkEdit edit) {
+        long cost = ROW_COST + edit.size();
+        for (Change<BlockEntity> entity : edit.entities().values()) cost += bytes(entity) / ENTITY_BYTES_A_CELL;
+        return cost;
+    }
+
+    private static long bytes(Change<BlockEntity> change) {
+        return (change.before() instanceof BlockEntity before ? before.data().bytes() : 0L)
+                + (change.after() instanceof BlockEntity after ? after.data().bytes() : 0L);
     }
 
     private static List<BlockChange> matches(HistoryQuery query, Reader.Entry entry, Actor actor) {

@@ -2,6 +2,7 @@ package dev.chunkyard.history;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.chunkyard.catalogue.Catalogue;
+import dev.chunkyard.command.Actor;
 import dev.chunkyard.command.Command;
 import dev.chunkyard.command.CommitSave;
 import dev.chunkyard.command.CreateWorld;
@@ -19,6 +20,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.InstantSource;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -42,7 +44,7 @@ import org.slf4j.LoggerFactory;
  * the rest, and the log keeps each command until it is in.
  *
  * <p>Saves matter more than their history. If the database fails for so long that it would hold up the log, the queue is
- * dropped, and the history notes that it is complete only from then on.
+ * dropped, and the history notes that it is complete only from then on. Nor does it stop a start, a backup or a copy.
  */
 public final class Indexer implements StateMachine.Listener, Closeable {
     private record Applied(long index, Command command) {}
@@ -113,16 +115,11 @@ public final class Indexer implements StateMachine.Listener, Closeable {
     }
 
     /** Opens the database, before a replay of the commands after an index. */
-    public void start(long afterIndex) throws IOException {
+    public void start(long afterIndex) {
         if (!policy.isOn()) return;
         try (var _ = Locked.hold(writing)) {
             goneThrough = afterIndex;
-            catchUp();
-        } catch (IOException e) {
-            throw new IOException(
-                    "cannot open " + file + ": " + e.getMessage()
-                            + ". The worlds do not need it: move it away to begin a new history",
-                    e);
+            attempt(this::catchUp);
         }
     }
 
@@ -144,8 +141,15 @@ public final class Indexer implements StateMachine.Listener, Closeable {
         if (!policy.isOn()) return;
         try (var _ = Locked.hold(writing)) {
             if (attempt(this::catchUp)) return;
-            goneThrough = index;
-            while (queue.peek() instanceof Applied next && next.index() <= index) dequeue();
+            goneThrough = Math.max(goneThrough, index);
+            for (var waiting = queue.iterator(); waiting.hasNext(); ) {
+                Applied next = waiting.next();
+                if (next.index() > index) break;
+                // A gap would make up for any other command.
+                if (next.command().hasForgetPlayer()) continue;
+                waiting.remove();
+                queuedBytes.addAndGet(-weight(next.command()));
+            }
         }
     }
 
@@ -165,26 +169,29 @@ public final class Indexer implements StateMachine.Listener, Closeable {
 
     /**
      * Puts into a folder the {@link #FILE} that goes with the state at an index, which must be applied. Saves and queries go
-     * on meanwhile. A node that has no history to give writes nothing, and whoever starts without one notes the gap.
+     * on meanwhile. A node that cannot write its history gives what it has, or nothing, and whoever starts from that notes
+     * the gap.
      */
-    public void copyInto(Path folder, long index) throws IOException {
+    public void copyInto(Path folder, long index) {
         if (!policy.isOn()) return;
         Path copy = folder.resolve(FILE);
-        long lastChange;
-        try (var _ = Locked.hold(writing)) {
-            if (!attempt(this::catchUp) || writer == null) return;
-            lastChange = index < markedAfter
-                    ? -1
-                    : marks.higherEntry(index) instanceof Map.Entry<Long, Long> next
-                            ? next.getValue()
-                            : writer.lastChange();
-        }
-        try (Sql source = Sql.reading(file)) {
-            source.copyTo(copy);
-        }
-        try (Writer cut = Writer.open(copy, clock.millis())) {
-            if (lastChange >= 0) cut.goBackTo(index, lastChange);
-        }
+        Long lastChange = lastChangeAt(index);
+        // SQLite leaves a copy that has failed empty, and that begins a new history.
+        attempt(() -> {
+            try (Sql source = Sql.reading(file)) {
+                source.copyTo(copy);
+            }
+            try (Writer cut = Writer.open(copy, clock.millis())) {
+                if (lastChange != null) cut.goBackTo(index, lastChange);
+            }
+        });
+    }
+
+    /** Whether a rollback that has not ended undoes this player. */
+    boolean isRollingBack(Actor player) {
+        return rollbacks.all().stream()
+                .anyMatch(plan -> plan.getChanges().getActor().hasPlayer()
+                        && plan.getChanges().getActor().getPlayer().equals(player.getPlayer()));
     }
 
     @Override
@@ -197,45 +204,75 @@ public final class Indexer implements StateMachine.Listener, Closeable {
         }
     }
 
+    /** The last change of the commands up to an index, or null if that is not known. */
+    private @Nullable Long lastChangeAt(long index) {
+        try (var _ = Locked.hold(writing)) {
+            if (!attempt(this::catchUp) || writer == null || index < markedAfter) return null;
+            return marks.higherEntry(index) instanceof Map.Entry<Long, Long> next
+                    ? next.getValue()
+                    : Long.valueOf(writer.lastChange());
+        }
+    }
+
     private void drain(Writer open) throws IOException {
         List<Applied> batch = List.copyOf(queue);
-        long through =
-                Math.max(goneThrough, batch.isEmpty() ? 0 : batch.getLast().index());
+        List<Applied> fresh =
+                batch.stream().dropWhile(each -> holds(open, each)).toList();
         long recorded = 0;
-        if (through > open.logIndex()) {
+        if (!fresh.isEmpty() || goneThrough > open.logIndex()) {
             open.begin();
             if (goneThrough > open.logIndex()) open.noteGap(clock.millis());
-            for (Applied each : batch) if (each.index() > open.logIndex()) recorded += take(open, each);
-            open.commit(through);
+            else if (fresh.getFirst().index() <= open.logIndex())
+                leaveOtherLog(open, fresh.getFirst().index());
+            Map<UUID, Boolean> covered = new HashMap<>();
+            for (Applied each : fresh) recorded += take(open, each, covered);
+            open.commit(
+                    Math.max(goneThrough, fresh.isEmpty() ? 0 : fresh.getLast().index()));
         }
-        batch.forEach(_ -> dequeue());
+        batch.forEach(_ -> queuedBytes.addAndGet(-weight(queue.remove().command())));
         cells.increment((double) recorded);
         if (forgotten) forgotten = !open.scrub();
     }
 
-    /** Returns the number of cells. */
-    private long take(Writer open, Applied applied) throws IOException {
+    /** A command that is later than all in the database is new to it, whatever its index. */
+    private static boolean holds(Writer open, Applied applied) {
+        return applied.index() <= open.logIndex() && applied.command().getAtMillis() <= open.lastMillis();
+    }
+
+    /**
+     * The database went on with commands that this log lacks from an index on, as when the worlds are restored and it is
+     * not cut back. Its newest changes never happened here, so no rollback may go by them.
+     */
+    private void leaveOtherLog(Writer open, long index) throws IOException {
+        LOG.warn("The history was ahead of the worlds, so it is complete only from now on");
+        open.noteGap(open.lastMillis());
+        marks.clear();
+        markedAfter = index - 1;
+    }
+
+    /** A world that has no name by now is being moved, or its deletion follows. */
+    private boolean covers(UUID world) {
+        String name = nameOf(world);
+        return name == null || name.isEmpty() || policy.covers(name);
+    }
+
+    /** Returns the number of cells. {@code covered} spares reading the name of a closed world for each of its saves. */
+    private long take(Writer open, Applied applied, Map<UUID, Boolean> covered) throws IOException {
         Command command = applied.command();
+        open.advanceTo(command.getAtMillis());
         switch (command.getKindCase()) {
             case COMMIT_SAVE -> {
                 CommitSave save = command.getCommitSave();
                 if (save.getChunksCount() == 0) return 0;
-                // A world that has no name by now is being moved, or its deletion follows.
-                String name = nameOf(Fields.id(save.getWorld()));
-                boolean covered = name == null || name.isEmpty() || policy.covers(name);
                 marks.put(applied.index(), open.lastChange());
                 if (marks.size() > MARKS) markedAfter = marks.pollFirstEntry().getKey();
-                return open.record(save, command.getAtMillis(), covered);
+                return open.record(save, covered.computeIfAbsent(Fields.id(save.getWorld()), this::covers));
             }
             case CREATE_WORLD -> {
                 CreateWorld create = command.getCreateWorld();
                 if (create.hasReplacing())
-                    open.replaced(
-                            Fields.id(create.getReplacing()
-                                    .getKept()
-                                    .getSnapshot()
-                                    .getWorld()),
-                            command.getAtMillis());
+                    open.replaced(Fields.id(
+                            create.getReplacing().getKept().getSnapshot().getWorld()));
                 else open.created(Fields.id(create.getWorld()));
             }
             case DELETE_WORLD -> open.deleting(Fields.id(command.getDeleteWorld()));
@@ -313,13 +350,14 @@ public final class Indexer implements StateMachine.Listener, Closeable {
             return true;
         } catch (IOException | RuntimeException e) {
             failures.increment();
-            if (!failing.getAndSet(true)) LOG.error("The history cannot be written, and may be left with a gap", e);
+            if (!failing.getAndSet(true))
+                LOG.error(
+                        "The history cannot be written, and may be left with a gap. The worlds do not need it:"
+                                + " if {} is damaged, stop the server and move it away",
+                        file,
+                        e);
             return false;
         }
-    }
-
-    private void dequeue() {
-        queuedBytes.addAndGet(-weight(queue.remove().command()));
     }
 
     private static long weight(Command command) {

@@ -61,6 +61,16 @@ final class Writer implements Closeable {
         return lastChange;
     }
 
+    /** The latest time of any command in the database. */
+    long lastMillis() {
+        return lastMillis;
+    }
+
+    /** Dates what follows, but never before what came earlier. */
+    void advanceTo(long millis) {
+        lastMillis = Math.max(lastMillis, millis);
+    }
+
     void begin() throws IOException {
         actors.clear();
         dimensions.clear();
@@ -74,9 +84,8 @@ final class Writer implements Closeable {
     }
 
     /** Returns the number of cells. An edit with no actor, or in a world that is not covered, leaves a gap. */
-    long record(CommitSave save, long millis, boolean covered) throws IOException {
+    long record(CommitSave save, boolean covered) throws IOException {
         String world = Fields.id(save.getWorld()).toString();
-        lastMillis = Math.max(lastMillis, millis);
         long cells = 0;
         for (ChunkWrite chunk : save.getChunksList()) {
             for (ChunkWrite.Edit logged : chunk.getEditsList()) {
@@ -109,8 +118,7 @@ final class Writer implements Closeable {
     }
 
     /** The earlier changes stay on record, but are of content that is gone. */
-    void replaced(UUID world, long millis) throws IOException {
-        lastMillis = Math.max(lastMillis, millis);
+    void replaced(UUID world) throws IOException {
         noteGap(world.toString(), lastMillis);
         lastMillis++;
     }

@@ -114,7 +114,7 @@ public final class Rollbacks {
 
     /** What {@link #run} would change now. */
     public Difference preview(Plan plan, ProgressListener progress) throws IOException {
-        checkKept(plan);
+        checkKept(plan.world(), plan.goal());
         try (Past past = open(plan.world(), plan.goal())) {
             return walk.preview(plan.dimensions(), new Areas(plan.areas()), past, progress);
         }
@@ -124,7 +124,7 @@ public final class Rollbacks {
     @CanIgnoreReturnValue
     public Done run(Plan plan, ProgressListener progress) throws IOException {
         World world = plan.world();
-        checkKept(plan);
+        checkKept(plan.world(), plan.goal());
         if (!underWay.add(world.id()))
             throw new Refusal(
                     Refusal.Kind.PRECONDITION, world + " is being rolled back already; wait until that has ended");
@@ -211,7 +211,14 @@ public final class Rollbacks {
             throw new Refusal(
                     Refusal.Kind.NOT_FOUND, "a rollback of " + world + " was given up, since its snapshot is gone");
         }
-        Snapshot undo = snapshots.find(Fields.undo(plan)) instanceof Snapshot taken ? taken : takeUndo(world, plan);
+        Snapshot undo =
+                snapshots.find(Fields.undo(plan)) instanceof Snapshot taken ? taken : takeUndo(world, plan, goal);
+        // As on a new leader that has kept less. Half a rollback would be no better, so it goes on with what there is.
+        if (plan.hasChanges() && !history.canUndo(world.ref(), plan.getChanges()))
+            LOG.error(
+                    "The history may have lost changes that a rollback of {} was to undo. Snapshot {} is from before it",
+                    world,
+                    Names.quote(undo.name()));
         List<Box> areas = Fields.areas(plan);
         LOG.info("Rolling back {} {} in {}", world, describe(goal), areas.contains(Box.EVERYWHERE) ? "full" : areas);
         List<Dimension> dimensions = new ArrayList<>();
@@ -231,13 +238,13 @@ public final class Rollbacks {
     }
 
     /** With only some of everyone's changes undone, the world would be one that never was. */
-    private void checkKept(Plan plan) throws IOException {
-        if (!(plan.goal() instanceof Goal.Without(ChangesSince changes)) || changes.hasActor()) return;
-        long complete = history.completeSince(plan.world().ref());
+    private void checkKept(World world, Goal goal) throws IOException {
+        if (!(goal instanceof Goal.Without(ChangesSince changes)) || changes.hasActor()) return;
+        long complete = history.completeSince(world.ref());
         if (changes.getSinceMillis() >= complete) return;
         throw new Refusal(
                 Refusal.Kind.PRECONDITION,
-                "the history of " + plan.world() + " reaches back only to " + Instant.ofEpochMilli(complete)
+                "the history of " + world + " reaches back only to " + Instant.ofEpochMilli(complete)
                         + "; roll back to that time or a later one, or to a snapshot");
     }
 
@@ -262,8 +269,10 @@ public final class Rollbacks {
     }
 
     /** No chunk has changed yet, so without this snapshot the rollback just ends, and does not count. */
-    private Snapshot takeUndo(World world, RollbackPlan plan) throws IOException {
+    private Snapshot takeUndo(World world, RollbackPlan plan, Goal goal) throws IOException {
         try {
+            // Only since the rollback began has the history held on to what it needs.
+            checkKept(world, goal);
             return snapshots.create(world, plan.getUndo(), Snapshot.Cause.ROLLBACK);
         } catch (IOException | RuntimeException e) {
             end(plan.toBuilder().clearDimensions().build());

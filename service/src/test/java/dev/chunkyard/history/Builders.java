@@ -1,6 +1,7 @@
 package dev.chunkyard.history;
 
 import dev.chunkyard.command.Actor;
+import dev.chunkyard.command.Command;
 import dev.chunkyard.command.Fields;
 import dev.chunkyard.commit.Batch;
 import dev.chunkyard.format.BlockEntity;
@@ -76,6 +77,13 @@ public record Builders(Group group, String world) {
                             open.dimension(""),
                             new Batch(id, "east", BlockTable.dataVersion(), List.of(items), new byte[0], 0));
         }
+    }
+
+    /** Logs a command that nothing has judged. */
+    public void log(Command.Builder command) throws IOException {
+        var applied = group.log().prepare(command.build(), null).append();
+        group.log().push();
+        applied.join();
     }
 
     public ChunkData chunk(ChunkPos pos) throws IOException {

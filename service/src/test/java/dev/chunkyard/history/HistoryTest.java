@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.chunkyard.command.Actor;
+import dev.chunkyard.command.Command;
 import dev.chunkyard.command.Fields;
 import dev.chunkyard.commit.Batch;
 import dev.chunkyard.disk.LocalDisk;
+import dev.chunkyard.format.BlockEntity;
 import dev.chunkyard.format.BlockState;
 import dev.chunkyard.format.Box;
 import dev.chunkyard.format.Cells;
@@ -34,8 +36,10 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
+import net.kyori.adventure.nbt.CompoundBinaryTag;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -47,6 +51,11 @@ class HistoryTest {
     private static final ChunkPos ORIGIN = new ChunkPos(0, 0);
     private static final List<BlockState> BLOCKS = Stream.of("air", "dirt", "tnt", "oak_slab[type=top]", "create:cog")
             .map(BlockState::parse)
+            .toList();
+
+    /** Light passes these as it does air, so that thousands of them cost no relighting. */
+    private static final List<BlockState> GLASS = Stream.of("red", "lime", "blue", "gray")
+            .map(colour -> BlockState.parse(colour + "_stained_glass"))
             .toList();
 
     private record Made(long millis, Actor actor, ChunkPos pos, int cell, BlockState before, BlockState after) {}
@@ -205,9 +214,7 @@ class HistoryTest {
     void aCopyHoldsNothingAfterItsIndex() throws IOException {
         builders.set(ANN, 1, 0, 1, "dirt");
         long index = test.store.machine().appliedIndex();
-        test.store.checkpoints().run();
-        Path base = folder.resolve("base");
-        test.store.checkpoints().exclusively(() -> copy(data, base));
+        Path base = base();
         builders.set(BOB, 1, 0, 1, "tnt");
 
         test.store.indexer().copyInto(base.resolve("journal/0"), index);
@@ -244,7 +251,7 @@ class HistoryTest {
             now.incrementAndGet();
             ChunkEdit.Builder edit = ChunkEdit.builder();
             for (int i = 0; i < 4096; i++)
-                edit.block(((section / 9) << 12) | i, BlockState.AIR, BLOCKS.get(1 + random.nextInt(4)));
+                edit.block(((section / 9) << 12) | i, BlockState.AIR, GLASS.get(random.nextInt(4)));
             builders.save(ANN, ORIGIN.around(1).get(section % 9), edit.build());
         }
         test.store.indexer().tidy();
@@ -271,7 +278,7 @@ class HistoryTest {
                     .mapToObj(cell -> Batch.Item.of(
                                     ORIGIN.around(1).get(cell >> 14),
                                     ChunkEdit.builder()
-                                            .block(cell & 16383, BlockState.AIR, BLOCKS.get(1))
+                                            .block(cell & 16383, BlockState.AIR, GLASS.getFirst())
                                             .build())
                             .by(player("player" + random.nextInt(20))))
                     .toArray(Batch.Item[]::new));
@@ -347,31 +354,138 @@ class HistoryTest {
     }
 
     @Test
-    void aDatabaseThatCannotBeWrittenHoldsUpNoCheckpoint() throws IOException {
-        builders.set(ANN, 1, 0, 1, "dirt");
-        assertThat(builders.story()).hasSize(1);
-        try (Sql saboteur = Sql.writing(database())) {
-            saboteur.run("CREATE TRIGGER broken BEFORE INSERT ON changes BEGIN SELECT RAISE(FAIL, 'no room'); END");
-            long lost = now.addAndGet(1000);
-            builders.set(BOB, 2, 0, 1, "tnt");
-            test.store.checkpoints().run();
-            assertThat(test.registry.counter("chunkyard.history.failures").count())
-                    .isPositive();
-            saboteur.run("DROP TRIGGER broken");
+    void aPlayerWhomThisNodeDoesNotKnowIsForgottenByUuidForTheOthers() throws IOException {
+        List<Command> logged = new CopyOnWriteArrayList<>();
+        test.store.machine().listen((_, command) -> logged.add(command));
 
-            builders.set(ANN, 3, 0, 1, "dirt");
-            assertThat(builders.story()).containsExactly("ann 3,0,1 air>dirt", "ann 1,0,1 air>dirt");
-            assertThat(history().completeSince(builders.ref())).isGreaterThan(lost);
-        }
+        assertThatThrownBy(() -> history().forget(BOB.getName())).hasMessageContaining("has no player");
+        assertThat(history().forget(Fields.id(BOB.getPlayer()).toString()).getPlayer())
+                .isEqualTo(BOB.getPlayer());
+
+        assertThat(logged).map(Command::getForgetPlayer).containsOnlyOnce(BOB.getPlayer());
     }
 
     @Test
-    void aDamagedFileStopsTheStartWithAdvice() throws IOException {
+    void aPageOfHugeChestsEndsEarly() throws IOException {
+        for (int i = 0; i < 7; i++) {
+            var books = CompoundBinaryTag.builder()
+                    .putByteArray("books", new byte[(1 << 20) + i])
+                    .build();
+            builders.set(BOB, 1, 0, 1, "chest", BlockEntity.of("minecraft:chest", books));
+        }
+
+        History.Page first = history().page(builders.everything(), "", 1000);
+        assertThat(first.changes()).hasSize(4);
+        assertThat(history().page(builders.everything(), first.next(), 1000).changes())
+                .hasSize(3);
+    }
+
+    @Test
+    void aDatabaseThatCannotBeWrittenHoldsUpNoCheckpointAndStillForgets() throws IOException {
+        builders.set(BOB, 1, 0, 1, "dirt");
+        breakDatabase();
+        long lost = now.addAndGet(1000);
+        builders.set(ANN, 2, 0, 1, "tnt");
+        builders.log(Command.newBuilder().setForgetPlayer(BOB.getPlayer()));
+        test.store.checkpoints().run();
+        assertThat(test.registry.counter("chunkyard.history.failures").count()).isPositive();
+        mendDatabase();
+
+        builders.set(ANN, 3, 0, 1, "dirt");
+        assertThat(builders.story()).containsExactly("ann 3,0,1 air>dirt", "(forgotten) 1,0,1 air>dirt");
+        assertThat(history().completeSince(builders.ref())).isGreaterThan(lost);
+    }
+
+    @Test
+    void aSlowCheckpointHidesNoGapThatCameAfterItsCut() throws IOException {
+        builders.set(ANN, 1, 0, 1, "dirt");
+        long cut = test.store.machine().appliedIndex();
+        breakDatabase();
+        long lost = now.addAndGet(1000);
+        builders.set(BOB, 2, 0, 1, "tnt");
+        test.store.indexer().secure(test.store.machine().appliedIndex());
+        // With this in the queue, the next attempt fails too.
+        builders.set(ANN, 3, 0, 1, "dirt");
+        test.store.indexer().secure(cut);
+        mendDatabase();
+
+        assertThat(history().completeSince(builders.ref())).isGreaterThan(lost);
+    }
+
+    @Test
+    void aNodeThatCannotWriteItsHistoryStillHandsOnWhatItHas() throws IOException {
+        builders.set(ANN, 1, 0, 1, "dirt");
+        breakDatabase();
+        long lost = now.addAndGet(1000);
+        builders.set(BOB, 2, 0, 1, "tnt");
+        Path other = base();
+        long index = test.store.machine().appliedIndex();
+        builders.set(BOB, 3, 0, 1, "tnt");
+
+        test.store.indexer().copyInto(other.resolve("journal/0"), index);
+        data = other;
+        reopen(HistoryPolicy.DEFAULT);
+
+        assertThat(builders.story()).containsExactly("ann 1,0,1 air>dirt");
+        assertThat(history().completeSince(builders.ref())).isGreaterThan(lost);
+    }
+
+    @Test
+    void aHistoryThatIsAheadOfItsLogGoesOnRecordingAndOwnsUpToIt() throws IOException {
+        builders.set(ANN, 1, 0, 1, "dirt");
+        Path older = base();
+        long undone = now.addAndGet(1000);
+        for (int x = 2; x < 5; x++) builders.set(BOB, x, 0, 1, "tnt");
+        test.store
+                .indexer()
+                .copyInto(older.resolve("journal/0"), test.store.machine().appliedIndex());
+
+        data = older;
+        reopen(HistoryPolicy.DEFAULT);
+        now.addAndGet(1000);
+        builders.set(ANN, 9, 0, 9, "dirt");
+
+        assertThat(builders.story()).startsWith("ann 9,0,9 air>dirt");
+        assertThat(history().completeSince(builders.ref())).isEqualTo(undone + 1);
+    }
+
+    @Test
+    void aDamagedFileHoldsUpNoStartNoSaveAndNoCopy() throws IOException {
         reopen(HistoryPolicy.OFF);
         Files.writeString(database(), "not a database".repeat(100));
 
-        assertThatThrownBy(() -> reopen(HistoryPolicy.DEFAULT)).hasMessageContaining("move it away");
+        reopen(HistoryPolicy.DEFAULT);
+        builders.set(ANN, 1, 0, 1, "dirt");
+        Path copy = Files.createDirectory(folder.resolve("copy"));
+        test.store.indexer().copyInto(copy, test.store.machine().appliedIndex());
+
+        assertThat(copy.toFile().listFiles()).allMatch(file -> file.length() == 0);
+        assertThat(test.registry.counter("chunkyard.history.failures").count()).isPositive();
+        assertThatThrownBy(builders::story).hasMessageContaining("not a database");
         assertThat(database()).content().startsWith("not a database");
+    }
+
+    /** From now on no change can be written. */
+    private void breakDatabase() throws IOException {
+        test.store.indexer().catchUp();
+        try (Sql sql = Sql.writing(database())) {
+            sql.run("CREATE TRIGGER broken BEFORE INSERT ON changes BEGIN SELECT RAISE(FAIL, 'no room'); END");
+        }
+    }
+
+    private void mendDatabase() throws IOException {
+        try (Sql sql = Sql.writing(database())) {
+            sql.run("PRAGMA busy_timeout = 60000");
+            sql.run("DROP TRIGGER broken");
+        }
+    }
+
+    /** The data as a checkpoint leaves it now, without the history. */
+    private Path base() throws IOException {
+        test.store.checkpoints().run();
+        Path base = folder.resolve("base");
+        test.store.checkpoints().exclusively(() -> copy(data, base));
+        return base;
     }
 
     private History history() {

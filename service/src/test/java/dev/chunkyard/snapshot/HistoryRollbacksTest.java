@@ -4,10 +4,14 @@ import static dev.chunkyard.history.Builders.chestOf;
 import static dev.chunkyard.history.Builders.player;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.chunkyard.command.Actor;
 import dev.chunkyard.command.ChangesSince;
+import dev.chunkyard.command.Command;
+import dev.chunkyard.command.Fields;
+import dev.chunkyard.command.RollbackPlan;
 import dev.chunkyard.commit.Batch;
 import dev.chunkyard.disk.LocalDisk;
 import dev.chunkyard.format.BlockState;
@@ -20,6 +24,7 @@ import dev.chunkyard.format.Nbt;
 import dev.chunkyard.history.Builders;
 import dev.chunkyard.survey.ProgressListener;
 import dev.chunkyard.testkit.Terrain;
+import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Settings;
 import dev.chunkyard.world.TestStore;
 import dev.chunkyard.world.World;
@@ -28,6 +33,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
@@ -175,6 +181,43 @@ class HistoryRollbacksTest {
 
         assertThatThrownBy(() -> run(plan(null, since))).hasMessageContaining("reaches back only to");
         assertThat(row()).startsWith("tnt", "tnt");
+    }
+
+    @Test
+    void aTimeThatWasDroppedJustAsItsRollbackBeganChangesNothing() throws IOException {
+        long since = now.get();
+        builders.set(EVE, 0, 0, 0, "tnt");
+        now.addAndGet(Duration.ofDays(31).toMillis());
+        builders.set(EVE, 1, 0, 0, "tnt");
+        test.store.indexer().tidy();
+
+        builders.log(Command.newBuilder()
+                .setBeginRollback(RollbackPlan.newBuilder()
+                        .setWorld(Fields.of(world.id()))
+                        .addDimensions(Names.OVERWORLD)
+                        .setArea(Fields.of(Box.EVERYWHERE))
+                        .setUndo("undo")
+                        .setChanges(ChangesSince.newBuilder().setSinceMillis(since))));
+        test.store.rollbacks().resume(() -> true);
+        test.set("w", 2, 0, 0, "glass");
+
+        assertThat(row()).startsWith("tnt", "tnt", "glass");
+    }
+
+    @Test
+    void aPlayerIsNotForgottenHalfwayThroughTheirRollback() throws IOException {
+        builders.set(EVE, 0, 0, 0, "tnt");
+        List<Throwable> refusals = new ArrayList<>();
+
+        test.store
+                .rollbacks()
+                .run(
+                        plan(EVE, 0),
+                        (_, _, _) -> refusals.add(
+                                catchThrowable(() -> test.store.history().forget("eve"))));
+
+        assertThat(refusals.getFirst()).hasMessageContaining("is being rolled back");
+        assertThat(test.store.history().forget("eve")).isEqualTo(EVE);
     }
 
     @Test
