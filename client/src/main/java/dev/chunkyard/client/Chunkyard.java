@@ -29,8 +29,8 @@ import org.jspecify.annotations.Nullable;
 public final class Chunkyard implements AutoCloseable {
     private final Shard shard;
 
-    private Chunkyard(Link link, Duration lease, Duration idleChunk) {
-        this.shard = new Shard(link, lease, idleChunk);
+    private Chunkyard(Link link, Duration lease, Duration idleChunk, @Nullable Path cache) {
+        this.shard = new Shard(link, lease, idleChunk, cache);
     }
 
     /** Connects to {@code host:port} without TLS or a token. Nothing is sent until the first call. */
@@ -51,21 +51,23 @@ public final class Chunkyard implements AutoCloseable {
     public RemoteWorld world(String name) {
         return new RemoteWorld(
                 shard,
-                shard.templates().describe(Target.named(name, Target.OVERWORLD)).target(),
-                false);
+                shard.templates().describe(Target.named(name, Target.OVERWORLD)).target());
     }
 
     /** Opens a world, having made it empty if it was not there. */
     public RemoteWorld createWorld(String name) {
-        shard.worlds().create(name, "");
-        return new RemoteWorld(shard, find(name), false);
+        shard.worlds().create(name, "", "");
+        return new RemoteWorld(shard, find(name));
     }
 
     /** Opens a world, having cloned it from {@code template} if it was not there. No chunk is copied until it changes. */
     public RemoteWorld createWorld(String name, String template) {
-        shard.awaitUnregistered(template);
-        shard.worlds().create(name, template);
-        return new RemoteWorld(shard, find(name), false);
+        return cloneOf(name, template, "");
+    }
+
+    /** As {@link #createWorld(String, String)}, from a world that is open, or from the snapshot that it is {@linkplain RemoteWorld#at at}. */
+    public RemoteWorld createWorld(String name, RemoteWorld template) {
+        return cloneOf(name, template.name(), template.snapshot());
     }
 
     /** The names of the worlds that start with {@code prefix}, in order, fetched a page at a time as they are read. */
@@ -102,6 +104,12 @@ public final class Chunkyard implements AutoCloseable {
         shard.close();
     }
 
+    private RemoteWorld cloneOf(String name, String template, String snapshot) {
+        shard.awaitUnregistered(template);
+        shard.worlds().create(name, template, snapshot);
+        return new RemoteWorld(shard, find(name));
+    }
+
     private Target find(String name) {
         return shard.worlds()
                 .describe(Target.named(name, Target.OVERWORLD), false)
@@ -119,6 +127,8 @@ public final class Chunkyard implements AutoCloseable {
         private Duration patience = Duration.ofMinutes(5);
         private Duration lease = Duration.ofSeconds(30);
         private Duration idleChunk = Duration.ofMinutes(1);
+
+        private @Nullable Path cache;
 
         private Builder(String address) {
             this.address = address;
@@ -194,11 +204,21 @@ public final class Chunkyard implements AutoCloseable {
             return this;
         }
 
+        /**
+         * Keeps the templates and read-only worlds that this shard uses in a folder, so that it starts and runs games while the
+         * server is away, and fetches only what has changed. Shards may share the folder.
+         */
+        public Builder cache(Path folder) {
+            cache = folder;
+            return this;
+        }
+
         /** Makes the connection. Nothing is sent until the first call. */
         public Chunkyard connect() {
             MinestomVersion.check(MinestomInternals.class);
             ChannelCredentials credentials = tls == null ? InsecureChannelCredentials.create() : tls.build();
-            return new Chunkyard(new Link(address, credentials, shardName, token, patience, metrics), lease, idleChunk);
+            return new Chunkyard(
+                    new Link(address, credentials, shardName, token, patience, metrics), lease, idleChunk, cache);
         }
 
         @CanIgnoreReturnValue

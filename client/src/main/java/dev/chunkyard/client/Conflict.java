@@ -25,7 +25,14 @@ public sealed interface Conflict {
     Reason reason();
 
     /** A block, with its handler and NBT. */
-    record OfBlock(Reason reason, BlockVec position, Block refused, Block stored) implements Conflict {}
+    record OfBlock(Reason reason, BlockVec position, Block refused, Block stored) implements Conflict {
+        /** Without NBT, which may be huge. */
+        @Override
+        public String toString() {
+            return reason + " at " + position.blockX() + "," + position.blockY() + "," + position.blockZ() + ": "
+                    + refused.state() + " refused, " + stored.state() + " stored";
+        }
+    }
 
     /** The biome of the 4 by 4 by 4 blocks whose lowest corner is {@code position}. */
     record OfBiome(Reason reason, BlockVec position, String refused, String stored) implements Conflict {}

@@ -36,7 +36,9 @@ public final class ConflictException extends ChunkyardException {
         String what = switch (conflict) {
             case Conflict.OfBlock block ->
                 block.refused().state() + " at " + at(block.position()) + " stays "
-                        + block.stored().state();
+                        + (block.stored().stateId() == block.refused().stateId()
+                                ? "as it is stored"
+                                : block.stored().state());
             case Conflict.OfBiome biome ->
                 "biome " + biome.refused() + " at " + at(biome.position()) + " stays " + biome.stored();
             case Conflict.OfChunkTag tag -> "tag '" + tag.key() + "' of chunk " + tag.chunkX() + "," + tag.chunkZ();

@@ -1,28 +1,47 @@
 package dev.chunkyard.client;
 
+import dev.chunkyard.client.internal.entity.DecoratingLoader;
+import dev.chunkyard.client.internal.entity.Decorations;
+import dev.chunkyard.client.internal.rpc.MapCalls;
 import dev.chunkyard.client.internal.rpc.Target;
 import dev.chunkyard.client.internal.rpc.WorldCalls;
+import dev.chunkyard.client.internal.template.MapCopy;
 import dev.chunkyard.format.Box;
 import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Consumer;
 import net.kyori.adventure.key.Key;
+import net.kyori.adventure.nbt.CompoundBinaryTag;
 import net.minestom.server.MinecraftServer;
 import net.minestom.server.coordinate.Point;
 import net.minestom.server.instance.ChunkLoader;
+import net.minestom.server.instance.Instance;
 import net.minestom.server.instance.InstanceContainer;
 import net.minestom.server.registry.RegistryKey;
 import net.minestom.server.world.DimensionType;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One dimension of a world on the server. It stays bound to that very world, even if its name passes to another. */
 public final class RemoteWorld {
     private static final Set<String> VANILLA = Set.of(Target.OVERWORLD, "minecraft:the_nether", "minecraft:the_end");
 
+    private static final Logger LOG = LoggerFactory.getLogger(RemoteWorld.class);
+
     private final Shard shard;
     private final Target target;
     private final boolean readOnly;
+    private final boolean decorated;
 
-    RemoteWorld(Shard shard, Target target, boolean readOnly) {
+    RemoteWorld(Shard shard, Target target) {
+        this(shard, target, false, false);
+    }
+
+    private RemoteWorld(Shard shard, Target target, boolean readOnly, boolean decorated) {
+        this.decorated = decorated;
         this.shard = shard;
         this.target = target;
         this.readOnly = readOnly;
@@ -42,7 +61,7 @@ public final class RemoteWorld {
         WorldCalls.Description found = shard.templates().describe(target.in(dimension.asString()));
         Set<String> known = new TreeSet<>(VANILLA);
         known.addAll(found.dimensions());
-        if (known.contains(dimension.asString())) return new RemoteWorld(shard, found.target(), readOnly);
+        if (known.contains(dimension.asString())) return new RemoteWorld(shard, found.target(), readOnly, decorated);
         throw new RefusedException(
                 "World '" + name() + "' has no dimension " + dimension.asString() + "; it has "
                         + String.join(", ", known) + ". Make a new one with createDimension()",
@@ -53,12 +72,67 @@ public final class RemoteWorld {
     public RemoteWorld createDimension(Key dimension, boolean hasSky) {
         requireWritable();
         shard.worlds().createDimension(target.in(dimension.asString()), hasSky);
-        return dimension(dimension);
+        RemoteWorld made = dimension(dimension);
+        if (made.target.hasSky() != hasSky)
+            throw new RefusedException(
+                    "The " + made + " is there already, " + (hasSky ? "without" : "with") + " a sky", null);
+        return made;
     }
 
     /** This world for a lobby: its chunks are read-only, and nothing is ever saved. */
     public RemoteWorld readOnly() {
-        return new RemoteWorld(shard, target, true);
+        return new RemoteWorld(shard, target, true, decorated);
+    }
+
+    /**
+     * This world as one of its snapshots has it: read-only, and never changing.
+     *
+     * @throws RefusedException if there is no such snapshot
+     */
+    public RemoteWorld at(String snapshot) {
+        if (snapshot.isEmpty()) throw new IllegalArgumentException("A snapshot needs a name");
+        return new RemoteWorld(
+                shard, shard.templates().describe(target.at(snapshot)).target(), true, decorated);
+    }
+
+    /**
+     * This world with its decoration, which is spawned with each chunk and removed with it: displays, interactions, item frames,
+     * paintings and armour stands. Entities are never saved.
+     */
+    public RemoteWorld withEntities() {
+        return new RemoteWorld(shard, target, readOnly, true);
+    }
+
+    /**
+     * The stored tag of every entity in this dimension, with its passengers inside it.
+     *
+     * @throws UnusableChunkException if some are damaged
+     */
+    public List<CompoundBinaryTag> entities() {
+        return shard.templates().ask(target, () -> tagsOf(shard.maps().entities(target, null)), MapCopy::allEntities);
+    }
+
+    /** The names of the files beside the map, in order. */
+    public List<String> files() {
+        return List.copyOf(shard.templates()
+                .ask(
+                        target,
+                        () -> shard.maps().listFiles(target).keySet(),
+                        copy -> copy.files().keySet()));
+    }
+
+    /** A file beside the map as it is now. For a game that must agree with its files, use {@link #latest} or {@link #at}. */
+    public Optional<byte[]> file(String name) {
+        return shard.templates().ask(target, () -> shard.maps().file(target, name), copy -> copy.file(name));
+    }
+
+    /**
+     * The map that has this name now, as one version. It is fetched once for each shard, and after that only what has changed.
+     * While the server is away, this is the version that was fetched last.
+     */
+    public MapVersion latest() {
+        shard.awaitUnregistered(name());
+        return new MapVersion(shard.templates().current(target), decorated);
     }
 
     /**
@@ -67,7 +141,8 @@ public final class RemoteWorld {
      * other edits were stored; after any other exception the edits stay pending for the next save.
      */
     public ChunkLoader loader() {
-        return shard.plainLoader(target, readOnly);
+        ChunkLoader loader = shard.plainLoader(target, readOnly);
+        return decorated ? new DecoratingLoader(loader, this::decorate) : loader;
     }
 
     /** A registered instance of the overworld's type that saves by itself and follows other shards' edits. */
@@ -77,25 +152,20 @@ public final class RemoteWorld {
 
     /** As {@link #createInstance()}, of another dimension type. */
     public LiveInstance createInstance(RegistryKey<DimensionType> type) {
-        LiveInstance instance = shard.liveInstance(target, readOnly, type);
+        LiveInstance instance = shard.liveInstance(target, readOnly, type, Decorations::renew);
+        if (decorated) decorate(instance);
         MinecraftServer.getInstanceManager().registerInstance(instance);
         return instance;
     }
 
-    /**
-     * A registered instance for one game: a copy of whatever world has this name now, of which nothing is saved. The
-     * template is fetched once for each shard, and again only after it has changed. While the server is away, games
-     * start from the version that was fetched last.
-     */
+    /** A registered instance for one game, of which nothing is saved: a copy of the {@link #latest} version. */
     public InstanceContainer createThrowawayInstance() {
         return createThrowawayInstance(DimensionType.OVERWORLD);
     }
 
     /** As {@link #createThrowawayInstance()}, of another dimension type. */
     public InstanceContainer createThrowawayInstance(RegistryKey<DimensionType> type) {
-        shard.awaitUnregistered(name());
-        return MinecraftServer.getInstanceManager()
-                .createInstanceContainer(type, shard.templates().current(target));
+        return latest().createThrowawayInstance(type);
     }
 
     /**
@@ -124,8 +194,37 @@ public final class RemoteWorld {
      * @throws BusyException if another shard holds a claim there
      */
     public int copyFrom(ChunkLoader source, RegistryKey<DimensionType> type, Point corner, Point opposite) {
+        return copyFrom(source, type, corner, opposite, note -> LOG.warn("Copying into {}: {}", target, note));
+    }
+
+    /** As {@link #copyFrom(ChunkLoader, RegistryKey, Point, Point)}, but tells {@code leftOut}, not the log, what was not carried. */
+    public int copyFrom(
+            ChunkLoader source,
+            RegistryKey<DimensionType> type,
+            Point corner,
+            Point opposite,
+            Consumer<String> leftOut) {
         requireWritable();
-        return shard.copy(source, target, type, box(corner, opposite));
+        return shard.copy(source, target, type, box(corner, opposite), leftOut);
+    }
+
+    String snapshot() {
+        return target.snapshot();
+    }
+
+    private void decorate(Instance instance) {
+        Decorations.attach(
+                instance,
+                target.toString(),
+                pos -> shard.templates()
+                        .ask(
+                                target,
+                                () -> tagsOf(shard.maps().entities(target, List.of(pos))),
+                                copy -> copy.entitiesAt(pos)));
+    }
+
+    private List<CompoundBinaryTag> tagsOf(List<MapCalls.Entities> chunks) {
+        return chunks.stream().flatMap(chunk -> chunk.tags(target).stream()).toList();
     }
 
     /** Who changed the blocks of this dimension. Narrow the query, then ask for its {@link History#newest} changes. */

@@ -7,12 +7,15 @@ import dev.chunkyard.client.internal.live.TickBudget;
 import dev.chunkyard.client.internal.plain.PlainLoader;
 import dev.chunkyard.client.internal.plain.WorldCopy;
 import dev.chunkyard.client.internal.replica.Parallel;
+import dev.chunkyard.client.internal.replica.Replicas;
 import dev.chunkyard.client.internal.rpc.Link;
+import dev.chunkyard.client.internal.rpc.MapCalls;
 import dev.chunkyard.client.internal.rpc.SaveChannel;
 import dev.chunkyard.client.internal.rpc.Target;
 import dev.chunkyard.client.internal.rpc.WorldCalls;
 import dev.chunkyard.client.internal.template.Templates;
 import dev.chunkyard.format.Box;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -20,9 +23,11 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import net.minestom.server.MinecraftServer;
 import net.minestom.server.instance.ChunkLoader;
+import net.minestom.server.instance.Instance;
 import net.minestom.server.registry.RegistryKey;
 import net.minestom.server.world.DimensionType;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +43,7 @@ final class Shard {
 
     private final Link link;
     private final WorldCalls worlds;
+    private final MapCalls maps;
     private final Templates templates;
     private final Leases leases;
     private final LiveWorld.Shared shared;
@@ -46,10 +52,11 @@ final class Shard {
             Collections.newSetFromMap(new MapMaker().weakKeys().makeMap());
     private final Thread shutdownHook = new Thread(this::onShutdown, "chunkyard-shutdown");
 
-    Shard(Link link, Duration lease, Duration idleChunk) {
+    Shard(Link link, Duration lease, Duration idleChunk, @Nullable Path cache) {
         this.link = link;
         worlds = new WorldCalls(link);
-        templates = new Templates(worlds);
+        templates = new Templates(link, cache);
+        maps = new MapCalls(link);
         leases = new Leases(
                 link,
                 lease,
@@ -63,22 +70,32 @@ final class Shard {
         return worlds;
     }
 
+    MapCalls maps() {
+        return maps;
+    }
+
     Templates templates() {
         return templates;
     }
 
     PlainLoader plainLoader(Target target, boolean readOnly) {
-        PlainLoader loader = new PlainLoader(link, shared.saves(), leases, target, readOnly);
+        PlainLoader loader = new PlainLoader(link, shared.saves(), leases, replicas(target, readOnly), readOnly);
         plain.add(loader);
         return loader;
     }
 
-    LiveInstance liveInstance(Target target, boolean readOnly, RegistryKey<DimensionType> type) {
+    LiveInstance liveInstance(
+            Target target, boolean readOnly, RegistryKey<DimensionType> type, Consumer<Instance> replaced) {
         awaitUnregistered(target.world());
         return new LiveInstance(type, (instance, setter) -> {
-            LiveWorld world =
-                    new LiveWorld(shared, target, readOnly, instance, setter, new LiveEvents(instance, leases));
+            LiveWorld world = new LiveWorld(
+                    shared, replicas(target, readOnly), readOnly, instance, setter, new LiveEvents(instance, leases));
             live.add(world);
+            world.whenReplaced(() -> {
+                templates.serverIsBack();
+                replaced.accept(instance);
+                if (readOnly) templates.keep(target);
+            });
             world.whenStopped(() -> live.remove(world));
             return world;
         });
@@ -89,10 +106,10 @@ final class Shard {
     }
 
     /** Under a claim, so that no other shard writes between the check and the copy. */
-    int copy(ChunkLoader source, Target target, RegistryKey<DimensionType> type, Box area) {
+    int copy(ChunkLoader source, Target target, RegistryKey<DimensionType> type, Box area, Consumer<String> leftOut) {
         boolean held = leases.fences(target).leases().stream().anyMatch(lease -> lease.concerns(target));
         try (Claim _ = held ? null : claim(target, area, Duration.ZERO)) {
-            return new WorldCopy(link, target, source, plainLoader(target, false), type, area).run();
+            return new WorldCopy(link, target, source, plainLoader(target, false), type, area, leftOut).run();
         }
     }
 
@@ -119,6 +136,11 @@ final class Shard {
                 // The JVM is stopping already.
             }
         }
+    }
+
+    private Replicas replicas(Target target, boolean readOnly) {
+        if (readOnly) templates.keep(target);
+        return new Replicas(link, target, readOnly ? templates.standby(target) : Replicas.Standby.NONE);
     }
 
     /** Side by side, so that one world's fault keeps no other's edits or claims waiting. */

@@ -112,6 +112,21 @@ class AtomicallyTest extends WithTwoChests {
 
         a.save().join();
         assertThat(List.of(counts(a), stored())).containsOnly(List.of(64, 0));
+        a.setBlock(EMPTY, Chests.holding(1));
+        assertThatThrownBy(a.save()::join).hasMessageContaining("17,5,1", "claimed by another shard");
+    }
+
+    @Test
+    void anEditOfAnotherInstanceFailsTheWhole() {
+        LiveInstance a = paused(), other = paused();
+
+        CompletableFuture<Void> trade = a.atomically(() -> {
+            a.setBlock(FULL, Chests.holding(0));
+            other.setBlock(EMPTY, Chests.holding(64));
+        });
+
+        assertThatThrownBy(trade::join).hasMessageContaining("another instance");
+        assertThat(List.of(counts(a), counts(other))).containsOnly(List.of(64, 0));
     }
 
     @Test

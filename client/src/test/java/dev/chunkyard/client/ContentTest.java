@@ -34,6 +34,7 @@ import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import net.hollowcube.polar.PolarLoader;
 import net.kyori.adventure.key.Key;
 import net.minestom.server.MinecraftServer;
 import net.minestom.server.coordinate.BlockVec;
@@ -285,6 +286,27 @@ class ContentTest extends OnAFlatWorld {
         InstanceContainer b = network.plain("copy");
         assertThat(List.of(block(b, -1, 5, 600), block(b, 3, 5, 3)))
                 .containsExactly(Block.CHEST.withHandler(SAFE), Block.GOLD_BLOCK);
+    }
+
+    @Test
+    void aCopySaysWhatItCouldNotCarry() throws IOException {
+        Path file = data.resolve("map.polar");
+        InstanceContainer built = network.over(new PolarLoader(file));
+        for (int x = 0; x < 2; x++) built.setBlock(x * 16, 5, 0, Block.GOLD_BLOCK);
+        built.saveChunksToStorage().join();
+        List<String> leftOut = new ArrayList<>();
+
+        int copied = network.shard("a")
+                .createWorld("copy")
+                .copyFrom(
+                        new PolarLoader(file),
+                        DimensionType.OVERWORLD,
+                        new BlockVec(0, 0, 0),
+                        new BlockVec(15, 0, 15),
+                        leftOut::add);
+
+        assertThat(copied).isEqualTo(1);
+        assertThat(String.join(" ", leftOut)).contains("beyond the corners, as at chunk 1,0", "user data");
     }
 
     private void store(String world, ChunkData chunk) throws IOException {

@@ -78,10 +78,15 @@ class DecorationTest extends OnAFlatWorld {
                 .toList();
         // The lobby has bats and chickens alone.
         assertThat(expected).hasSize(name.startsWith("lobby") ? 0 : 139);
-        InstanceContainer instance = network.over(ChunkLoader.noop());
+        TestWorlds.copy(
+                TestWorlds.find(name).orElseThrow(), data.resolve("worlds").resolve(name));
+        RemoteWorld world = network.shard("a").world(name).readOnly();
+        assertThat(world.entities())
+                .containsExactlyInAnyOrderElementsOf(
+                        stored.values().stream().flatMap(List::stream).toList());
+        InstanceContainer instance = network.over(world.withEntities().loader());
 
         try (Log log = new Log()) {
-            Decorations.attach(instance, name, pos -> stored.getOrDefault(pos, List.of()));
             stored.keySet().forEach(pos -> instance.loadChunk(pos.x(), pos.z()).join());
             awaitDecorations(instance, expected.size());
             await().until(() -> log.count(name.startsWith("lobby") ? "minecraft:bat" : "minecraft:villager") == 1);

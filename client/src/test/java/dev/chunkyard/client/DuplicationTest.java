@@ -218,6 +218,7 @@ class DuplicationTest extends WithTwoChests {
             await().ignoreException(UnavailableException.class)
                     .until(() -> yard.worlds("").count() == 1);
             claim.close();
+            if (!closedWhileCutOff) assertThat(claim.isLost()).isTrue();
             ConflictException refused = catchThrowableOfType(ConflictException.class, () -> Network.save(a));
 
             assertThat(refused.conflicts()).extracting(Conflict::reason).containsOnly(Conflict.Reason.CLAIM_LOST);

@@ -36,6 +36,7 @@ class WorldIdentityTest extends OnAFlatWorld {
         }
         assertThat(world.dimension(Key.key("the_end"))).hasToString("world 'w' (minecraft:the_end)");
         world.createDimension(mines, false);
+        assertThatThrownBy(() -> world.createDimension(mines, true)).hasMessageContaining("without a sky");
 
         LiveInstance dark =
                 network.ticking(network.shard("b").world("w").dimension(mines).createInstance());
@@ -58,6 +59,7 @@ class WorldIdentityTest extends OnAFlatWorld {
         await().until(() -> !events.isEmpty() && chunk.isReadOnly());
         a.setBlock(0, 5, 0, Block.DIRT);
         assertThat(a.getBlock(0, 5, 0)).isEqualTo(Block.AIR);
+        assertThatThrownBy(a.save()::join).hasCauseInstanceOf(RefusedException.class);
         assertThat(events).containsExactly(new WorldGoneEvent(a));
     }
 

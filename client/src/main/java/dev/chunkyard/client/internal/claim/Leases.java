@@ -112,6 +112,10 @@ public final class Leases {
             tell(lease, Editor::changing);
             close(lease);
             tell(lease, Editor::ended);
+            // If it ended before this, edits were refused, and its holder has not been told.
+            if (!lease.isLost()
+                    && calls.renew(List.of(lease.token()), LAST_TRY) instanceof List<Long> ended
+                    && !ended.isEmpty()) lose(lease);
             calls.release(lease.token());
             forget(lease);
         } catch (RuntimeException e) {
@@ -170,6 +174,12 @@ public final class Leases {
         closing.remove(lease);
     }
 
+    private void lose(Lease lease) {
+        if (!lease.markLost()) return;
+        LOG.warn("The {} expired or was revoked. Edits that are made under it are refused.", lease);
+        tell(lease, Editor::lost);
+    }
+
     private void renewWhileHeld() {
         Duration period = term.dividedBy(5);
         for (boolean answered = true; ; answered = renew(period)) {
@@ -190,12 +200,7 @@ public final class Leases {
             if (!(calls.renew(Lists.transform(live, Lease::token), period.multipliedBy(2)) instanceof List<Long> ended))
                 return false;
             for (Lease lease : live) {
-                if (!ended.contains(lease.token())
-                        || closing.contains(lease)
-                        || !held.containsKey(lease)
-                        || !lease.markLost()) continue;
-                LOG.warn("The {} expired or was revoked. Edits that are made under it are refused.", lease);
-                tell(lease, Editor::lost);
+                if (ended.contains(lease.token()) && !closing.contains(lease) && held.containsKey(lease)) lose(lease);
             }
             return true;
         } catch (RuntimeException e) {

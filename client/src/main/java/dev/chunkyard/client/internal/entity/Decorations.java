@@ -10,11 +10,13 @@ import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import net.kyori.adventure.nbt.CompoundBinaryTag;
 import net.minestom.server.MinecraftServer;
 import net.minestom.server.event.instance.InstanceChunkLoadEvent;
 import net.minestom.server.event.instance.InstanceChunkUnloadEvent;
+import net.minestom.server.event.trait.InstanceEvent;
 import net.minestom.server.instance.Chunk;
 import net.minestom.server.instance.Instance;
 import net.minestom.server.timer.TaskSchedule;
@@ -32,18 +34,29 @@ public final class Decorations {
     private static final class Load {
         final Chunk chunk;
         final List<Decoration> decorations;
+        final int renewal;
 
         /** The first that is not spawned yet. */
         int next;
 
-        Load(Chunk chunk, List<Decoration> decorations) {
+        Load(Chunk chunk, List<Decoration> decorations, int renewal) {
+            this.renewal = renewal;
             this.chunk = chunk;
             this.decorations = decorations;
         }
     }
 
+    /** Asks an instance's decorations, if it has any, to start afresh. */
+    private record Renewal(Instance instance) implements InstanceEvent {
+        @Override
+        public Instance getInstance() {
+            return instance;
+        }
+    }
+
     private final Instance instance;
     private final Omissions omissions;
+    private final AtomicInteger renewals = new AtomicInteger();
     private final Function<ChunkPos, List<CompoundBinaryTag>> tags;
     private final Queue<Load> waiting = new ConcurrentLinkedQueue<>();
 
@@ -67,18 +80,33 @@ public final class Decorations {
         if (!ATTACHED.add(instance)) return;
         Decorations decorations = new Decorations(instance, world, tags);
         instance.eventNode()
+                .addListener(Renewal.class, _ -> decorations.startAfresh())
                 .addListener(InstanceChunkLoadEvent.class, event -> decorations.loaded(event.getChunk()))
                 .addListener(InstanceChunkUnloadEvent.class, event -> decorations.unloading(event.getChunk()));
         instance.scheduler().scheduleTask(decorations::spawnSome, TaskSchedule.nextTick(), TaskSchedule.nextTick());
         instance.getChunks().forEach(decorations::loaded);
     }
 
+    /** Replaces all decoration of an instance by what its tags say now. */
+    public static void renew(Instance instance) {
+        instance.eventNode().call(new Renewal(instance));
+    }
+
+    private void startAfresh() {
+        synchronized (instance) {
+            renewals.incrementAndGet();
+            List.copyOf(spawned.keySet()).forEach(this::unloading);
+        }
+        instance.getChunks().forEach(this::loaded);
+    }
+
     private void loaded(Chunk chunk) {
+        int renewal = renewals.get();
         Thread.startVirtualThread(() -> {
             ChunkPos pos = Chunks.pos(chunk);
             try {
                 List<Decoration> decorations = new ChunkEntities(pos, omissions).read(tags.apply(pos));
-                if (!decorations.isEmpty()) waiting.add(new Load(chunk, decorations));
+                if (!decorations.isEmpty()) waiting.add(new Load(chunk, decorations, renewal));
             } catch (RuntimeException e) {
                 omissions.unavailable(pos, e);
             }
@@ -110,6 +138,7 @@ public final class Decorations {
     private boolean spawnNext(Load load) {
         synchronized (instance) {
             if (load.next == load.decorations.size()
+                    || load.renewal != renewals.get()
                     || !load.chunk.equals(instance.getChunk(load.chunk.getChunkX(), load.chunk.getChunkZ()))
                     || !spawned.computeIfAbsent(load.chunk, _ -> load).equals(load)) return false;
             load.decorations.get(load.next++).spawnIn(instance);

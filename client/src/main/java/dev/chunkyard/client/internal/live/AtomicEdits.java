@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs game code whose edits are all stored or all undone. */
 final class AtomicEdits {
+    private static final ScopedValue<AtomicEdits> INNERMOST = ScopedValue.newInstance();
+
     /** How long to wait for another thread to finish writing a chunk. */
     private static final long LOCK_NANOS = 2_000_000_000;
 
@@ -71,6 +73,15 @@ final class AtomicEdits {
         return running instanceof Running open && open.thread.equals(Thread.currentThread());
     }
 
+    /** Fails another instance's atomic edit that this thread is in: an edit here could not be undone with it. */
+    void refuseAnothers() {
+        if (!INNERMOST.isBound() || INNERMOST.get().equals(this)) return;
+        var failure = new IllegalStateException(
+                "An atomic edit of " + INNERMOST.get().target + " cannot edit another instance, of " + target);
+        INNERMOST.get().fail(failure);
+        throw failure;
+    }
+
     /** Has the running edit undone once its code returns. */
     void fail(RuntimeException cause) {
         requireNonNull(running).fail(cause);
@@ -87,7 +98,7 @@ final class AtomicEdits {
             running = open;
             recorder.divert(open.edits);
             try {
-                ticks.undivided(code);
+                ScopedValue.where(INNERMOST, this).run(() -> ticks.undivided(code));
             } catch (Throwable e) {
                 open.fail(e);
             } finally {

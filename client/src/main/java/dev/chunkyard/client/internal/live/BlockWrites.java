@@ -30,6 +30,7 @@ public final class BlockWrites {
     private final NamedEdits named;
     private final WriteAccess access;
     private final TickBudget budget;
+    private final Reports reports;
 
     BlockWrites(
             InstanceContainer instance,
@@ -40,7 +41,8 @@ public final class BlockWrites {
             AtomicEdits atomic,
             NamedEdits named,
             WriteAccess access,
-            TickBudget budget) {
+            TickBudget budget,
+            Reports reports) {
         this.instance = instance;
         this.target = target;
         this.setter = setter;
@@ -50,12 +52,13 @@ public final class BlockWrites {
         this.named = named;
         this.access = access;
         this.budget = budget;
+        this.reports = reports;
     }
 
     public void set(int x, int y, int z, Block block, boolean updates) {
         ChunkPos pos = new ChunkPos(x >> 4, z >> 4);
         loader.keep(pos.x(), pos.z());
-        if (atomic.isRunning()) checkInAtomicEdit(new BlockVec(x, y, z), block);
+        checkWritable(new BlockVec(x, y, z), block);
         if (deferred.isWaitingAt(pos) || (instance.getChunk(pos.x(), pos.z()) == null && mustDefer(pos))) {
             deferred.add(new BlockVec(x, y, z), block, updates, !loader.isLoading(), named.later(pos));
         } else {
@@ -66,7 +69,7 @@ public final class BlockWrites {
 
     /** Places or breaks a block, in the name of a player if there is one. */
     public boolean change(@Nullable Player player, Point at, Block block, Supplier<Boolean> change) {
-        checkInAtomicEdit(at, block);
+        checkWritable(at, block);
         ChunkPos pos = new ChunkPos(at.chunkX(), at.chunkZ());
         if (player != null) return named.near(new Author(player.getUuid(), player.getUsername()), pos, change);
         named.reach(pos);
@@ -82,11 +85,18 @@ public final class BlockWrites {
         return deferred.at(x, y, z);
     }
 
-    /** Minestom silently skips a block that it cannot set, which would leave half of an atomic edit. */
-    private void checkInAtomicEdit(Point at, Block block) {
-        if (!atomic.isRunning()) return;
+    /** Minestom silently skips a block that it cannot set, which would lose an edit, or leave half of an atomic one. */
+    private void checkWritable(Point at, Block block) {
+        atomic.refuseAnothers();
         ChunkPos pos = new ChunkPos(at.chunkX(), at.chunkZ());
         Chunk chunk = instance.getChunk(pos.x(), pos.z());
+        if (!atomic.isRunning()) {
+            if (chunk != null
+                    && chunk.isReadOnly()
+                    && !access.isReadOnly()
+                    && barred(at, block) instanceof Conflict conflict) reports.refusedUnsent(List.of(conflict));
+            return;
+        }
         RuntimeException failure;
         if (chunk == null || deferred.isWaitingAt(pos)) {
             failure = new IllegalStateException(
@@ -95,15 +105,20 @@ public final class BlockWrites {
             failure = new IllegalStateException("y = " + at.blockY() + " is outside " + target);
         } else if (!chunk.isReadOnly()) {
             return;
-        } else if (access.bar(pos) instanceof Conflict.Reason reason) {
-            Conflict conflict = new Conflict.OfBlock(
-                    reason, new BlockVec(at.blockX(), at.blockY(), at.blockZ()), block, instance.getBlock(at));
+        } else if (barred(at, block) instanceof Conflict conflict) {
             failure = new ConflictException(target.toString(), List.of(conflict), true);
         } else {
             failure = new IllegalStateException("The " + target.describe(pos) + " is read-only");
         }
         atomic.fail(failure);
         throw failure;
+    }
+
+    private @Nullable Conflict barred(Point at, Block block) {
+        return access.bar(new ChunkPos(at.chunkX(), at.chunkZ())) instanceof Conflict.Reason reason
+                ? new Conflict.OfBlock(
+                        reason, new BlockVec(at.blockX(), at.blockY(), at.blockZ()), block, instance.getBlock(at))
+                : null;
     }
 
     /** Minestom would wait for the chunk. Its load may be the very one that this thread is in, or last as long as an outage. */

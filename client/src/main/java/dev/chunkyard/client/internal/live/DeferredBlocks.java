@@ -6,6 +6,7 @@ import dev.chunkyard.client.Conflict;
 import dev.chunkyard.client.UnavailableException;
 import dev.chunkyard.client.internal.replica.Replicas;
 import dev.chunkyard.client.internal.rpc.Link;
+import dev.chunkyard.client.internal.rpc.Refusals;
 import dev.chunkyard.format.ChunkPos;
 import java.util.ArrayDeque;
 import java.util.List;
@@ -15,6 +16,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import net.minestom.server.MinecraftServer;
@@ -106,13 +108,20 @@ final class DeferredBlocks {
     }
 
     private void drain(ChunkPos pos) {
-        Chunk chunk = load(pos);
+        CompletableFuture<Chunk> load = load(pos);
+        Chunk chunk = load.state() == Future.State.SUCCESS ? load.resultNow() : null;
+        Throwable failure = load.isCompletedExceptionally() ? load.exceptionNow() : null;
+        Conflict.Reason reason =
+                failure != null && Refusals.isGone(failure) ? Conflict.Reason.CHANGED : Conflict.Reason.DAMAGED;
+        if (chunk == null)
+            LOG.error(
+                    "Blocks cannot be set in {}, which does not load",
+                    replicas.target().describe(pos));
         for (List<Placing> some = take(pos); !some.isEmpty(); some = take(pos)) {
             if (chunk != null) setAll(some);
             else
                 reports.refusedUnsent(some.stream()
-                        .<Conflict>map(each ->
-                                new Conflict.OfBlock(Conflict.Reason.DAMAGED, each.at(), each.block(), Block.AIR))
+                        .<Conflict>map(each -> new Conflict.OfBlock(reason, each.at(), each.block(), Block.AIR))
                         .toList());
             some.forEach(each -> newest.remove(each.at(), each));
         }
@@ -147,21 +156,20 @@ final class DeferredBlocks {
     }
 
     /** Waits out an outage, but not a fault of this one chunk: the instance saves nothing meanwhile. */
-    private @Nullable Chunk load(ChunkPos pos) {
+    private CompletableFuture<Chunk> load(ChunkPos pos) {
         CompletableFuture<Chunk> load = instance.loadChunk(pos.x(), pos.z());
         for (int unreadable = 0; unreadable < UNREADABLE_SECONDS; ) {
             if (!Waits.isDoneWithin(load, 1_000_000_000)) {
                 unreadable = replicas.isUnreadable(pos) ? unreadable + 1 : 0;
-            } else if (!load.isCompletedExceptionally()) {
-                return load.join();
-            } else if (load.exceptionNow() instanceof UnavailableException && !link.isClosed()) {
+            } else if (load.isCompletedExceptionally()
+                    && load.exceptionNow() instanceof UnavailableException
+                    && !link.isClosed()) {
                 if (replicas.isUnreadable(pos)) unreadable++;
                 load = instance.loadChunk(pos.x(), pos.z());
             } else {
                 break;
             }
         }
-        LOG.error("Blocks cannot be set in chunk {}, which does not load", pos);
-        return null;
+        return load;
     }
 }

@@ -91,6 +91,7 @@ final class LiveChunk implements Feed.Follower {
     @Override
     public void replaced(Fetched whole) {
         replica.replace(whole, null);
+        replica.caughtUpWith(Math.max(replica.rollbacks(), whole.rollbacks()));
         news.accept(replica);
     }
 }

@@ -145,7 +145,7 @@ public final class LiveLoader implements ChunkLoader {
             loaded = new Replicas.Loaded(empty, replicas.ofVoid(empty, fetched.rollbacks()));
         }
         LiveChunk live = new LiveChunk(loaded, adoptions::add);
-        if (fetched.payload() == null) Chunks.lightAsVoid(live.chunk, target.hasSky());
+        if (fetched.isAbsent()) Chunks.lightAsVoid(live.chunk, target.hasSky());
         if (halfGenerated.remove(live.chunk)) live.replica.storeOnlyIfEdited();
         // Players see the stored chunk, with its light: ours, or that of a shard that was quicker.
         boolean refresh = live.replica.stored().origin() == Stored.Origin.GENERATED && !access.isReadOnly();
@@ -158,13 +158,15 @@ public final class LiveLoader implements ChunkLoader {
                     saver.forget(live.replica);
                 }
                 saver.catchUp(live.replica);
-                if (fetched.payload() == null) MinestomInternals.applyLateForks(live.chunk);
+                if (fetched.isAbsent()) MinestomInternals.applyLateForks(live.chunk);
             }
             live.lowerSignal();
             // A claim or a rollback that came during the fetch has not seen to this chunk.
             long before = claim;
-            if (chunks.addIf(live, () -> claims.get().token(pos) == before && epoch.admits(live.replica.rollbacks())))
-                break;
+            if (chunks.addIf(
+                    live,
+                    () -> access.isReadOnly()
+                            || (claims.get().token(pos) == before && epoch.admits(live.replica.rollbacks())))) break;
             refresh = true;
         }
         adoptions.add(live.replica);

@@ -1,6 +1,7 @@
 package dev.chunkyard.client.internal.live;
 
 import com.google.common.util.concurrent.Uninterruptibles;
+import dev.chunkyard.client.RefusedException;
 import dev.chunkyard.client.UnavailableException;
 import dev.chunkyard.client.internal.claim.Fences;
 import dev.chunkyard.client.internal.claim.Lease;
@@ -20,6 +21,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
 import net.minestom.server.instance.Chunk;
 import net.minestom.server.instance.InstanceContainer;
@@ -50,22 +52,22 @@ public final class LiveWorld implements Leases.Editor, Feed.Listener {
     private final LiveLoader loader;
     private final BlockWrites writes;
     private final CompletableFuture<@Nullable Void> stopped = new CompletableFuture<>();
+    private final List<Runnable> onReplaced = new CopyOnWriteArrayList<>();
     private volatile boolean finished;
 
     /** Fetches the world's tags into the instance. */
     public LiveWorld(
             Shared shared,
-            Target target,
+            Replicas replicas,
             boolean readOnly,
             InstanceContainer instance,
             BlockSetter setter,
             Reports.Events events) {
         this.shared = shared;
-        this.target = target;
+        target = replicas.target();
         this.readOnly = readOnly;
         Link link = shared.link();
         Supplier<Fences> claims = () -> shared.leases().fences(target);
-        Replicas replicas = new Replicas(link, target);
         DirectSaver saver = new DirectSaver(
                 shared.saves(),
                 target,
@@ -86,7 +88,7 @@ public final class LiveWorld implements Leases.Editor, Feed.Listener {
         access = new WriteAccess(chunks, recorder::fences, readOnly);
         IdleChunks idle = new IdleChunks(instance, chunks, shared.idleChunk());
         sender = new Sender(link, shared.saves(), target, outbox, adoptions, () -> {
-            tags.replaceTags(replicas.fetchTags());
+            tags.replaceTags(replicas.fetchTagsFromServer());
             adoptions.add(tags);
         });
         TickEnd end = new TickEnd(
@@ -107,7 +109,8 @@ public final class LiveWorld implements Leases.Editor, Feed.Listener {
                 claims,
                 some -> reporting(some).run());
         NamedEdits named = new NamedEdits(instance, chunks, recorder, authors);
-        writes = new BlockWrites(instance, target, setter, loader, deferred, atomic, named, access, shared.budget());
+        writes = new BlockWrites(
+                instance, target, setter, loader, deferred, atomic, named, access, shared.budget(), reports);
     }
 
     public void start() {
@@ -177,6 +180,11 @@ public final class LiveWorld implements Leases.Editor, Feed.Listener {
         stopped.complete(null);
     }
 
+    /** Has {@code action} run, on a thread of its own, each time that the world is found to have new content. */
+    public void whenReplaced(Runnable action) {
+        onReplaced.add(action);
+    }
+
     public void whenStopped(Runnable action) {
         var _ = stopped.thenRun(action);
     }
@@ -231,13 +239,24 @@ public final class LiveWorld implements Leases.Editor, Feed.Listener {
     }
 
     @Override
+    public void replaced() {
+        onReplaced.forEach(Thread::startVirtualThread);
+    }
+
+    @Override
     public void gone(boolean gone) {
         access.setGone(gone);
         if (gone) reports.gone();
     }
 
     private Runnable reporting(Collection<LiveChunk> searched) {
-        return readOnly ? () -> {} : reports.reporting(() -> saves.save(searched));
+        return readOnly
+                ? () -> {}
+                : reports.reporting(() -> {
+                    saves.save(searched);
+                    if (access.isGone())
+                        throw new RefusedException("Could not save " + target + ": it was deleted or renamed", null);
+                });
     }
 
     private void awaitFeed() {

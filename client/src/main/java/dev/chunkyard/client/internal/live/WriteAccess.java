@@ -50,6 +50,10 @@ final class WriteAccess {
         changed();
     }
 
+    boolean isGone() {
+        return gone;
+    }
+
     boolean isReadOnly() {
         return readOnly;
     }

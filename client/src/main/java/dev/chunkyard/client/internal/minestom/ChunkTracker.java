@@ -1,5 +1,6 @@
 package dev.chunkyard.client.internal.minestom;
 
+import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkLight;
 import java.lang.ref.WeakReference;
 import java.util.Map;
@@ -75,6 +76,11 @@ public final class ChunkTracker {
     /** Needs the write lock until it has ended, and every snapshot so far to be compared already. */
     public Adoption adopt() {
         return new Adoption(chunk.get(), tags, biomes, seen, after -> seen = after);
+    }
+
+    /** Air of the chunk's height, as an absent chunk begins. */
+    public @Nullable ChunkData empty() {
+        return chunk.get() instanceof Chunk live ? Chunks.empty(live, biomes) : null;
     }
 
     /** The chunk's share of some light. */

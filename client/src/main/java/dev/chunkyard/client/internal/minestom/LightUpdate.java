@@ -28,6 +28,16 @@ public record LightUpdate(SortedMap<Integer, byte[]> sky, SortedMap<Integer, byt
         return update;
     }
 
+    /** That of an absent chunk. */
+    public static LightUpdate ofVoid(boolean hasSky, int min, int end) {
+        LightUpdate update = new LightUpdate(new TreeMap<>(), new TreeMap<>(), 0);
+        for (int y = min; y < end; y++) {
+            update.sky.put(y, hasSky ? ChunkLight.BRIGHT : ChunkLight.DARK);
+            update.block.put(y, ChunkLight.DARK);
+        }
+        return update;
+    }
+
     public LightUpdate then(LightUpdate later) {
         LightUpdate both = new LightUpdate(new TreeMap<>(sky), new TreeMap<>(block), later.hash);
         both.sky.putAll(later.sky);

@@ -64,12 +64,12 @@ public final class PlainLoader implements ChunkLoader, Leases.Editor {
     private final Set<List<Chunk>> saves =
             Collections.newSetFromMap(new MapMaker().weakKeys().makeMap());
 
-    public PlainLoader(Link link, SaveChannel channel, Leases leases, Target target, boolean readOnly) {
-        this.target = target;
+    public PlainLoader(Link link, SaveChannel channel, Leases leases, Replicas replicas, boolean readOnly) {
+        target = replicas.target();
         this.readOnly = readOnly;
         this.leases = leases;
         metrics = link.metrics();
-        replicas = new Replicas(link, target);
+        this.replicas = replicas;
         saver = new DirectSaver(
                 channel,
                 target,
@@ -94,11 +94,11 @@ public final class PlainLoader implements ChunkLoader, Leases.Editor {
             Chunk chunk = loaded != null
                     ? loaded.chunk()
                     : instance.getChunkSupplier().createChunk(instance, chunkX, chunkZ);
-            if (fetched.payload() == null) Chunks.lightAsVoid(chunk, target.hasSky());
+            if (fetched.isAbsent()) Chunks.lightAsVoid(chunk, target.hasSky());
             Chunks.setReadOnly(chunk);
             return chunk;
         }
-        LitChunk.Origin lit = loaded == null || fetched.payload() == null
+        LitChunk.Origin lit = loaded == null || fetched.isAbsent()
                 ? null
                 : new LitChunk.Origin(loaded.replica().tracker().hashes(), fetched.blocks(target));
         ShardLight.loading(instance, pos, target.hasSky(), lit);

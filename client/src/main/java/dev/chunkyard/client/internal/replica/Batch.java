@@ -141,7 +141,10 @@ public final class Batch {
                 }
                 case DAMAGED, TOO_LARGE -> {
                     LOG.error("Edits are undone: {}", answer.problem());
-                    edit.replica().withdraw(edit, reason(answer));
+                    // Where new content lacks the chunk, the server has no values to refuse the edit with.
+                    boolean superseded = answer.outcome() == Write.Outcome.TOO_LARGE
+                            && answer.rollbacks() > edit.stamp().rollbacks();
+                    edit.replica().withdraw(edit, superseded ? Conflict.Reason.CHANGED : reason(answer));
                 }
             }
         }

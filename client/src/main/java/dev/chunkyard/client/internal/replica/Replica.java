@@ -239,8 +239,12 @@ public final class Replica {
 
     void answered(Pending pending, Write.Answer answer, Conflict.Reason reason) {
         change(() -> {
-            sync = sync.answered(end(pending), answer.version(), answer.refused());
+            // Such an answer is about content that the world no longer has.
+            boolean outdated = stored().followed() && answer.rollbacks() < rollbacks;
+            OwnEdit edit = end(pending);
+            sync = outdated ? sync.withdrawn(edit) : sync.answered(edit, answer.version(), answer.refused());
             report(pending, Conflicts.of(pos, answer.refused(), reason));
+            if (outdated) return;
             boolean merged = answer.outcome() == Write.Outcome.MERGED;
             if (stored().origin() == Stored.Origin.FOREIGN && (answer.existed() || !merged)) return;
             if (pending.origin != null && (merged || answer.existed())) setOrigin(Stored.Origin.SERVER);
@@ -316,10 +320,12 @@ public final class Replica {
         return locked(() -> {
             if (known != null && known != stored()) return false;
             stale = false;
+            // Only new content for the whole world takes a chunk away.
+            boolean superseded = whole.rollbacks() > rollbacks && stored().origin() == Stored.Origin.SERVER;
+            if (superseded) sync = sync.with(stored().withoutHistory());
+            if (superseded && found == null) clear();
             if (found == null) return true;
-            sync = sync.replaced(
-                    whole.version(),
-                    Baseline.of(whole.pos(), requireNonNull(whole.payload())).knowing(found.chunk()));
+            sync = sync.replaced(whole.version(), whole.baseline(found.chunk()).knowing(found.chunk()));
             if (found.light() != null
                     && whole.lightHash() != lightHash
                     && tracker.within(found.light(), whole.lightHash()) instanceof LightUpdate light) lit(light);
@@ -331,7 +337,7 @@ public final class Replica {
         change(() -> sync = sync.replaced(0, Baseline.ofTags(tags)));
     }
 
-    void caughtUpWith(int count) {
+    public void caughtUpWith(int count) {
         rollbacks = count;
     }
 
@@ -380,6 +386,13 @@ public final class Replica {
             reservedTags = Set.of();
             return error;
         });
+    }
+
+    private void clear() {
+        if (!(tracker.empty() instanceof ChunkData empty)) return;
+        sync = sync.replaced(0, Baseline.of(empty));
+        setOrigin(Stored.Origin.VOID);
+        lit(LightUpdate.ofVoid(target.hasSky(), empty.minSection(), empty.endSection()));
     }
 
     private void add(Pending pending, ChunkEdit cells) {

@@ -1,7 +1,5 @@
 package dev.chunkyard.client.internal.replica;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.chunkyard.client.RefusedException;
 import dev.chunkyard.client.internal.minestom.Biomes;
 import dev.chunkyard.client.internal.minestom.ChunkTracker;
@@ -20,6 +18,7 @@ import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Decoded;
 import dev.chunkyard.format.Nbt;
 import java.util.Map;
+import java.util.function.Supplier;
 import net.minestom.server.instance.Chunk;
 import net.minestom.server.instance.Instance;
 import net.minestom.server.instance.InstanceContainer;
@@ -31,19 +30,38 @@ public final class Replicas {
     /** The caller must keep the chunk alive. */
     public record Loaded(Chunk chunk, Replica replica) {}
 
+    /** Answers in the server's place while that is away, if it can. */
+    public interface Standby {
+        Standby NONE = new Standby() {};
+
+        default Fetched chunk(ChunkPos pos, Supplier<Fetched> online) {
+            return online.get();
+        }
+
+        default Map<String, Nbt> tags(Supplier<Map<String, Nbt>> online) {
+            return online.get();
+        }
+    }
+
     private final Target target;
+    private final Standby standby;
     private final Fetcher fetcher;
     private final WorldCalls worlds;
     private final Biomes biomes = new Biomes();
 
-    public Replicas(Link link, Target target) {
+    public Replicas(Link link, Target target, Standby standby) {
+        this.standby = standby;
         this.target = target;
         fetcher = new Fetcher(link, target);
         worlds = new WorldCalls(link);
     }
 
+    public Target target() {
+        return target;
+    }
+
     public Fetched fetch(ChunkPos pos) {
-        return fetcher.fetch(pos);
+        return standby.chunk(pos, () -> fetcher.fetch(pos));
     }
 
     /** Whether a chunk keeps failing to load although the server answers. */
@@ -56,6 +74,10 @@ public final class Replicas {
     }
 
     public Map<String, Nbt> fetchTags() {
+        return standby.tags(this::fetchTagsFromServer);
+    }
+
+    public Map<String, Nbt> fetchTagsFromServer() {
         return worlds.describe(target, true).tags();
     }
 
@@ -65,8 +87,7 @@ public final class Replicas {
         if (fetched.decode(target) instanceof Decoded.Finished stored) {
             Chunk chunk = instance.getChunkSupplier().createChunk(instance, pos.x(), pos.z());
             ChunkTracker tracker = new ChunkTracker(chunk, Chunks.fill(chunk, stored, biomes), biomes);
-            Stored known = Stored.of(
-                    Baseline.of(pos, requireNonNull(fetched.payload())), Stored.Origin.SERVER, fetched.version());
+            Stored known = Stored.of(fetched.baseline(stored.chunk()), Stored.Origin.SERVER, fetched.version());
             return new Loaded(
                     chunk, new Replica(target, pos, tracker, known, fetched.lightHash(), fetched.rollbacks()));
         }

@@ -43,6 +43,9 @@ public final class Feed {
     public interface Listener {
         void changed(List<ClaimCalls.Listed> claims, int rollbacks, boolean tags);
 
+        /** The world has other content than when it was last heard of, or may have. */
+        void replaced();
+
         /** The world has left its name, or has it again. */
         void gone(boolean gone);
     }
@@ -180,6 +183,7 @@ public final class Feed {
         private final Listener listener;
         private boolean failing;
         private boolean gone;
+        private int replacedAt;
 
         Receiver(Listener listener) {
             this.listener = listener;
@@ -215,6 +219,8 @@ public final class Feed {
                                 .toList(),
                         world.getRollbacks(),
                         world.getTagsChanged());
+                if (world.getReplacedAt() != replacedAt) listener.replaced();
+                replacedAt = world.getReplacedAt();
             }
             for (ChunkUpdate update : response.getUpdatesList()) {
                 ChunkPos pos = new ChunkPos(update.getX(), update.getZ());
@@ -227,7 +233,7 @@ public final class Feed {
             if (response.getBarrier() != 0) pass(response.getBarrier());
         }
 
-        /** A chunk that has vanished or become unusable stays as the shard has it. Its next save will say so. */
+        /** A chunk that has become unusable stays as the shard has it. Its next save will say so. */
         private void deliver(ChunkUpdate update, Follower follower) {
             if (update.hasEdit()) {
                 follower.committed(
@@ -237,8 +243,9 @@ public final class Feed {
                 ChangedLight light = update.getLight();
                 follower.lit(new LightUpdate(
                         levels(light.getSkyList()), levels(light.getBlockList()), light.getLightHash()));
-            } else if (update.getWhole().getOutcome() == LoadedChunk.Outcome.FOUND) {
-                follower.replaced(Fetched.of(update.getWhole(), 0));
+            } else if (update.getWhole().getOutcome() == LoadedChunk.Outcome.FOUND
+                    || update.getWhole().getOutcome() == LoadedChunk.Outcome.ABSENT) {
+                follower.replaced(Fetched.of(update.getWhole(), replacedAt));
             }
         }
 

@@ -1,28 +1,20 @@
 package dev.chunkyard.client.internal.rpc;
 
-import dev.chunkyard.client.RefusedException;
-import dev.chunkyard.client.UnusableChunkException;
 import dev.chunkyard.client.internal.minestom.MinestomVersion;
-import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Nbt;
 import dev.chunkyard.format.TagFile;
-import dev.chunkyard.v1.BatchLoadResponse;
-import dev.chunkyard.v1.ChunkServiceGrpc;
 import dev.chunkyard.v1.CreateDimensionRequest;
 import dev.chunkyard.v1.CreateWorldRequest;
 import dev.chunkyard.v1.GetWorldRequest;
 import dev.chunkyard.v1.ListWorldsRequest;
 import dev.chunkyard.v1.ListWorldsResponse;
-import dev.chunkyard.v1.LoadedChunk;
 import dev.chunkyard.v1.RenameWorldRequest;
 import dev.chunkyard.v1.WorldInfo;
 import dev.chunkyard.v1.WorldServiceGrpc;
-import io.grpc.Context;
+import io.grpc.Status;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +28,9 @@ public final class WorldCalls {
      * @param tags empty unless they were asked for
      */
     public record Description(Target target, List<String> dimensions, long revision, Map<String, Nbt> tags) {}
+
+    /** An older server would ignore what makes edits atomic, and what names a snapshot. */
+    private static final int PROTOCOL_REVISION = 2;
 
     private static final Duration GLANCE = Duration.ofSeconds(2);
 
@@ -60,10 +55,11 @@ public final class WorldCalls {
         return new HistoryCall(link, target);
     }
 
-    public void create(String name, String template) {
+    public void create(String name, String template, String snapshot) {
         var request = CreateWorldRequest.newBuilder()
                 .setName(name)
                 .setTemplate(template)
+                .setTemplateSnapshot(snapshot)
                 .build();
         link.call("create world '" + name + "'", () -> link.worlds().createWorld(request));
     }
@@ -108,50 +104,24 @@ public final class WorldCalls {
                 .flatMap(names -> names.getNamesList().stream());
     }
 
-    /** Every stored chunk of a dimension. {@code unusable} is told of those that are damaged or too old. */
-    public List<Fetched> fetchAll(
-            Target target, long mostBytes, BiConsumer<ChunkPos, UnusableChunkException> unusable) {
-        return link.call("fetch " + target, () -> {
-            List<Fetched> chunks = new ArrayList<>();
-            // Leaving the context ends the stream, also if it is left half read.
-            try (var context = Context.current().withCancellation()) {
-                context.run(() -> stream(target, mostBytes, chunks, unusable));
-            }
-            return chunks;
-        });
-    }
-
-    private void stream(
-            Target target,
-            long mostBytes,
-            List<Fetched> chunks,
-            BiConsumer<ChunkPos, UnusableChunkException> unusable) {
-        long bytes = 0;
-        for (var batches = ChunkServiceGrpc.newBlockingStub(link.channel()).loadAll(target.wire());
-                batches.hasNext(); ) {
-            BatchLoadResponse batch = batches.next();
-            bytes += batch.getSerializedSize();
-            if (bytes > mostBytes)
-                throw new RefusedException(
-                        "The template " + target + " is over the limit of " + (mostBytes >> 20) + " MiB", null);
-            for (LoadedChunk chunk : batch.getChunksList()) {
-                try {
-                    if (chunk.getOutcome() != LoadedChunk.Outcome.ABSENT) chunks.add(Fetched.of(chunk, 0));
-                } catch (UnusableChunkException e) {
-                    unusable.accept(new ChunkPos(chunk.getX(), chunk.getZ()), e);
-                }
-            }
-        }
-    }
-
     private static Description ask(WorldServiceGrpc.WorldServiceBlockingStub stub, Target target, boolean withTags) {
         WorldInfo info = stub.getWorld(GetWorldRequest.newBuilder()
                 .setDimension(target.wire())
                 .setDataVersion(MinestomVersion.dataVersion())
                 .setWithTags(withTags)
                 .build());
+        if (info.getProtocolRevision() < PROTOCOL_REVISION) {
+            throw Status.FAILED_PRECONDITION
+                    .withDescription("the server is older than this client; upgrade the server first")
+                    .asRuntimeException();
+        }
         return new Description(
-                new Target(info.getWorld().getName(), info.getWorld().getId(), target.dimension(), info.getHasSky()),
+                new Target(
+                        info.getWorld().getName(),
+                        info.getWorld().getId(),
+                        target.snapshot(),
+                        target.dimension(),
+                        info.getHasSky()),
                 info.getDimensionsList(),
                 info.getRevision(),
                 withTags ? TagFile.decode(info.getTags().toByteArray()) : Map.of());

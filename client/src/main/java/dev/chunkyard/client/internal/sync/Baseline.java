@@ -49,8 +49,12 @@ public final class Baseline {
 
     /** A world's tags, as a chunk without sections. They may have names that no chunk's NBT could hold. */
     public static Baseline ofTags(Map<String, Nbt> tags) {
-        ChunkPos nowhere = new ChunkPos(0, 0);
-        return new Baseline(nowhere, null, List.of(), ChunkData.of(nowhere, 0, 0, List.of(), Map.of(), tags));
+        return uncompressed(ChunkData.of(new ChunkPos(0, 0), 0, 0, List.of(), Map.of(), tags));
+    }
+
+    /** For a chunk that takes next to no heap as it is. */
+    public static Baseline uncompressed(ChunkData chunk) {
+        return new Baseline(chunk.pos(), null, List.of(), chunk);
     }
 
     /** This baseline, told what it decodes to. */
@@ -80,7 +84,7 @@ public final class Baseline {
 
     /** For a caller that has the result already. */
     Baseline with(ChunkEdit edit, ChunkData result) {
-        if (uncompressed != null) return ofTags(result.tags());
+        if (uncompressed != null) return result.sections().isEmpty() ? uncompressed(result) : of(result);
         if (since.size() == EDITS || edit.size() > CELLS) return of(result);
         return new Baseline(
                         pos,

@@ -81,6 +81,11 @@ public record Stored(Baseline content, Origin origin, long version, List<Answere
         return new Stored(whole, Origin.SERVER, at, at < version ? List.of() : after(at), followed);
     }
 
+    /** The world has been given other content, whose versions start afresh. */
+    public Stored withoutHistory() {
+        return new Stored(content, origin, version, List.of(), followed);
+    }
+
     private List<Answered> after(long at) {
         return ahead.stream().filter(save -> save.version() > at).toList();
     }

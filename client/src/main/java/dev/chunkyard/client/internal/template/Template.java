@@ -1,36 +1,25 @@
 package dev.chunkyard.client.internal.template;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.chunkyard.client.internal.light.ShardLight;
 import dev.chunkyard.client.internal.minestom.Biomes;
 import dev.chunkyard.client.internal.minestom.Chunks;
 import dev.chunkyard.client.internal.minestom.LitChunk;
+import dev.chunkyard.client.internal.minestom.Tags;
 import dev.chunkyard.client.internal.rpc.Fetched;
-import dev.chunkyard.client.internal.rpc.WorldCalls;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Decoded;
-import dev.chunkyard.format.Nbt;
-import java.util.Map;
-import java.util.Set;
 import net.kyori.adventure.nbt.CompoundBinaryTag;
 import net.minestom.server.instance.Chunk;
 import net.minestom.server.instance.ChunkLoader;
 import net.minestom.server.instance.Instance;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One version of a world, held whole and compressed, as the loader of any number of instances. It saves nothing.
- *
- * @param unusable the chunks that are damaged or too old. They are shown as void, and never generated over
- */
-record Template(
-        WorldCalls.Description world,
-        Map<ChunkPos, Fetched> chunks,
-        Set<ChunkPos> unusable,
-        CompoundBinaryTag tags,
-        Biomes biomes)
-        implements ChunkLoader {
+/** A copy of a map as the loader of any number of instances. An unusable chunk is void, and never generated over. */
+public record Template(MapCopy copy, CompoundBinaryTag tags, Biomes biomes) implements ChunkLoader {
+    Template(MapCopy copy) {
+        this(copy, Tags.compound(copy.world().tags()), new Biomes());
+    }
+
     @Override
     public void loadInstance(Instance instance) {
         instance.tagHandler().updateContent(tags);
@@ -39,9 +28,10 @@ record Template(
     @Override
     public @Nullable Chunk loadChunk(Instance instance, int chunkX, int chunkZ) {
         ChunkPos pos = new ChunkPos(chunkX, chunkZ);
-        boolean hasSky = world.target().hasSky();
-        Decoded.Finished stored = chunks.get(pos) instanceof Fetched fetched ? fetched.decode(world.target()) : null;
-        if (stored == null && instance.generator() != null && !unusable.contains(pos)) {
+        boolean hasSky = copy.world().target().hasSky();
+        Fetched fetched = copy.chunk(pos);
+        Decoded.Finished stored = fetched.decode(copy.world().target());
+        if (stored == null && instance.generator() != null && !copy.unusable().containsKey(pos)) {
             ShardLight.loading(instance, pos, hasSky, null);
             return null;
         }
@@ -51,7 +41,7 @@ record Template(
                 ? LitChunk.voidOrigin(chunk)
                 : new LitChunk.Origin(
                         Chunks.fill(chunk, stored, biomes).sections(),
-                        requireNonNull(chunks.get(pos)).blocks(world.target()));
+                        fetched.blocks(copy.world().target()));
         ShardLight.loading(instance, pos, hasSky, origin);
         return chunk;
     }
@@ -62,12 +52,5 @@ record Template(
     @Override
     public boolean supportsParallelLoading() {
         return true;
-    }
-
-    int kibibytes() {
-        long bytes = 4096 + world.tags().values().stream().mapToLong(Nbt::bytes).sum();
-        for (Fetched chunk : chunks.values())
-            bytes += 150 + requireNonNull(chunk.payload()).bytes().length;
-        return (int) (bytes >> 10);
     }
 }

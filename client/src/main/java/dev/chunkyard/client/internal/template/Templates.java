@@ -1,82 +1,119 @@
 package dev.chunkyard.client.internal.template;
 
-import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
-import com.google.common.collect.Maps;
 import com.google.common.util.concurrent.Striped;
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.chunkyard.client.ChunkyardException;
+import dev.chunkyard.client.RefusedException;
 import dev.chunkyard.client.UnavailableException;
-import dev.chunkyard.client.internal.minestom.Biomes;
-import dev.chunkyard.client.internal.minestom.Tags;
+import dev.chunkyard.client.UnusableChunkException;
+import dev.chunkyard.client.internal.replica.Replicas;
 import dev.chunkyard.client.internal.rpc.Fetched;
+import dev.chunkyard.client.internal.rpc.Link;
+import dev.chunkyard.client.internal.rpc.Refusals;
 import dev.chunkyard.client.internal.rpc.Target;
 import dev.chunkyard.client.internal.rpc.WorldCalls;
 import dev.chunkyard.format.ChunkPos;
-import java.util.List;
+import dev.chunkyard.format.Nbt;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Map;
-import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.Lock;
-import net.minestom.server.instance.ChunkLoader;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The templates that a shard has fetched, each kept until the world of that name changes or the room is needed. */
+/** The maps that a shard keeps whole, in memory and perhaps on disk. They stand in for the server while it is away. */
 public final class Templates {
-    /** For all of them together. */
-    private static final long BYTES = 512L << 20;
+    /** How long the server has to answer where a kept map can. */
+    private static final Duration BRIEFLY = Duration.ofSeconds(1);
 
-    private static final int ATTEMPTS = 5;
     private static final Logger LOG = LoggerFactory.getLogger(Templates.class);
 
+    private final Link link;
     private final WorldCalls worlds;
+    private final @Nullable MapFolder folder;
 
-    /** By name, without an id. With one segment the budget is not divided. */
+    /** With one segment the budget is not divided. */
     private final Cache<Target, Template> kept = CacheBuilder.newBuilder()
             .concurrencyLevel(1)
-            .maximumWeight(BYTES >> 10)
-            .weigher((Target _, Template template) -> template.kibibytes())
+            .maximumWeight(MapDownload.BYTES >> 10)
+            .weigher((Target _, Template template) -> (int) (template.copy().bytes() >> 10))
             .build();
 
     private final Striped<Lock> fetching = Striped.lazyWeakLock(1024);
 
-    public Templates(WorldCalls worlds) {
-        this.worlds = worlds;
+    /** A call that waits for the server to come back. Until it has ended, nobody else need try. */
+    private volatile Future<?> probe = CompletableFuture.completedFuture(null);
+
+    public Templates(Link link, @Nullable Path folder) {
+        this.link = link;
+        this.worlds = new WorldCalls(link);
+        this.folder = folder == null ? null : new MapFolder(folder);
     }
 
-    /** What the server says of a world. While it is away, a kept template of that world answers in its place. */
+    /** What the server says of a world, or else a kept map of it. */
     public WorldCalls.Description describe(Target target) {
-        for (Template template : kept.asMap().values()) {
-            Target known = template.world().target();
-            if (!known.world().equals(target.world()) || !(target.id().isEmpty() || known.isSameWorld(target)))
-                continue;
-            // Another dimension is reached through the overworld, of which only the world's id matters then.
-            boolean itself = known.dimension().equals(target.dimension());
-            if (!itself && !target.dimension().equals(Target.OVERWORLD)) continue;
-            if (worlds.glanceAt(target) instanceof WorldCalls.Description now) return now;
-            return itself
-                    ? template.world()
-                    : new WorldCalls.Description(
-                            new Target(known.world(), known.id(), Target.OVERWORLD, true),
-                            template.world().dimensions(),
-                            0,
-                            Map.of());
+        Supplier<WorldCalls.Description> online = () -> worlds.describe(target, false);
+        if (inMemory(target.world()).findAny().isEmpty() && (folder == null || !folder.has(target.world())))
+            return online.get();
+        try {
+            if (briefly(target, online) instanceof WorldCalls.Description now) return now;
+        } catch (RefusedException e) {
+            if (Refusals.isGone(e) && target.id().isEmpty()) forget(target.world());
+            throw e;
         }
-        return worlds.describe(target, false);
+        if (find(target) instanceof Template template) return template.copy().world();
+        // Another dimension or a snapshot is reached by way of the overworld, of which only the world's id matters
+        // then.
+        return Stream.concat(inMemory(target.world()), folder == null ? Stream.of() : folder.readAll(target.world()))
+                .map(MapCopy::world)
+                .filter(other -> target.id().isEmpty()
+                        || (target.id().equals(other.target().id())
+                                && target.dimension().equals(Target.OVERWORLD)
+                                && target.snapshot().equals(other.target().snapshot())))
+                .findFirst()
+                .map(other -> new WorldCalls.Description(
+                        new Target(target.world(), other.target().id(), target.snapshot(), target.dimension(), true),
+                        other.dimensions(),
+                        0,
+                        Map.of()))
+                .orElseGet(online);
     }
 
     /** The world that has the target's name now, as it is now; or as it was last seen, while the server is away. */
-    public ChunkLoader current(Target target) {
-        Target name = Target.named(target.world(), target.dimension());
-        Template before = kept.getIfPresent(name);
-        WorldCalls.Description now = before == null ? worlds.describe(name, false) : worlds.glanceAt(name);
-        if (now == null) return requireNonNull(before);
+    public Template current(Target target) {
+        Target name = key(target);
+        Template before = find(name);
+        WorldCalls.Description now = before == null ? null : briefly(name, () -> worlds.describe(name, false));
+        if (before != null
+                && (now == null || now.revision() == before.copy().world().revision())) return before;
         Lock lock = fetching.get(name);
         lock.lock();
         try {
-            if (kept.getIfPresent(name) instanceof Template template
-                    && template.world().revision() == now.revision()) return template;
-            Template fetched = fetchUnchanged(name);
+            Template last = kept.getIfPresent(name);
+            if (last != null
+                    && worlds.describe(name, false).revision()
+                            == last.copy().world().revision()) return last;
+            MapCopy copy = new MapDownload(link, last == null ? null : last.copy()).run(name);
+            if (!copy.unusable().isEmpty())
+                LOG.error(
+                        "Arenas of {} show {} unusable chunks as void. {}",
+                        name,
+                        copy.unusable().size(),
+                        copy.unusable().values().iterator().next());
+            if (folder != null) folder.write(name, copy);
+            Template fetched = new Template(copy);
             kept.put(name, fetched);
             return fetched;
         } finally {
@@ -84,30 +121,92 @@ public final class Templates {
         }
     }
 
-    /** Fetches again if the world changes meanwhile, so that no game gets half of an edit. */
-    private Template fetchUnchanged(Target name) {
-        for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-            WorldCalls.Description world = worlds.describe(name, true);
-            Map<ChunkPos, String> unusable = new TreeMap<>();
-            List<Fetched> chunks = worlds.fetchAll(
-                    world.target(), BYTES, (pos, cause) -> unusable.put(pos, String.valueOf(cause.getMessage())));
-            if (worlds.describe(name, false).revision() != world.revision()) continue;
-            if (!unusable.isEmpty())
-                LOG.error(
-                        "Arenas of {} show {} unusable chunks as void. {}",
-                        name,
-                        unusable.size(),
-                        unusable.values().iterator().next());
-            return new Template(
-                    world,
-                    Maps.uniqueIndex(chunks, Fetched::pos),
-                    unusable.keySet(),
-                    Tags.compound(world.tags()),
-                    new Biomes());
+    /** For one who has heard from it before the probe has, and must not get a kept map's answer now. */
+    public void serverIsBack() {
+        probe.cancel(false);
+    }
+
+    /** With a folder, brings the copy of a read-only world up to date. One that cannot be kept is used all the same. */
+    public void keep(Target target) {
+        try {
+            if (folder != null) current(target);
+        } catch (ChunkyardException e) {
+            LOG.warn("No new copy of {} is kept: {}", target, e.getMessage());
         }
-        throw new UnavailableException(
-                "World '" + name.world()
-                        + "' kept changing while it was fetched as a template; use a clone of it that nobody edits",
-                null);
+    }
+
+    /** Asks the server, or else a kept map of that very world. */
+    public <T> T ask(Target target, Supplier<T> online, Function<MapCopy, T> offline) {
+        if (!(find(target) instanceof Template template)
+                || !template.copy().world().target().isSameWorld(target)) return online.get();
+        return briefly(target, online) instanceof T answer ? answer : offline.apply(template.copy());
+    }
+
+    /** For the loader of a read-only world. */
+    public Replicas.Standby standby(Target target) {
+        if (folder == null) return Replicas.Standby.NONE;
+        return new Replicas.Standby() {
+            @Override
+            public Fetched chunk(ChunkPos pos, Supplier<Fetched> online) {
+                return ask(target, online, copy -> {
+                    if (copy.unusable().get(pos) instanceof String problem)
+                        throw new UnusableChunkException(problem, false);
+                    return copy.chunk(pos);
+                });
+            }
+
+            @Override
+            public Map<String, Nbt> tags(Supplier<Map<String, Nbt>> online) {
+                return ask(target, online, copy -> copy.world().tags());
+            }
+        };
+    }
+
+    /** A world is kept by its name, so that a successor takes its place. A snapshot must stay what it is. */
+    private static Target key(Target target) {
+        return new Target(
+                target.world(),
+                target.snapshot().isEmpty() ? "" : target.id(),
+                target.snapshot(),
+                target.dimension(),
+                false);
+    }
+
+    private @Nullable Template find(Target target) {
+        Target name = key(target);
+        if (kept.getIfPresent(name) instanceof Template template) return template;
+        if (folder == null || !(folder.read(name) instanceof MapCopy copy)) return null;
+        Template read = new Template(copy);
+        return requireNonNullElse(kept.asMap().putIfAbsent(name, read), read);
+    }
+
+    private Stream<MapCopy> inMemory(String world) {
+        return kept.asMap().values().stream()
+                .map(Template::copy)
+                .filter(copy -> copy.world().target().world().equals(world));
+    }
+
+    private void forget(String world) {
+        kept.asMap().keySet().removeIf(name -> name.world().equals(world));
+        if (folder != null) folder.delete(world);
+    }
+
+    /** Null if the server is away. A call that is merely slow is waited for. */
+    private <T> @Nullable T briefly(Target target, Supplier<T> online) {
+        if (!probe.isDone()) return null;
+        CompletableFuture<T> answer = CompletableFuture.supplyAsync(online, Thread::startVirtualThread);
+        while (true) {
+            try {
+                return Uninterruptibles.getUninterruptibly(answer, BRIEFLY);
+            } catch (ExecutionException e) {
+                if (!(e.getCause() instanceof UnavailableException))
+                    throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
+                return null;
+            } catch (TimeoutException _) {
+                if (worlds.glanceAt(target) != null) continue;
+                probe = CompletableFuture.runAsync(() -> worlds.describe(target, false), Thread::startVirtualThread);
+                return null;
+            }
+        }
     }
 }
