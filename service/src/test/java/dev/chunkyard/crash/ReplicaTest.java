@@ -66,18 +66,12 @@ class ReplicaTest {
             leader.leadership().start();
             Map<Long, Command> heard = new ConcurrentSkipListMap<>();
             leader.machine().listen(heard::put);
-            var begun = leader.log()
-                    .prepare(
-                            Command.newBuilder()
-                                    .setAtMillis(now.toEpochMilli())
-                                    .setBeginBackupTerm(BackupTerm.newBuilder()
-                                            .setLine("line")
-                                            .setToken(seed))
-                                    .build(),
-                            null)
-                    .append();
-            leader.log().push();
-            begun.join();
+            propose(
+                    leader,
+                    Command.newBuilder()
+                            .setBeginBackupTerm(
+                                    BackupTerm.newBuilder().setLine("line").setToken(seed)));
+            propose(leader, Command.newBuilder().setForgetPlayer(Fields.of(new UUID(seed, seed))));
             Model model = work(leader, random);
             assertThat(heard.values())
                     .containsExactlyElementsOf(log.stream().map(Entry::command).toList())
@@ -91,6 +85,14 @@ class ReplicaTest {
                 }
             }
         }
+    }
+
+    private void propose(Group leader, Command.Builder command) throws IOException {
+        var applied = leader.log()
+                .prepare(command.setAtMillis(now.toEpochMilli()).build(), null)
+                .append();
+        leader.log().push();
+        applied.join();
     }
 
     private Model work(Group leader, Random random) throws IOException {
