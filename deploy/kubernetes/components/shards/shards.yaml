@@ -17,8 +17,8 @@ spec:
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
-      # A stopping shard saves its last edits, and for that waits out a restart of the server.
-      terminationGracePeriodSeconds: 300
+      # A stopping shard saves its last edits, and for that waits up to its patience of five minutes for the server.
+      terminationGracePeriodSeconds: 330
       securityContext:
         runAsNonRoot: true
         runAsUser: 10001

@@ -4,10 +4,12 @@ import dev.chunkyard.client.Chunkyard;
 import dev.chunkyard.client.Claim;
 import dev.chunkyard.client.ConflictEvent;
 import dev.chunkyard.client.LiveInstance;
+import dev.chunkyard.client.MapVersion;
 import dev.chunkyard.client.RemoteWorld;
 import java.time.Duration;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import net.minestom.server.MinecraftServer;
 import net.minestom.server.coordinate.Point;
@@ -19,7 +21,7 @@ import net.minestom.server.tag.Tag;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The recipes of docs/client.md. A test holds that page to this text. */
+/** The recipes of docs/client.md and docs/maps.md. A test holds those pages to this text. */
 final class Recipes {
     static final Tag<Integer> STOCK = Tag.Integer("stock").defaultValue(0);
     static final Tag<Integer> COINS = Tag.Integer("coins").defaultValue(0);
@@ -38,9 +40,11 @@ final class Recipes {
         return yard.world("lobby").readOnly().createInstance();
     }
 
-    static void arena(Chunkyard yard, Consumer<Instance> game) {
-        InstanceContainer arena = yard.world("arena").createThrowawayInstance();
-        game.accept(arena);
+    static void arena(Chunkyard yard, BiConsumer<Instance, byte[]> game) {
+        MapVersion map = yard.world("castle").latest();
+        byte[] spawns = map.file("map_data.json").orElseThrow();
+        InstanceContainer arena = map.withEntities().createThrowawayInstance();
+        game.accept(arena, spawns);
         MinecraftServer.getInstanceManager().unregisterInstance(arena);
     }
 

@@ -2,6 +2,7 @@ package dev.chunkyard.example;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.chunkyard.cli.Main;
 import dev.chunkyard.client.Chunkyard;
 import dev.chunkyard.client.LiveInstance;
 import dev.chunkyard.disk.LocalDisk;
@@ -9,6 +10,8 @@ import dev.chunkyard.server.ChunkyardServer;
 import dev.chunkyard.testkit.Terrain;
 import dev.chunkyard.world.Settings;
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -19,12 +22,14 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import net.hollowcube.polar.PolarLoader;
+import net.kyori.adventure.nbt.ByteArrayBinaryTag;
 import net.minestom.server.MinecraftServer;
 import net.minestom.server.coordinate.Pos;
 import net.minestom.server.instance.ChunkLoader;
 import net.minestom.server.instance.Instance;
 import net.minestom.server.instance.InstanceContainer;
 import net.minestom.server.instance.block.Block;
+import net.minestom.server.tag.Tag;
 import net.minestom.server.world.DimensionType;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -59,8 +64,40 @@ class RecipesTest {
     }
 
     @Test
+    void aNetworkMovesFromPolarFiles(@TempDir Path maps) throws IOException {
+        Path folder = Files.createDirectory(maps.resolve("castle"));
+        Files.writeString(folder.resolve("map_data.json"), "{}");
+        PolarLoader polar = new PolarLoader(folder.resolve("castle.polar"));
+        InstanceContainer built = MinecraftServer.getInstanceManager().createInstanceContainer(polar);
+        built.setBlock(-100, 70, 200, Block.GLOWSTONE);
+        polar.world().userData(new byte[] {1, 2, 3});
+        built.saveChunksToStorage().join();
+        try (ChunkyardServer server = ChunkyardServer.local(new LocalDisk(), data, 0, Settings.defaults());
+                Chunkyard yard = Chunkyard.connect("127.0.0.1:" + server.port())) {
+            assertThat(Files.readString(Path.of("../docs/maps.md"))).contains("chunkyard import maps/castle --name castle");
+            PrintWriter printed = new PrintWriter(new StringWriter());
+            assertThat(Main.run(printed, printed, "import", folder.toString(), "--name", "castle", "--server", "127.0.0.1:" + server.port()))
+                    .isZero();
+
+            AtomicInteger games = new AtomicInteger();
+            for (int game = 0; game < 2; game++)
+                Recipes.arena(yard, (arena, spawns) -> {
+                    arena.loadChunk(-7, 12).join();
+                    assertThat(spawns).asString().isEqualTo("{}");
+                    assertThat(arena.getTag(Tag.NBT("polar:user_data")))
+                            .isEqualTo(ByteArrayBinaryTag.byteArrayBinaryTag(new byte[] {1, 2, 3}));
+                    assertThat(arena.getBlock(-100, 70, 200)).isEqualTo(Block.GLOWSTONE);
+                    assertThat(arena.getBlockLight(-100, 71, 200)).isEqualTo(14);
+                    arena.setBlock(-100, 70, 200, Block.AIR);
+                    games.incrementAndGet();
+                });
+            assertThat(games).hasValue(2);
+        }
+    }
+
+    @Test
     void everyRecipeRuns() throws IOException {
-        for (String name : List.of("survival", "lobby", "arena", "island-template"))
+        for (String name : List.of("survival", "lobby", "island-template"))
             Terrain.write(data.resolve("worlds").resolve(name), 0, Terrain::flat);
         try (ChunkyardServer server = ChunkyardServer.local(new LocalDisk(), data, 0, Settings.defaults());
                 Chunkyard yard = Chunkyard.connect("127.0.0.1:" + server.port())) {
@@ -88,17 +125,15 @@ class RecipesTest {
                 instance.setBlock(0, -1, 0, Block.AIR);
             };
             UUID owner = UUID.randomUUID();
-            Recipes.arena(yard, digging);
-            Recipes.arena(yard, digging);
             Recipes.island(yard, owner, digging);
             Recipes.island(yard, owner, digging);
-            assertThat(found).containsExactly(Block.STONE, Block.STONE, Block.STONE, Block.AIR);
+            assertThat(found).containsExactly(Block.STONE, Block.AIR);
         }
     }
 
     @Test
     void theManualShowsTheRecipesAsTheyAreCompiled() throws IOException {
-        String manual = Files.readString(Path.of("../docs/client.md")).replaceAll("\\s+", " ");
+        String manual = (Files.readString(Path.of("../docs/client.md")) + Files.readString(Path.of("../docs/maps.md"))).replaceAll("\\s+", " ");
         String source = Files.readString(Path.of("src/main/java/dev/chunkyard/example/Recipes.java"));
         List<String> bodies = Pattern.compile("(?ms)^    static [^\\n]*\\{\\n(.*?)^    }")
                 .matcher(source)

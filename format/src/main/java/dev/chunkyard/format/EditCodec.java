@@ -6,7 +6,32 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The bytes of a {@link ChunkEdit}, the same on the wire and in the journal. docs/protocol.md has the layout. */
+/**
+ * The bytes of a {@link ChunkEdit}, the same on the wire and in the journal.
+ * Numbers are big-endian, and {@code string} is NBT's: a {@code u16} length, then modified UTF-8.
+ *
+ * <pre>
+ * edit     = u8 format (1), i32 count, section..., i32 count, entity..., i32 count, tag...
+ * section  = i8 y, changes of blocks, changes of biomes            in ascending y
+ * changes  = i32 count, value..., i32 count, run...
+ * value    = for a block, the payload of a palette compound (Name, Properties); for a biome, a string
+ * run      = u16 first cell, u16 length, u16 value before, u16 value after      in ascending order
+ * entity   = i32 block cell, carried before, carried after
+ * carried  = u8 0 | u8 1, compound payload | u8 2, string handler, compound payload
+ * tag      = string key, optional before, optional after
+ * optional = u8 0 | u8 NBT type, payload
+ * </pre>
+ *
+ * <ul>
+ *   <li>In a section, block cell {@code y << 8 | z << 4 | x} and biome cell {@code y << 4 | z << 2 | x}. An entity's block cell has the world's
+ *       signed {@code y}.
+ *   <li>A block's state and block entity are one value. A cell with an {@code entity} must be in a run too, even if its state stays. A
+ *       cell without one has no block entity before or after.
+ *   <li>A block entity's compound leaves out {@code id}, {@code x}, {@code y}, {@code z} and {@code keepPacked}. The handler is its {@code id}.
+ *   <li>Missing properties take their defaults, and old block names their new ones, before values are compared.
+ *   <li>A chunk's tags are the root keys of its NBT, apart from the reserved ones.
+ * </ul>
+ */
 public final class EditCodec {
     private static final int FORMAT = 1;
 

@@ -18,7 +18,7 @@ import java.util.Set;
  * Computes the game's light. One for each worker thread: it is not thread-safe, and keeps its memory between calls.
  *
  * <p>A call first tries to <em>mend</em> the stored light, which reads only the chunks that the changes reach. Where
- * that cannot be done, or would be slower, it <em>recomputes</em> from blocks alone. See docs/light.md.
+ * that cannot be done, or would be slower, it <em>recomputes</em> from blocks alone.
  */
 public final class LightEngine {
     /** Mending this many edited sections costs about as much as reading and recomputing one chunk. */

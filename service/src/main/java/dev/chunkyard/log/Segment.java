@@ -23,7 +23,11 @@ import org.jspecify.annotations.Nullable;
  * group:  CRC-32C of the rest i32, salt i64, synced offset i64, body length i32, then (length i32, record)...
  * </pre>
  *
- * The salt is random, so nothing that a player puts in a record can pass for a group.
+ * Numbers are big-endian. The salt is random, so nothing that a player puts in a record can pass for a group.
+ *
+ * <p>A segment may end in up to 256 KiB of zeros, written ahead so that small syncs need not make the file longer. It is
+ * read only as far as the header of the next one says. A clean stop ends the journal with an empty group. Without one,
+ * the next start copies the last group into a new segment, since it may be in the page cache alone.
  */
 record Segment(Path path, long number, long salt, long previousEnd) {
     static final int BLOCK = 4096;

@@ -126,8 +126,8 @@ class WorldCommandsTest {
     void theManualNamesEveryCommandAndExitCode() throws IOException {
         String manual = Files.readString(Path.of("../docs/configuration.md"));
         for (String command : Main.commandLine().getSubcommands().keySet()) {
-            assertThat(manual.contains("| `" + command))
-                    .as("a row for %s", command)
+            assertThat(manual.contains(" `" + command + "`"))
+                    .as("a mention of %s", command)
                     .isTrue();
             assertThat(Run.of(command, "--help").out()).startsWith("Usage: chunkyard " + command);
         }

@@ -10,7 +10,14 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
-/** {@code -Dchunkyard.seed=N} replays a failure, and {@code -Dchunkyard.crashes=N} goes on for longer. */
+/**
+ * Runs a workload, and before each call that changes the disk loses power in four ways: each unsynced write lands, vanishes
+ * or garbles its sectors, and any unsynced change of a name may vanish. It also kills the process there, which keeps the
+ * page cache, and loses power again during the recovery. Each result is compared with a model of plain maps and with a plain
+ * flood fill of light.
+ *
+ * <p>{@code -Dchunkyard.seed=N} replays a failure, and {@code -Dchunkyard.crashes=N} goes on for longer.
+ */
 @ExtendWith(QuietLog.class)
 class CrashTest {
     private static final long SEED = Long.getLong("chunkyard.seed", 0);

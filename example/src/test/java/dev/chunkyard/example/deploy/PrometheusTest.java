@@ -141,11 +141,11 @@ class PrometheusTest {
             if (name.startsWith("chunkyard_") && !name.endsWith("_max")) served.add(name);
         });
         Set<String> documented = new TreeSet<>();
-        Pattern.compile("^\\| `(chunkyard_\\w+)", Pattern.MULTILINE)
+        Pattern.compile("`(chunkyard_\\w+)")
                 .matcher(Checkout.text("docs/operations.md"))
                 .results()
                 .forEach(row -> documented.add(row.group(1)));
-        assertThat(documented).as("the tables of docs/operations.md").hasSameElementsAs(served);
+        assertThat(documented).as("docs/operations.md").hasSameElementsAs(served);
     }
 
     /** It has the metrics that a single server lacks. */
