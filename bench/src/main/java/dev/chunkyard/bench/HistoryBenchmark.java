@@ -18,6 +18,7 @@ import dev.chunkyard.format.ChunkEdit;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.EditCodec;
 import dev.chunkyard.group.Group;
+import dev.chunkyard.history.History;
 import dev.chunkyard.history.HistoryQuery;
 import dev.chunkyard.testkit.Terrain;
 import dev.chunkyard.v1.DimensionName;
@@ -32,9 +33,11 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.UUID;
+import net.minestom.server.coordinate.BlockVec;
 import net.minestom.server.instance.Chunk;
 import net.minestom.server.instance.InstanceContainer;
 import net.minestom.server.instance.block.Block;
@@ -45,6 +48,7 @@ final class HistoryBenchmark {
     private static final int ROUNDS = 4;
     private static final int PLAYERS = 200;
     private static final int QUERIES = 300;
+    private static final int WARMING_QUERIES = 3000;
     private static final int PASTE_HEIGHT = 64;
 
     /** Players build in the chunks up to this far from the centre, and in four sections of each. */
@@ -120,19 +124,35 @@ final class HistoryBenchmark {
             Random random = new Random(1);
             long start = System.currentTimeMillis();
             int made = 0;
+            List<Double> medians = new ArrayList<>();
             for (int total : new int[] {few, 10 * few}) {
-                for (; made < total; made++)
-                    group.indexer().hear(made + 1, placing(world.id(), random, start + 100L * made));
+                // Spread evenly over the new changes. Most blocks of the area have none, and would be too easy.
+                List<Box> changed = new ArrayList<>();
+                int every = Math.max(1, (total - made) / (2 * QUERIES));
+                for (; made < total; made++) {
+                    BlockVec at = new BlockVec(
+                            random.nextInt(-16 * BUILT_RADIUS, 16 * BUILT_RADIUS),
+                            random.nextInt(64),
+                            random.nextInt(-16 * BUILT_RADIUS, 16 * BUILT_RADIUS));
+                    group.indexer()
+                            .hear(made + 1, placing(world.id(), at, random.nextInt(PLAYERS), start + 100L * made));
+                    if (made % every == 0)
+                        changed.add(Box.between(
+                                at.blockX(), at.blockY(), at.blockZ(), at.blockX(), at.blockY(), at.blockZ()));
+                }
                 group.indexer().tidy();
                 long hourAgo = start + 100L * made - Duration.ofHours(1).toMillis();
                 Samples block = new Samples();
                 Samples player = new Samples();
-                for (int i = -QUERIES; i < QUERIES; i++) {
-                    int x = random.nextInt(-16 * BUILT_RADIUS, 16 * BUILT_RADIUS);
-                    int y = random.nextInt(64);
+                // The first size would otherwise be measured on code that is not compiled yet, which flatters the
+                // second.
+                for (int i = -WARMING_QUERIES; i < QUERIES; i++) {
                     ask(
                             group,
-                            HistoryQuery.of(world, Names.OVERWORLD, Box.between(x, y, x, x, y, x)),
+                            HistoryQuery.of(
+                                    world,
+                                    Names.OVERWORLD,
+                                    changed.get((i < 0 ? 2 * (-i % QUERIES) + 1 : 2 * i) % changed.size())),
                             i < 0 ? new Samples() : block);
                     ask(
                             group,
@@ -141,6 +161,7 @@ final class HistoryBenchmark {
                                     .between(hourAgo, Long.MAX_VALUE),
                             i < 0 ? new Samples() : player);
                 }
+                medians.addAll(List.of(block.median(), player.median()));
                 System.out.printf("%,d changes. Milliseconds%n", total);
                 System.out.println("  one block               " + block.percentiles());
                 System.out.println("  one player's last hour  " + player.percentiles());
@@ -148,6 +169,9 @@ final class HistoryBenchmark {
                         "  %.1f bytes a block placed by hand%n",
                         registry.get("chunkyard.history.bytes").gauge().value() / total);
             }
+            System.out.printf(
+                    "With ten times the changes, one block takes %.2f times as long, and one player %.2f times%n",
+                    medians.get(2) / medians.get(0), medians.get(3) / medians.get(1));
         }
     }
 
@@ -223,14 +247,15 @@ final class HistoryBenchmark {
 
     private static void ask(Group group, HistoryQuery query, Samples millis) throws IOException {
         long start = System.nanoTime();
-        var _ = group.history().page(query, "", 1000);
+        History.Page page = group.history().page(query, "", 1000);
         millis.add((System.nanoTime() - start) / 1e6);
+        if (page.changes().isEmpty() || !page.next().isEmpty())
+            throw new IllegalStateException("a query found nothing, or not all: " + query);
     }
 
-    private static Command placing(UUID world, Random random, long millis) {
-        int player = random.nextInt(PLAYERS);
+    private static Command placing(UUID world, BlockVec at, int player, long millis) {
         ChunkEdit edit = ChunkEdit.builder()
-                .block(Cells.block(random.nextInt(16), random.nextInt(64), random.nextInt(16)), BlockState.AIR, STONE)
+                .block(Cells.block(at.blockX(), at.blockY(), at.blockZ()), BlockState.AIR, STONE)
                 .build();
         return Command.newBuilder()
                 .setAtMillis(millis)
@@ -238,8 +263,8 @@ final class HistoryBenchmark {
                         .setWorld(Fields.of(world))
                         .setDimension(Names.OVERWORLD)
                         .addChunks(ChunkWrite.newBuilder()
-                                .setX(random.nextInt(-BUILT_RADIUS, BUILT_RADIUS))
-                                .setZ(random.nextInt(-BUILT_RADIUS, BUILT_RADIUS))
+                                .setX(at.chunkX())
+                                .setZ(at.chunkZ())
                                 .addEdits(ChunkWrite.Edit.newBuilder()
                                         .setEdit(Fields.of(EditCodec.encode(edit)))
                                         .setActor(Actor.newBuilder()
