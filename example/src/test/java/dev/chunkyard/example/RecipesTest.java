@@ -74,9 +74,18 @@ class RecipesTest {
         built.saveChunksToStorage().join();
         try (ChunkyardServer server = ChunkyardServer.local(new LocalDisk(), data, 0, Settings.defaults());
                 Chunkyard yard = Chunkyard.connect("127.0.0.1:" + server.port())) {
-            assertThat(Files.readString(Path.of("../docs/maps.md"))).contains("chunkyard import maps/castle --name castle");
+            assertThat(Files.readString(Path.of("../docs/maps.md")))
+                    .contains("chunkyard import maps/castle --name castle");
             PrintWriter printed = new PrintWriter(new StringWriter());
-            assertThat(Main.run(printed, printed, "import", folder.toString(), "--name", "castle", "--server", "127.0.0.1:" + server.port()))
+            assertThat(Main.run(
+                            printed,
+                            printed,
+                            "import",
+                            folder.toString(),
+                            "--name",
+                            "castle",
+                            "--server",
+                            "127.0.0.1:" + server.port()))
                     .isZero();
 
             AtomicInteger games = new AtomicInteger();
@@ -133,7 +142,8 @@ class RecipesTest {
 
     @Test
     void theManualShowsTheRecipesAsTheyAreCompiled() throws IOException {
-        String manual = (Files.readString(Path.of("../docs/client.md")) + Files.readString(Path.of("../docs/maps.md"))).replaceAll("\\s+", " ");
+        String manual = (Files.readString(Path.of("../docs/client.md")) + Files.readString(Path.of("../docs/maps.md")))
+                .replaceAll("\\s+", " ");
         String source = Files.readString(Path.of("src/main/java/dev/chunkyard/example/Recipes.java"));
         List<String> bodies = Pattern.compile("(?ms)^    static [^\\n]*\\{\\n(.*?)^    }")
                 .matcher(source)
