@@ -72,7 +72,10 @@ class DiskLossTest {
                         data,
                         0,
                         folder.resolve("log"),
-                        TestS3.javaOptions(),
+                        Stream.concat(
+                                        TestS3.javaOptions().stream(),
+                                        Stream.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"))
+                                .toList(),
                         "--backup-to",
                         url,
                         "--backup-endpoint",
