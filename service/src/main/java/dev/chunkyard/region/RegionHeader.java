@@ -28,6 +28,11 @@ public final class RegionHeader {
         return IntStream.range(0, RegionPos.SLOTS).noneMatch(this::has);
     }
 
+    /** Whether the game has removed every chunk. It notes the time of each removal, which tells this from a wiped header. */
+    public boolean isEmptied() {
+        return isEmpty() && IntStream.range(0, RegionPos.SLOTS).anyMatch(slot -> bytes.getInt(SECTOR + slot * 4) != 0);
+    }
+
     public int firstSector(int slot) {
         return bytes.getInt(slot * 4) >>> 8;
     }

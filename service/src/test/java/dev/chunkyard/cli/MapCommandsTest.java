@@ -405,6 +405,26 @@ class MapCommandsTest {
     }
 
     @Test
+    void aRegionWhoseLastEntityTheGameRemovedHasNoneButAWipedOneIsDamaged() throws IOException {
+        Path world = Terrain.write(temp.resolve("source"), 0, Terrain::flat);
+        Path folder = Files.createDirectory(TestWorlds.regionFolder(world).resolveSibling("entities"));
+        // The game clears the chunk's pointer, notes the time, and leaves the sector.
+        ByteBuffer emptied = ByteBuffer.allocate(3 * 4096).putInt(4096, 1_700_000_000);
+        Files.write(folder.resolve("r.0.0.mca"), emptied.array());
+        Files.write(folder.resolve("r.1.0.mca"), new byte[3 * 4096]);
+        yard.succeed("import", world, "--name", "w");
+
+        var some = LoadEntitiesRequest.newBuilder().setDimension(named("w", ""));
+        for (int x : List.of(0, 32)) some.addChunksBuilder().setX(x);
+        assertThat(maps().loadEntities(some.build()).next().getChunksList())
+                .singleElement()
+                .satisfies(chunk -> assertThat(chunk.getProblem()).contains("r.1.0.mca"));
+        assertThat(manifest(named("w", "")).stream().flatMap(part -> part.getEntitiesList().stream()))
+                .hasSize(1024)
+                .allMatch(entry -> entry.getX() >= 32);
+    }
+
+    @Test
     void aReplacedWorldReachesItsWatchesAndRefusesOlderEdits() throws Exception {
         ChunkPos gone = new ChunkPos(5, 0), added = new ChunkPos(9, 0);
         yard.succeed(
@@ -464,6 +484,8 @@ class MapCommandsTest {
                 .getAsString();
         assertThat(block(load(world, HOME))).isEqualTo("minecraft:stone");
         assertThat(block(load(named("w", kept), HOME))).isEqualTo("minecraft:dirt");
+        assertThat(WorldCommands.files(temp.resolve("data/staging")).keySet())
+                .noneMatch(name -> name.contains("/world/"));
     }
 
     @Test
