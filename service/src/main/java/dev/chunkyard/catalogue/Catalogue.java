@@ -55,6 +55,7 @@ public final class Catalogue {
     /** A world's next content. Once this folder is there the replacement has happened, and a start completes it. */
     private static final String INCOMING = ".incoming";
 
+    /** Where such a start puts the old content. */
     private static final String OUTGOING = ".outgoing";
 
     /** By folded name: on some file systems two spellings are one folder, which must not be opened twice. */
@@ -329,46 +330,45 @@ public final class Catalogue {
         }
     }
 
-    /** Gives a world the synced content of a staged folder. The caller holds the world's files. This retires {@code world}. */
+    /**
+     * Gives a world the synced content of a staged folder, and moves the old into {@code trash}. The caller holds the
+     * world's files. This retires {@code world}.
+     */
     @ChangesState
-    public void replace(World world, Path staged, WorldNotes notes) throws IOException {
+    public void replace(World world, Path staged, WorldNotes notes, Path trash) throws IOException {
         notes.write(volume, staged);
         try (var _ = lock(world.name())) {
             volume.rename(staged, folder.resolve(INCOMING));
             world.retireAsReplaced();
             forget(List.of(world));
             try {
-                moveIn(world.name());
+                moveIn(world.name(), trash);
             } catch (IOException e) {
                 // The next start would put the new content over whatever was saved meanwhile.
                 throw volume.stop(e);
             }
         }
-        removeOutgoing();
     }
 
     /** Completes a replacement that a crash interrupted. That must be done before any world is read. */
     public void finishReplacement() throws IOException {
+        Path outgoing = folder.resolve(OUTGOING);
         if (WorldNotes.read(volume, folder.resolve(INCOMING)) instanceof WorldNotes notes
                 && ids.names(notes.id()) instanceof List<String> names
-                && !names.isEmpty()) moveIn(names.getFirst());
-        if (volume.isDirectory(folder.resolve(OUTGOING))) removeOutgoing();
-    }
-
-    private void moveIn(String name) throws IOException {
-        if (volume.isDirectory(folderOf(name))) {
-            volume.deleteTree(folder.resolve(OUTGOING));
-            volume.rename(folderOf(name), folder.resolve(OUTGOING));
+                && !names.isEmpty()) {
+            volume.deleteTree(outgoing);
+            moveIn(names.getFirst(), outgoing);
         }
-        volume.rename(folder.resolve(INCOMING), folderOf(name));
-    }
-
-    private void removeOutgoing() {
         try {
-            volume.deleteTree(folder.resolve(OUTGOING));
+            if (volume.isDirectory(outgoing)) volume.deleteTree(outgoing);
         } catch (IOException e) {
-            LOG.warn("Could not remove {}, which the next start will: {}", folder.resolve(OUTGOING), e.toString());
+            LOG.warn("Could not remove {}, which the next start will: {}", outgoing, e.toString());
         }
+    }
+
+    private void moveIn(String name, Path trash) throws IOException {
+        if (volume.isDirectory(folderOf(name))) volume.rename(folderOf(name), trash);
+        volume.rename(folder.resolve(INCOMING), folderOf(name));
     }
 
     public Path folderOf(String name) {

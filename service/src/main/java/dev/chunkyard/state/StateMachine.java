@@ -351,7 +351,7 @@ public final class StateMachine implements CommandLog.Applier {
         if (create.hasReplacing()) {
             Uuid world = create.getReplacing().getKept().getSnapshot().getWorld();
             if (tables.rollbacks().of(Fields.id(world)) != null) return CompletableFuture.completedFuture(false);
-            return step(index, world, world, (dirty, notes) -> folders.replace(dirty, notes, create));
+            return step(index, world, world, (dirty, notes) -> folders.replace(dirty, notes, create, steps::discard));
         }
         if (create.hasTemplate())
             return step(
@@ -399,6 +399,8 @@ public final class StateMachine implements CommandLog.Applier {
         steps.awaitMoves(Fields.id(id));
         try (World world = catalogue.findEvenIfClosed(Fields.id(id))) {
             if (world == null) return false;
+            // Before as well, or a shard could fetch a part of the change and still find the old revision.
+            catalogue.changed(world);
             change.apply(world);
             catalogue.changed(world);
             return true;

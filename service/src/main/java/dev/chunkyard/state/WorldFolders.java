@@ -95,17 +95,26 @@ public final class WorldFolders {
     }
 
     /** {@code notes} are the world's, as of the command. */
-    boolean replace(DirtyWorld dirty, WorldNotes notes, CreateWorld command) throws IOException {
+    boolean replace(DirtyWorld dirty, WorldNotes notes, CreateWorld command, Consumer<Runnable> later)
+            throws IOException {
         if (notes.replacedAt() != command.getReplacing().getReplacedBefore()) return true;
         World world = dirty.world();
         try (Staging.Folder linked = staging.newFolder()) {
             Path content = command.hasStaged() ? staging.keptFor(Fields.id(command.getWorld())) : linked.path();
             Map<String, Boolean> sky =
                     command.hasStaged() ? command.getSkyMap() : linkSnapshot(command.getSnapshot(), content);
+            Staging.Folder trash = staging.newFolder();
+            later.accept(trash::close);
             if (!takeSnapshot(dirty, command.getReplacing().getKept(), notes.sky())) return false;
             try (var _ = Locked.hold(world.files())) {
                 journal.noteReplacing(world);
-                moving(world, () -> catalogue.replace(world, content, notes.replaced(sky)));
+                moving(
+                        world,
+                        () -> catalogue.replace(
+                                world,
+                                content,
+                                notes.replaced(sky),
+                                trash.path().resolve("world")));
             }
             return true;
         }
