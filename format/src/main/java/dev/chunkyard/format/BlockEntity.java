@@ -2,6 +2,7 @@ package dev.chunkyard.format;
 
 import java.util.Objects;
 import java.util.Set;
+import net.kyori.adventure.nbt.BinaryTag;
 import net.kyori.adventure.nbt.CompoundBinaryTag;
 import org.jspecify.annotations.Nullable;
 
@@ -9,6 +10,9 @@ import org.jspecify.annotations.Nullable;
 public final class BlockEntity {
     /** The keys that place a block entity in its chunk, and so cannot be part of its data. */
     public static final Set<String> RESERVED_KEYS = Set.of("id", "x", "y", "z", "keepPacked");
+
+    /** Put before a reserved key that is part of a block's own NBT. */
+    private static final String ESCAPE = "chunkyard:";
 
     private final @Nullable String handler;
     private final Nbt data;
@@ -23,6 +27,12 @@ public final class BlockEntity {
 
     public static BlockEntity of(@Nullable String handler, CompoundBinaryTag data) {
         return of(handler, Nbt.of(data));
+    }
+
+    /** From a block's own NBT, which may have any key. {@link #blockNbt} gives it back. */
+    public static BlockEntity ofBlock(@Nullable String handler, CompoundBinaryTag nbt) {
+        for (String key : RESERVED_KEYS) nbt = rename(nbt, key, ESCAPE + key);
+        return of(handler, nbt);
     }
 
     static BlockEntity of(@Nullable String handler, Nbt data) {
@@ -42,6 +52,17 @@ public final class BlockEntity {
     /** A compound. */
     public Nbt data() {
         return data;
+    }
+
+    /** The data as the block's own NBT. */
+    public CompoundBinaryTag blockNbt() {
+        var nbt = (CompoundBinaryTag) data.parse();
+        for (String key : RESERVED_KEYS) nbt = rename(nbt, ESCAPE + key, key);
+        return nbt;
+    }
+
+    private static CompoundBinaryTag rename(CompoundBinaryTag nbt, String from, String to) {
+        return nbt.get(from) instanceof BinaryTag value ? nbt.remove(from).put(to, value) : nbt;
     }
 
     byte @Nullable [] storedPlacing() {

@@ -3,15 +3,11 @@ package dev.chunkyard.format.polar;
 import dev.chunkyard.format.BlockEntity;
 import dev.chunkyard.format.Cells;
 import java.io.IOException;
-import net.kyori.adventure.nbt.BinaryTag;
 import net.kyori.adventure.nbt.BinaryTagIO;
 import net.kyori.adventure.nbt.CompoundBinaryTag;
 
 /** Reads and writes one block entity. Its position has x in bits 0-3, |y| in 4-26, y's sign in 27 and z in 28-31. */
 final class BlockEntities {
-    /** As a shard does, we put this before a key of the block's own NBT that a stored block entity reserves. */
-    private static final String ESCAPE = "chunkyard:";
-
     private static final int BELOW_ZERO = 1 << 27;
     private static final int HANDLER_BYTES = 32_767;
 
@@ -27,8 +23,7 @@ final class BlockEntities {
     static BlockEntity read(PolarInput in, int version) throws IOException {
         String handler = in.bool() ? in.text(HANDLER_BYTES, "bytes of a handler's key") : null;
         CompoundBinaryTag data = version < 3 || in.bool() ? NbtCopy.read(in, version <= 3) : CompoundBinaryTag.empty();
-        for (String key : BlockEntity.RESERVED_KEYS) data = rename(data, key, ESCAPE + key);
-        return BlockEntity.of(handler, data);
+        return BlockEntity.ofBlock(handler, data);
     }
 
     static void write(PolarOutput out, int cell, BlockEntity entity) throws IOException {
@@ -37,13 +32,8 @@ final class BlockEntities {
         String handler = entity.handler();
         out.bool(handler != null);
         if (handler != null) out.text(handler);
-        var data = (CompoundBinaryTag) entity.data().parse();
-        for (String key : BlockEntity.RESERVED_KEYS) data = rename(data, ESCAPE + key, key);
+        CompoundBinaryTag data = entity.blockNbt();
         out.bool(!data.isEmpty());
         if (!data.isEmpty()) BinaryTagIO.writer().writeNameless(data, out);
-    }
-
-    private static CompoundBinaryTag rename(CompoundBinaryTag data, String from, String to) {
-        return data.get(from) instanceof BinaryTag value ? data.remove(from).put(to, value) : data;
     }
 }
