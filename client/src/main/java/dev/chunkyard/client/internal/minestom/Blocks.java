@@ -9,7 +9,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import net.kyori.adventure.key.Key;
-import net.kyori.adventure.nbt.BinaryTag;
 import net.kyori.adventure.nbt.CompoundBinaryTag;
 import net.minestom.server.MinecraftServer;
 import net.minestom.server.instance.block.Block;
@@ -22,9 +21,6 @@ import org.slf4j.LoggerFactory;
 /** Turns stored blocks into Minestom's, and back. What the shard does not know shows as a placeholder. */
 public final class Blocks {
     public static final Block PLACEHOLDER = Block.MAGENTA_GLAZED_TERRACOTTA;
-
-    /** Put before a block's own NBT key that a stored block entity uses for its position or its handler. */
-    private static final String ESCAPE = "chunkyard:";
 
     private static final Logger LOG = LoggerFactory.getLogger(Blocks.class);
     private static final Map<BlockState, Block> SHOWN = new ConcurrentHashMap<>();
@@ -50,22 +46,19 @@ public final class Blocks {
     static Block block(BlockState state, @Nullable BlockEntity entity) {
         Block block = shown(state);
         if (entity == null) return block;
-        CompoundBinaryTag data = (CompoundBinaryTag) entity.data().parse();
-        for (String key : BlockEntity.RESERVED_KEYS) data = rename(data, ESCAPE + key, key);
+        CompoundBinaryTag data = entity.blockNbt();
         block = block.withHandler(handler(block, entity.handler(), data));
         return data.isEmpty() ? block : block.withNbt(data);
     }
 
     static BlockEntity entity(Block block) {
-        CompoundBinaryTag data = block.nbtOrEmpty();
-        for (String key : BlockEntity.RESERVED_KEYS) data = rename(data, key, ESCAPE + key);
-        return BlockEntity.of(
+        return BlockEntity.ofBlock(
                 switch (block.handler()) {
                     case null -> null;
                     case StandInHandler standIn -> standIn.storedId();
                     case BlockHandler handler -> handler.getKey().asString();
                 },
-                data);
+                block.nbtOrEmpty());
     }
 
     static void reportUnknown(String kind, String name, String shownAs) {
@@ -88,10 +81,6 @@ public final class Blocks {
         if (id == null) return standIn.isNeededFor(data) ? standIn : null;
         if (!id.startsWith("minecraft:")) reportUnknown("block handler", id, "a block that does nothing");
         return standIn;
-    }
-
-    private static CompoundBinaryTag rename(CompoundBinaryTag data, String from, String to) {
-        return data.get(from) instanceof BinaryTag value ? data.remove(from).put(to, value) : data;
     }
 
     private static Block shown(BlockState state) {
