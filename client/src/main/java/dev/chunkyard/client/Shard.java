@@ -92,9 +92,9 @@ final class Shard {
                     shared, replicas(target, readOnly), readOnly, instance, setter, new LiveEvents(instance, leases));
             live.add(world);
             world.whenReplaced(() -> {
-                templates.serverIsBack();
+                // In this order, or an outage would have the old copy give the new content its entities.
+                templates.refresh(target);
                 replaced.accept(instance);
-                if (readOnly) templates.keep(target);
             });
             world.whenStopped(() -> live.remove(world));
             return world;

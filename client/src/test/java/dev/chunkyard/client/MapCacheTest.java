@@ -4,13 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.chunkyard.client.internal.rpc.MapCalls;
 import dev.chunkyard.testkit.Relay;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import net.minestom.server.instance.Instance;
 import net.minestom.server.instance.InstanceContainer;
@@ -24,6 +28,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class MapCacheTest extends WithAMap {
     @TempDir
     Path cache;
+
+    private final AtomicBoolean armed = new AtomicBoolean();
 
     @Test
     void aNewShardBootsAndStartsGamesWhileTheServerIsAwayAndThenCatchesUp() throws IOException {
@@ -78,6 +84,53 @@ class MapCacheTest extends WithAMap {
         assertThat(network.count("chunkyard.loaded.chunks")).isEqualTo(1);
     }
 
+    @Test
+    void anArenaStartsFromTheKeptVersionIfTheServerGoesWhileTheNextIsFetched() throws IOException {
+        try (Relay relay = new Relay(network.server().port())) {
+            RemoteWorld map = cutAtTheNextMapCall(relay).world("castle");
+            assertThat(number(map.latest().file("version.txt"))).isEqualTo(1);
+            publish(2);
+            armed.set(true);
+
+            assertThat(versionsIn(network.ticking(map.createThrowawayInstance())))
+                    .containsExactly(1);
+
+            relay.reconnect();
+            await().atMost(Duration.ofSeconds(30))
+                    .until(() -> number(map.latest().file("version.txt")) == 2);
+        }
+    }
+
+    @Test
+    void aLobbyGetsTheNewEntitiesAlsoIfTheServerGoesAsItChangesOver() throws IOException {
+        try (Relay relay = new Relay(network.server().port())) {
+            RemoteWorld map = cutAtTheNextMapCall(relay).world("castle");
+            LiveInstance lobby = network.ticking(map.readOnly().withEntities().createInstance());
+            lobby.loadChunk(0, 0).join();
+            await().until(() -> standsIn(lobby).equals(List.of(1)));
+            armed.set(true);
+
+            publish(2);
+            await().atMost(Duration.ofSeconds(30)).untilFalse(armed);
+            await().atMost(Duration.ofSeconds(30)).until(() -> number(map.file("version.txt")) == 1);
+            relay.reconnect();
+
+            await().atMost(Duration.ofSeconds(30))
+                    .untilAsserted(() -> assertThat(standsIn(lobby)).containsExactly(2));
+        }
+    }
+
+    @Test
+    void aKeptMapIsNotReadWhileTheServerAnswers() throws IOException {
+        assertThat(cached().world("castle").latest().files()).hasSize(1);
+        FileTime longAgo = FileTime.from(Instant.parse("2020-01-01T00:00:00Z"));
+        Files.setLastModifiedTime(files().getFirst(), longAgo);
+
+        assertThat(number(cached().world("castle").file("version.txt"))).isEqualTo(1);
+
+        assertThat(Files.getLastModifiedTime(files().getFirst())).isEqualTo(longAgo);
+    }
+
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aDamagedFileIsNeverUsedAndIsFetchedAgain(boolean cutOff) throws IOException {
@@ -106,6 +159,23 @@ class MapCacheTest extends WithAMap {
 
     private Chunkyard cached() {
         return network.shard("cached", builder -> builder.cache(cache));
+    }
+
+    /** Once {@link #armed}. The token is asked for as each call begins. */
+    private Chunkyard cutAtTheNextMapCall(Relay relay) {
+        return network.shardAt(
+                relay.port(),
+                "cached",
+                builder -> builder.cache(cache).token(() -> {
+                    boolean forMap = StackWalker.getInstance()
+                            .walk(frames -> frames.anyMatch(
+                                    frame -> frame.getClassName().equals(MapCalls.class.getName())));
+                    if (forMap && armed.get()) {
+                        relay.cut();
+                        armed.set(false);
+                    }
+                    return "any";
+                }));
     }
 
     private List<Path> files() throws IOException {

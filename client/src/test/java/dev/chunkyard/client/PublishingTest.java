@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
+import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -139,6 +140,35 @@ class PublishingTest extends WithAMap {
         }
         builder.setBlock(21 * 16, 0, 0, Block.BRICKS);
         await().until(() -> visitor.getBlock(21 * 16, 0, 0).equals(Block.BRICKS));
+    }
+
+    @Test
+    void anUnregisteredArenaIsCollectedWithItsDecoration() {
+        List<WeakReference<?>> left = playDecorated();
+        var dispatcher = MinecraftServer.process().dispatcher();
+        if (!dispatcher.isAlive()) dispatcher.start();
+
+        await().pollInSameThread().atMost(Duration.ofSeconds(30)).until(() -> {
+            // Minestom lets go of chunks and entities at its dispatcher's next update.
+            dispatcher.updateAndAwait(0);
+            System.gc();
+            return left.stream().allMatch(reference -> reference.get() == null);
+        });
+    }
+
+    private List<WeakReference<?>> playDecorated() {
+        InstanceContainer arena =
+                network.shard("a").world("castle").withEntities().createThrowawayInstance();
+        arena.loadChunk(0, 0).join();
+        await().pollInSameThread().until(() -> {
+            arena.tick(0);
+            return standsIn(arena).equals(List.of(1));
+        });
+        List<WeakReference<?>> left = List.of(
+                new WeakReference<>(arena),
+                new WeakReference<>(arena.getEntities().iterator().next()));
+        MinecraftServer.getInstanceManager().unregisterInstance(arena);
+        return left;
     }
 
     /** The one version that an arena has, in its blocks, tags, entities and files. */

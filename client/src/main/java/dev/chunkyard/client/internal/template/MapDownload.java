@@ -56,6 +56,7 @@ final class MapDownload {
         for (int attempt = 0; attempt < 5 || System.nanoTime() - start < CHANGING.toNanos(); attempt++) {
             WorldCalls.Description world = worlds.describe(name, true);
             MapCopy copy = fetch(world);
+            checkSize(world.target(), copy.bytes());
             if (worlds.describe(name, false).revision() == world.revision()) return copy;
             remember(copy);
         }
@@ -90,9 +91,7 @@ final class MapDownload {
                     unusable.put(listed.pos(), String.valueOf(e.getMessage()));
                 }
             }));
-            if (bytes.get() > BYTES)
-                throw new RefusedException(
-                        "The " + target + " is too large to keep: it takes over " + (BYTES >> 20) + " MiB", null);
+            checkSize(target, bytes.get());
         }
         return new MapCopy(
                 world,
@@ -102,6 +101,12 @@ final class MapDownload {
                 unusable,
                 entities(target, manifest),
                 files(target));
+    }
+
+    private static void checkSize(Target target, long bytes) {
+        if (bytes > BYTES)
+            throw new RefusedException(
+                    "The " + target + " is too large to keep: it takes over " + (BYTES >> 20) + " MiB", null);
     }
 
     private Map<ChunkPos, MapCalls.Entities> entities(Target target, MapCalls.Manifest manifest) {

@@ -45,9 +45,13 @@ final class MapFolder {
         return !filesOf(world).isEmpty();
     }
 
+    boolean has(Target name) {
+        return Files.exists(fileOf(name));
+    }
+
     @Nullable
     MapCopy read(Target name) {
-        return Files.exists(fileOf(name)) ? read(fileOf(name)) : null;
+        return has(name) ? read(fileOf(name)) : null;
     }
 
     /** Of any dimension and snapshot, the last used first. */

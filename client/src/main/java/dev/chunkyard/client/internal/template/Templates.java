@@ -6,6 +6,7 @@ import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.util.concurrent.Striped;
 import com.google.common.util.concurrent.Uninterruptibles;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.chunkyard.client.ChunkyardException;
 import dev.chunkyard.client.RefusedException;
 import dev.chunkyard.client.UnavailableException;
@@ -73,7 +74,8 @@ public final class Templates {
             if (Refusals.isGone(e) && target.id().isEmpty()) forget(target.world());
             throw e;
         }
-        if (find(target) instanceof Template template) return template.copy().world();
+        if (find(target) instanceof Template template && isOf(target, template))
+            return template.copy().world();
         // Another dimension or a snapshot is reached by way of the overworld, of which only the world's id matters
         // then.
         return Stream.concat(inMemory(target.world()), folder == null ? Stream.of() : folder.readAll(target.world()))
@@ -95,35 +97,17 @@ public final class Templates {
     public Template current(Target target) {
         Target name = key(target);
         Template before = find(name);
-        WorldCalls.Description now = before == null ? null : briefly(name, () -> worlds.describe(name, false));
-        if (before != null
-                && (now == null || now.revision() == before.copy().world().revision())) return before;
-        Lock lock = fetching.get(name);
-        lock.lock();
-        try {
-            Template last = kept.getIfPresent(name);
-            if (last != null
-                    && worlds.describe(name, false).revision()
-                            == last.copy().world().revision()) return last;
-            MapCopy copy = new MapDownload(link, last == null ? null : last.copy()).run(name);
-            if (!copy.unusable().isEmpty())
-                LOG.error(
-                        "Arenas of {} show {} unusable chunks as void. {}",
-                        name,
-                        copy.unusable().size(),
-                        copy.unusable().values().iterator().next());
-            if (folder != null) folder.write(name, copy);
-            Template fetched = new Template(copy);
-            kept.put(name, fetched);
-            return fetched;
-        } finally {
-            lock.unlock();
-        }
+        if (before == null) return fetch(name);
+        return requireNonNullElse(briefly(name, () -> isCurrent(name, before) ? before : fetch(name)), before);
     }
 
-    /** For one who has heard from it before the probe has, and must not get a kept map's answer now. */
-    public void serverIsBack() {
-        probe.cancel(false);
+    /** Waits until what is kept of a world that has new content, if anything, is that content. */
+    public void refresh(Target target) {
+        try {
+            if (find(target) != null) fetch(key(target));
+        } catch (ChunkyardException e) {
+            LOG.warn("No new copy of {} is kept: {}", target, e.getMessage());
+        }
     }
 
     /** With a folder, brings the copy of a read-only world up to date. One that cannot be kept is used all the same. */
@@ -137,9 +121,12 @@ public final class Templates {
 
     /** Asks the server, or else a kept map of that very world. */
     public <T> T ask(Target target, Supplier<T> online, Function<MapCopy, T> offline) {
-        if (!(find(target) instanceof Template template)
-                || !template.copy().world().target().isSameWorld(target)) return online.get();
-        return briefly(target, online) instanceof T answer ? answer : offline.apply(template.copy());
+        Target name = key(target);
+        if (kept.getIfPresent(name) == null && (folder == null || !folder.has(name))) return online.get();
+        if (briefly(target, online) instanceof T answer) return answer;
+        return find(target) instanceof Template template && isOf(target, template)
+                ? offline.apply(template.copy())
+                : online.get();
     }
 
     /** For the loader of a read-only world. */
@@ -162,6 +149,34 @@ public final class Templates {
         };
     }
 
+    @CanIgnoreReturnValue
+    private Template fetch(Target name) {
+        Lock lock = fetching.get(name);
+        lock.lock();
+        try {
+            Template last = kept.getIfPresent(name);
+            if (last != null && isCurrent(name, last)) return last;
+            MapCopy copy = new MapDownload(link, last == null ? null : last.copy()).run(name);
+            if (!copy.unusable().isEmpty())
+                LOG.error(
+                        "Arenas of {} show {} unusable chunks as void. {}",
+                        name,
+                        copy.unusable().size(),
+                        copy.unusable().values().iterator().next());
+            if (folder != null) folder.write(name, copy);
+            Template fetched = new Template(copy);
+            kept.put(name, fetched);
+            return fetched;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private boolean isCurrent(Target name, Template template) {
+        return worlds.describe(name, false).revision()
+                == template.copy().world().revision();
+    }
+
     /** A world is kept by its name, so that a successor takes its place. A snapshot must stay what it is. */
     private static Target key(Target target) {
         return new Target(
@@ -175,9 +190,19 @@ public final class Templates {
     private @Nullable Template find(Target target) {
         Target name = key(target);
         if (kept.getIfPresent(name) instanceof Template template) return template;
-        if (folder == null || !(folder.read(name) instanceof MapCopy copy)) return null;
-        Template read = new Template(copy);
-        return requireNonNullElse(kept.asMap().putIfAbsent(name, read), read);
+        if (folder == null) return null;
+        // Games that start together would each read the whole file.
+        synchronized (folder) {
+            if (kept.getIfPresent(name) instanceof Template template) return template;
+            if (!(folder.read(name) instanceof MapCopy copy)) return null;
+            Template read = new Template(copy);
+            return requireNonNullElse(kept.asMap().putIfAbsent(name, read), read);
+        }
+    }
+
+    /** What is kept under a name may be a successor of the world that a target is bound to. */
+    private static boolean isOf(Target target, Template template) {
+        return target.id().isEmpty() || template.copy().world().target().isSameWorld(target);
     }
 
     private Stream<MapCopy> inMemory(String world) {
@@ -201,6 +226,10 @@ public final class Templates {
             } catch (ExecutionException e) {
                 if (!(e.getCause() instanceof UnavailableException))
                     throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
+                LOG.warn(
+                        "Turning to the kept copy of {}: {}",
+                        target,
+                        e.getCause().getMessage());
                 return null;
             } catch (TimeoutException _) {
                 if (worlds.glanceAt(target) != null) continue;
