@@ -39,7 +39,7 @@ public final class RaftFiles {
     }
 
     private static final Pattern SEGMENT = Pattern.compile("log_(?:inprogress_(\\d+)|(\\d+)-(\\d+))");
-    private static final int HEADER_BYTES = 8;
+    private static final byte[] HEADER = "RaftLog1".getBytes(StandardCharsets.US_ASCII);
     private static final int BASE_FORMAT = 1;
     private static final Logger LOG = LoggerFactory.getLogger(RaftFiles.class);
 
@@ -147,13 +147,22 @@ public final class RaftFiles {
      * @throws JournalDamagedException if any other is damaged or missing
      */
     public void check() throws IOException {
-        readAfterBase(_ -> {});
+        read(segments(), firstAfterBase(), _ -> {});
     }
 
+    /** Damage in the older segments, which only other nodes need, does not stop this. */
     void readAfterBase(EntryReader reader) throws IOException {
-        long start = base() instanceof RaftPosition base ? base.getIndex() + 1 : 0;
+        long start = firstAfterBase();
+        read(segments().stream().filter(segment -> segment.last() >= start).toList(), start, reader);
+    }
+
+    private long firstAfterBase() throws IOException {
+        return base() instanceof RaftPosition base ? base.getIndex() + 1 : 0;
+    }
+
+    private void read(List<Segment> segments, long start, EntryReader reader) throws IOException {
         long next = start;
-        for (Segment segment : segments()) {
+        for (Segment segment : segments) {
             if (segment.first() > next)
                 throw new JournalDamagedException(segment.file(), 0, "the entries before it are missing, from " + next);
             read(segment, entry -> {
@@ -197,9 +206,16 @@ public final class RaftFiles {
         int used = bytes.length;
         while (used > 0 && bytes[used - 1] == 0) used--;
         long next = segment.first();
-        for (int at = HEADER_BYTES; at < used; next++) {
+        if (used > HEADER.length && !Arrays.equals(bytes, 0, HEADER.length, HEADER, 0, HEADER.length))
+            throw new JournalDamagedException(segment.file(), 0, "its header is damaged");
+        for (int at = HEADER.length; at < used; next++) {
             CodedInputStream in = CodedInputStream.newInstance(Arrays.copyOfRange(bytes, at, at + 10));
-            int length = in.readRawVarint32();
+            int length;
+            try {
+                length = in.readRawVarint32();
+            } catch (IOException _) {
+                length = 0;
+            }
             int start = at + in.getTotalBytesRead();
             if (length <= 0 || length > Consensus.ENTRY_BYTES)
                 throw new JournalDamagedException(segment.file(), at, "an entry has no length");
