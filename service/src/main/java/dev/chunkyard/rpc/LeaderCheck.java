@@ -1,5 +1,6 @@
 package dev.chunkyard.rpc;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.chunkyard.cluster.Node;
 import dev.chunkyard.transport.LeaderChannel;
 import dev.chunkyard.v1.ClusterServiceGrpc;
@@ -26,7 +27,7 @@ public final class LeaderCheck implements ServerInterceptor {
     @Override
     public <Q, A> ServerCall.Listener<Q> interceptCall(
             ServerCall<Q, A> plain, Metadata headers, ServerCallHandler<Q, A> next) {
-        ServerCall<Q, A> call = marked(plain);
+        ServerCall<Q, A> call = new SharedCall<>(plain);
         String service = String.valueOf(call.getMethodDescriptor().getServiceName());
         if (!service.startsWith("chunkyard.") || service.equals(ClusterServiceGrpc.SERVICE_NAME))
             return next.startCall(call, headers);
@@ -63,20 +64,35 @@ public final class LeaderCheck implements ServerInterceptor {
         };
     }
 
-    /** By this mark a client that was given one address learns that there are more. */
-    private static <Q, A> ServerCall<Q, A> marked(ServerCall<Q, A> call) {
-        return new SimpleForwardingServerCall<>(call) {
-            @Override
-            public void sendHeaders(Metadata headers) {
-                headers.put(LeaderChannel.CLUSTER, "1");
-                super.sendHeaders(headers);
-            }
+    /**
+     * Marks the answers, by which a client that was given one address learns that there are more. A refusal may end the
+     * call while its handler is sending on another thread, so the two take turns, and what comes after the end is dropped.
+     */
+    private static final class SharedCall<Q, A> extends SimpleForwardingServerCall<Q, A> {
+        @GuardedBy("this")
+        private boolean closed;
 
-            @Override
-            public void close(Status status, Metadata trailers) {
-                if (!status.isOk()) trailers.put(LeaderChannel.CLUSTER, "1");
-                super.close(status, trailers);
-            }
-        };
+        SharedCall(ServerCall<Q, A> call) {
+            super(call);
+        }
+
+        @Override
+        public synchronized void sendHeaders(Metadata headers) {
+            headers.put(LeaderChannel.CLUSTER, "1");
+            if (!closed) super.sendHeaders(headers);
+        }
+
+        @Override
+        public synchronized void sendMessage(A message) {
+            if (!closed) super.sendMessage(message);
+        }
+
+        @Override
+        public synchronized void close(Status status, Metadata trailers) {
+            if (closed) return;
+            closed = true;
+            if (!status.isOk()) trailers.put(LeaderChannel.CLUSTER, "1");
+            super.close(status, trailers);
+        }
     }
 }
