@@ -53,8 +53,11 @@ final class Etcd implements Restartable, AutoCloseable {
     }
 
     void put() {
+        long start = System.nanoTime();
         while (call(asked, "/v3/kv/put", "{\"key\":\"aw==\",\"value\":\"dg==\"}")
                 .isEmpty()) {
+            if (System.nanoTime() - start > 60_000_000_000L)
+                throw new IllegalStateException("etcd took no write for a minute");
             asked = (asked + 1) % NODES;
             LockSupport.parkNanos(10_000_000);
         }

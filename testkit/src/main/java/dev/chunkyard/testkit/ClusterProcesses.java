@@ -1,6 +1,7 @@
 package dev.chunkyard.testkit;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.io.Closeable;
@@ -126,8 +127,13 @@ public final class ClusterProcesses implements Closeable {
 
     /** The node's metrics as text, or nothing if it does not answer. */
     public String metrics(int node) {
+        return requireNonNullElse(get(node, "/metrics"), "");
+    }
+
+    /** Null unless the answer is a success. */
+    private @Nullable String get(int node, String path) {
         try {
-            URLConnection call = URI.create("http://127.0.0.1:" + httpPorts.get(node) + "/metrics")
+            URLConnection call = URI.create("http://127.0.0.1:" + httpPorts.get(node) + path)
                     .toURL()
                     .openConnection(Proxy.NO_PROXY);
             call.setReadTimeout(10_000);
@@ -135,7 +141,7 @@ public final class ClusterProcesses implements Closeable {
                 return new String(in.readAllBytes(), StandardCharsets.UTF_8);
             }
         } catch (IOException _) {
-            return "";
+            return null;
         }
     }
 
@@ -146,6 +152,8 @@ public final class ClusterProcesses implements Closeable {
                 System.nanoTime() - start < PATIENCE.toNanos();
                 LockSupport.parkNanos(250_000_000)) {
             if (!running.values().stream().allMatch(Process::isAlive)) break;
+            // Scrapes cost a node enough to show in the latencies that a benchmark takes meanwhile.
+            if (IntStream.range(0, NODES).anyMatch(node -> get(node, "/health/ready") == null)) continue;
             int leader = -1, whole = 0;
             for (int node = 0; node < NODES && whole == node; node++) {
                 String metrics = metrics(node);
