@@ -3,6 +3,7 @@ package dev.chunkyard.admin;
 import dev.chunkyard.cache.ChunkCache;
 import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.checkpoint.Checkpoints;
+import dev.chunkyard.disk.DiskAction;
 import dev.chunkyard.format.Box;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.lighting.Lighting;
@@ -22,9 +23,10 @@ import java.util.stream.Gatherers;
 public final class Relight {
     /** Has the other nodes of a cluster do the same, since light is each node's own. */
     public interface Others {
-        Others NONE = (_, _) -> {};
+        Others NONE = (_, _, own) -> own.run();
 
-        void relight(Dimension dimension, Box area) throws IOException;
+        /** Tells them, and runs this node's part. */
+        void relight(Dimension dimension, Box area, DiskAction own) throws IOException;
     }
 
     private static final int CHUNKS_A_STEP = 64;
@@ -71,8 +73,7 @@ public final class Relight {
 
     /** Tells {@code progress} of each batch of chunks that is done. It may throw to stop the job. */
     public void run(Dimension dimension, Box area, IntConsumer progress) throws IOException {
-        others.relight(dimension, area);
-        runOwn(dimension, area, progress);
+        others.relight(dimension, area, () -> runOwn(dimension, area, progress));
     }
 
     /** As {@link #run}, on this node alone. */

@@ -1,8 +1,10 @@
 package dev.chunkyard.cluster;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.chunkyard.checkpoint.ImageFile;
 import dev.chunkyard.command.CopyAnswer;
 import dev.chunkyard.command.CopyEnd;
+import dev.chunkyard.command.CopyRequest;
 import dev.chunkyard.command.Fields;
 import dev.chunkyard.command.RaftPosition;
 import dev.chunkyard.command.StateImage;
@@ -28,7 +30,7 @@ import org.slf4j.LoggerFactory;
 
 /** Hands this node's state to others, a batch a call. Each copy is hard links to the files as they stood at one index. */
 final class CopySource implements AutoCloseable {
-    private static final long ABANDONED_NANOS = Duration.ofSeconds(30).toNanos();
+    private static final long ABANDONED_NANOS = Duration.ofMinutes(1).toNanos();
     private static final Logger LOG = LoggerFactory.getLogger(CopySource.class);
 
     private final Map<UUID, Copy> copies = new ConcurrentHashMap<>();
@@ -46,7 +48,16 @@ final class CopySource implements AutoCloseable {
         this.replica = replica;
     }
 
-    CopyAnswer next(UUID id) throws IOException {
+    CopyAnswer next(CopyRequest request) throws IOException {
+        UUID id = Fields.id(request.getCopy());
+        Copy copy = request.getBatches() == 0 ? begin(id) : copies.get(id);
+        if (copy == null) throw new IOException("it no longer has the copy that was begun");
+        CopyAnswer answer = copy.next(request.getBatches());
+        if (answer.hasEnd()) drop(id);
+        return answer;
+    }
+
+    private Copy begin(UUID id) throws IOException {
         if (!(log.position() instanceof RaftPosition position) || !(files.configuration() instanceof byte[] members))
             throw new IOException("it has not applied an entry yet");
         CopyEnd.Builder end = CopyEnd.newBuilder()
@@ -54,11 +65,9 @@ final class CopySource implements AutoCloseable {
                 .setAwaited(identity.get().awaited())
                 .setPosition(position)
                 .setConfiguration(Fields.of(members));
-        CopyAnswer answer = copies.computeIfAbsent(
-                        id, _ -> new Copy(folders.scratch().resolve(id.toString()), end))
-                .next();
-        if (answer.hasEnd()) drop(id);
-        return answer;
+        // An abandoned copy of the same id may still be being removed.
+        return copies.computeIfAbsent(
+                id, _ -> new Copy(folders.scratch().resolve(UUID.randomUUID().toString()), end));
     }
 
     void dropAbandoned() {
@@ -84,6 +93,12 @@ final class CopySource implements AutoCloseable {
         private final CompletableFuture<TreeReader> reader;
         private volatile long askedNanos = System.nanoTime();
 
+        @GuardedBy("this")
+        private long sent;
+
+        @GuardedBy("this")
+        private CopyAnswer last = CopyAnswer.getDefaultInstance();
+
         /** The position was read first, so the files are not behind it. */
         Copy(Path folder, CopyEnd.Builder end) {
             this.folder = folder;
@@ -96,7 +111,9 @@ final class CopySource implements AutoCloseable {
             for (Path part : folders.copied()) Files.createDirectories(folders.within(folder, part));
             for (String name : replica.catalogue().names())
                 link(folders.worlds().resolve(name));
-            for (Path part : List.of(folders.ids(), folders.snapshots(), folders.uploads())) link(part);
+            for (Path part : List.of(folders.ids(), folders.snapshots(), folders.uploads(), folders.relights())) {
+                if (Files.isDirectory(part)) link(part);
+            }
             new ImageFile(volume, folders.within(folder, folders.image())).write(image);
             replica.history().copyInto(folders.within(folder, folders.journal()), image.getIndex());
             // A step that failed before this one would be missing.
@@ -110,21 +127,25 @@ final class CopySource implements AutoCloseable {
             if (Files.isDirectory(path)) {
                 Files.createDirectories(target);
                 for (String name : replica.volume().list(path)) link(path.resolve(name));
-            } else if (!path.equals(folders.snapshots()) && !path.toString().endsWith(Volume.PARTIAL)) {
+            } else if (!path.toString().endsWith(Volume.PARTIAL)) {
                 Files.createLink(target, path);
             }
         }
 
-        synchronized CopyAnswer next() throws IOException {
+        synchronized CopyAnswer next(long received) throws IOException {
             askedNanos = System.nanoTime();
+            if (received == sent - 1) return last;
+            if (received != sent) throw new IOException("it has sent " + sent + " batches, not " + received);
             var _ = reader.handle((_, _) -> true)
                     .completeOnTimeout(false, 1, TimeUnit.SECONDS)
                     .join();
             if (!reader.isDone()) return CopyAnswer.getDefaultInstance();
             TreeReader tree = Futures.await(reader);
-            return tree.next() instanceof TreeBatch batch
+            last = tree.next() instanceof TreeBatch batch
                     ? CopyAnswer.newBuilder().setBatch(batch).build()
                     : CopyAnswer.newBuilder().setEnd(end.setSize(tree.size())).build();
+            sent++;
+            return last;
         }
 
         synchronized void remove(@Nullable TreeReader tree) {

@@ -1,5 +1,6 @@
 package dev.chunkyard.cluster;
 
+import com.google.common.util.concurrent.Uninterruptibles;
 import dev.chunkyard.catalogue.Roster;
 import dev.chunkyard.catalogue.WorldIds;
 import dev.chunkyard.command.CopyAnswer;
@@ -26,6 +27,8 @@ import org.slf4j.LoggerFactory;
  */
 final class CopyTarget {
     private static final Duration PATIENCE = Duration.ofSeconds(10);
+    private static final Duration RETRY = Duration.ofMillis(200);
+    private static final long SILENCE_NANOS = Duration.ofSeconds(20).toNanos();
     private static final Logger LOG = LoggerFactory.getLogger(CopyTarget.class);
 
     private final NodeSettings settings;
@@ -83,20 +86,32 @@ final class CopyTarget {
     }
 
     private CopyEnd read(Volume volume, Peers.Seen source) throws IOException {
-        CopyRequest request = CopyRequest.newBuilder()
+        CopyRequest.Builder request = CopyRequest.newBuilder()
                 .setCluster(source.report().getCluster())
-                .setCopy(Fields.of(UUID.randomUUID()))
-                .build();
+                .setCopy(Fields.of(UUID.randomUUID()));
         TreeWriter writer = new TreeWriter(volume, tree);
         // The source works only while it is asked, so this paces both.
         Pacer pacer = new Pacer(settings::dutyCycle, Pacer.Clock.SYSTEM);
         while (true) {
-            CopyAnswer answer = peers.call(source.address(), PeerCalls.COPY, request, PATIENCE);
+            CopyAnswer answer = ask(source, request.build(), pacer);
             if (answer.hasEnd()) return answer.getEnd();
-            if (!answer.hasBatch()) pacer.resume();
+            if (answer.hasBatch()) request.setBatches(request.getBatches() + 1);
+            else pacer.resume();
             writer.write(answer.getBatch());
             bytes.increment(answer.getSerializedSize());
             pacer.pace();
+        }
+    }
+
+    /** Once there is something to lose, it waits a while for a source that has fallen silent. */
+    private CopyAnswer ask(Peers.Seen source, CopyRequest request, Pacer pacer) throws IOException {
+        for (long start = System.nanoTime(); ; pacer.resume()) {
+            try {
+                return peers.call(source.address(), PeerCalls.COPY, request, PATIENCE);
+            } catch (Peers.UnansweredException e) {
+                if (request.getBatches() == 0 || System.nanoTime() - start > SILENCE_NANOS) throw e;
+                Uninterruptibles.sleepUninterruptibly(RETRY);
+            }
         }
     }
 

@@ -2,9 +2,9 @@ package dev.chunkyard.cluster;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Sets;
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import dev.chunkyard.command.Fields;
 import dev.chunkyard.command.NodeReport;
 import dev.chunkyard.command.PeerOrder;
 import dev.chunkyard.command.RelightArea;
@@ -16,19 +16,17 @@ import dev.chunkyard.raft.RaftFiles;
 import dev.chunkyard.raft.RatisLog;
 import dev.chunkyard.raft.Tenure;
 import dev.chunkyard.schedule.Futures;
-import dev.chunkyard.world.World;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Comparator;
+import java.util.Set;
 import java.util.UUID;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Collectors;
 import org.apache.ratis.thirdparty.io.grpc.ServerServiceDefinition;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -53,12 +51,14 @@ final class Member implements RatisLog.Listener {
     private static final Duration STEP = Duration.ofMillis(100);
     private static final long TIDY_NANOS = Duration.ofSeconds(1).toNanos();
     private static final long HOLD_NANOS = Duration.ofSeconds(10).toNanos();
+
+    /** After this many election timeouts, a leader that applies nothing makes way. */
+    private static final int STALL_TIMEOUTS = 20;
+
     private static final Logger LOG = LoggerFactory.getLogger(Member.class);
 
     private final Semaphore wake = new Semaphore(0);
     private final CompletableFuture<Ending> ending = new CompletableFuture<>();
-    private final ExecutorService relights = Executors.newSingleThreadExecutor(
-            Thread.ofVirtual().name("chunkyard-relight").factory());
     private final CompletableFuture<Open> opened = new CompletableFuture<>();
     private final NodeSettings settings;
     private final NodeFolders folders;
@@ -67,13 +67,18 @@ final class Member implements RatisLog.Listener {
     private final RaftFiles files;
     private final RatisLog log;
     private final PeerRepairs repairs;
+    private final Relights relights;
     private final BooleanSupplier drained;
     private CompletableFuture<?> admission = CompletableFuture.completedFuture(true);
     private long tidiedNanos = System.nanoTime();
+    private long progressNanos = System.nanoTime();
+    private long lastApplied;
+    private Set<String> present = Set.of();
     private volatile long heldUntilNanos = System.nanoTime() + HOLD_NANOS / 5;
     private volatile boolean stopping;
     private volatile boolean caughtUp;
     private volatile String problem = "";
+    private volatile String diskProblem = "";
 
     Member(
             NodeSettings settings,
@@ -99,6 +104,7 @@ final class Member implements RatisLog.Listener {
                 settings.keptBytes());
         log = new RatisLog(setup, volume, files, this, registry);
         repairs = new PeerRepairs(identity, peers, log);
+        relights = new Relights(volume, folders.relights(), log, ending::isDone);
     }
 
     /**
@@ -123,7 +129,6 @@ final class Member implements RatisLog.Listener {
         } finally {
             end(Ending.FAILED);
             Futures.join(opener);
-            relights.shutdown();
             close();
         }
         return ending.join();
@@ -174,13 +179,18 @@ final class Member implements RatisLog.Listener {
         return caughtUp && !ending.isDone();
     }
 
+    /** As {@link #hasCaughtUp}, also after the run has ended. */
+    boolean wasLevel() {
+        return caughtUp;
+    }
+
     String problem() {
         return problem;
     }
 
     void describe(NodeReport.Builder report) {
         report.setState(NodeReport.State.CATCHING_UP)
-                .setProblem(problem)
+                .setProblem(problem.isEmpty() ? diskProblem : problem)
                 .setApplied(log.appliedEntry())
                 .setOpen(open() != null && log.appliedEntry() >= 0);
         if (!(consensus() instanceof Consensus running)) return;
@@ -215,31 +225,13 @@ final class Member implements RatisLog.Listener {
     }
 
     @Override
-    public void relight(RelightArea area) {
-        var _ = opened.thenAcceptAsync(
-                parts -> {
-                    try (World world = findAfterSteps(parts.replica(), area)) {
-                        if (world == null) return;
-                        parts.replica()
-                                .relight()
-                                .runOwn(world.dimension(area.getDimension()), Fields.box(area.getArea()), _ -> {
-                                    if (ending.isDone()) throw new CancellationException("the node is stopping");
-                                });
-                    } catch (IOException | RuntimeException e) {
-                        LOG.warn("A relight did not finish on this node; run it again: {}", e.toString());
-                    }
-                },
-                relights);
+    public void relight(long entry, RelightArea area) throws IOException {
+        relights.follow(entry, area);
     }
 
     @Override
     public void awaitRoom() {
         while (open() instanceof Open parts && !parts.replica().backpressure().awaitCheckpoint(STEP)) {}
-    }
-
-    private @Nullable World findAfterSteps(Replica replica, RelightArea area) throws IOException {
-        log.awaitFolders();
-        return replica.catalogue().find(Fields.id(area.getWorld()));
     }
 
     @CanIgnoreReturnValue
@@ -252,7 +244,8 @@ final class Member implements RatisLog.Listener {
 
     private void open(Replica.Host host) {
         try {
-            Replica replica = host.open(log, what -> failed(new IOException(what)), repairs);
+            Replica replica = host.open(log, what -> failed(new IOException(what)), repairs, relights);
+            relights.start(replica);
             opened.complete(new Open(
                     replica,
                     new Succession(log, replica, this::changed),
@@ -291,8 +284,10 @@ final class Member implements RatisLog.Listener {
             return;
         }
         if (!consensus.isRunning()) throw new IOException("Ratis has stopped");
+        reconnectToReturned(consensus);
         if (!(open() instanceof Open parts)) return;
         parts.replica().volume().checkWritable();
+        checkDisk(parts.replica());
 
         Consensus.Members members = consensus.members();
         boolean listed = members.addresses().containsKey(self.member());
@@ -305,9 +300,7 @@ final class Member implements RatisLog.Listener {
             admission = CompletableFuture.runAsync(this::askToBeAdmitted, Thread::startVirtualThread);
         if (identity.get().admittedAt() < 0 || identity.get().awaited() > 0) return;
 
-        if (consensus.isElected() && (stopping || drained.getAsBoolean()) && successor() instanceof String next)
-            parts.succession().handOver(consensus, next);
-        else parts.succession().step(consensus);
+        leadOrMakeWay(consensus, parts.succession());
         if (serving() != null || (leader != null && log.appliedEntry() >= leader.getCommitted())) {
             caughtUp = true;
             problem = "";
@@ -318,14 +311,56 @@ final class Member implements RatisLog.Listener {
         parts.copies().dropAbandoned();
     }
 
-    private @Nullable String successor() {
+    private void reconnectToReturned(Consensus consensus) {
+        Set<String> before = present;
+        present = peers.of(identity.cluster()).stream()
+                .map(Peers.Seen::report)
+                .filter(other -> other.getMembersCount() > 0)
+                .map(NodeReport::getMember)
+                .collect(Collectors.toSet());
+        Sets.difference(present, before).forEach(consensus::reconnect);
+    }
+
+    private void checkDisk(Replica replica) {
+        try {
+            replica.backpressure().checkDisk();
+            diskProblem = "";
+        } catch (IOException e) {
+            diskProblem = Reasons.of(e);
+        }
+    }
+
+    /** Raft keeps a leader for as long as it sends heartbeats, whether or not it can take a save. */
+    private void leadOrMakeWay(Consensus consensus, Succession succession) {
+        boolean stalled = isStalled(consensus), elected = consensus.isElected();
+        boolean leaving = stalled || (elected && (stopping || drained.getAsBoolean()));
+        if ((leaving || (elected && !diskProblem.isEmpty()))
+                && successor() instanceof NodeReport next
+                && (leaving || next.getProblem().isEmpty())) {
+            if (stalled) LOG.warn("This node leads but has stopped applying its log, so it makes way. Check its disk");
+            // Ratis lets a leader name its successor only once it has applied its first entry.
+            succession.handOver(consensus, elected ? next.getMember() : null);
+        } else {
+            succession.step(consensus);
+        }
+    }
+
+    private boolean isStalled(Consensus consensus) {
+        long applied = consensus.applied(), now = System.nanoTime();
+        if (applied != lastApplied || !consensus.leadsWithWork()) progressNanos = now;
+        lastApplied = applied;
+        return now - progressNanos > settings.electionTimeout().toNanos() * STALL_TIMEOUTS;
+    }
+
+    private @Nullable NodeReport successor() {
         return peers.of(identity.cluster()).stream()
                 .map(Peers.Seen::report)
                 .filter(other -> other.getState() == NodeReport.State.FOLLOWING && !other.getDrained())
                 .filter(other ->
                         requireNonNull(log.consensus()).members().addresses().containsKey(other.getMember()))
-                .max(Comparator.comparingLong(NodeReport::getApplied))
-                .map(NodeReport::getMember)
+                .max(Comparator.comparing(
+                                (NodeReport other) -> other.getProblem().isEmpty())
+                        .thenComparingLong(NodeReport::getApplied))
                 .orElse(null);
     }
 

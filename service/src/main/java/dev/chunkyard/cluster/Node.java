@@ -8,7 +8,6 @@ import com.google.common.net.HostAndPort;
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.Empty;
-import dev.chunkyard.command.Fields;
 import dev.chunkyard.command.Greeting;
 import dev.chunkyard.command.NodeReport;
 import dev.chunkyard.command.PeerOrder;
@@ -108,7 +107,7 @@ public final class Node implements Closeable {
                 .addMethod(
                         PeerCalls.COPY,
                         PeerCalls.serve(
-                                request -> open(request.getCluster()).copies().next(Fields.id(request.getCopy()))))
+                                request -> open(request.getCluster()).copies().next(request)))
                 .addMethod(
                         PeerCalls.CHUNK,
                         PeerCalls.serve(request -> running()
@@ -283,7 +282,8 @@ public final class Node implements Closeable {
     private void run() {
         try {
             int failed = 0;
-            for (boolean copy = false; prepare(copy); ) {
+            Duration pause = Duration.ZERO;
+            for (boolean copy = false; prepare(copy, pause); ) {
                 long start = System.nanoTime();
                 Member next = new Member(settings, folders, identity, peers, service, () -> drained, registry);
                 member = next;
@@ -292,10 +292,11 @@ public final class Node implements Closeable {
                 problem = next.problem();
                 member = null;
                 stepped();
-                if (System.nanoTime() - start > SOUND_RUN_NANOS) failed = 0;
+                if (next.wasLevel() && System.nanoTime() - start > SOUND_RUN_NANOS) failed = 0;
+                pause = Duration.ZERO;
                 if (ending == Member.Ending.FAILED) {
                     failures.increment();
-                    rest(RETRY.multipliedBy(1L << Math.min(failed++, 7)));
+                    pause = RETRY.multipliedBy(1L << Math.min(failed++, 7));
                 }
                 if (ending == Member.Ending.REMOVED) {
                     LOG.warn("This node is no longer a member of the cluster");
@@ -315,9 +316,12 @@ public final class Node implements Closeable {
     }
 
     /** False if the node is stopping. A member that gets no copy goes on without, since the others may need its vote. */
-    private boolean prepare(boolean copy) throws IOException {
-        Closeable listener = null;
+    private boolean prepare(boolean copy, Duration pause) throws IOException {
+        if (closing.getCount() == 0) return false;
+        Closeable listener = listen();
         try {
+            // Meanwhile the others can ask what is wrong.
+            rest(pause);
             for (; closing.getCount() > 0; rest(RETRY)) {
                 if (listener == null) listener = listen();
                 if (listener == null) continue;

@@ -24,6 +24,10 @@ public record NodeFolders(
         return RaftFiles.uploads(group());
     }
 
+    Path relights() {
+        return group().resolve("relights");
+    }
+
     Path incoming() {
         return cluster().resolve("incoming");
     }
@@ -35,7 +39,7 @@ public record NodeFolders(
 
     /** What a copy brings. */
     List<Path> copied() {
-        return List.of(worlds, ids, snapshots, journal, uploads());
+        return List.of(worlds, ids, snapshots, journal, uploads(), relights());
     }
 
     /** Where a copy in {@code folder} has one of the node's paths. */

@@ -40,6 +40,13 @@ final class Peers implements AutoCloseable {
     /** A node that answers. */
     record Seen(String address, NodeReport report) {}
 
+    /** A call got no answer, so the node may or may not have carried it out. */
+    static final class UnansweredException extends IOException {
+        UnansweredException(@Nullable String message, Throwable cause) {
+            super(message, cause);
+        }
+    }
+
     private static final Duration GREETING = Duration.ofSeconds(2);
 
     private final Map<String, ManagedChannel> channels = new ConcurrentHashMap<>();
@@ -120,9 +127,11 @@ final class Peers implements AutoCloseable {
                     request);
         } catch (StatusRuntimeException e) {
             Status.Code code = e.getStatus().getCode();
+            if (code == Status.Code.FAILED_PRECONDITION)
+                throw new IOException(e.getStatus().getDescription(), e);
             // A new channel looks the name up again, and waits out no backoff.
-            if (code != Status.Code.FAILED_PRECONDITION && channels.remove(address, channel)) channel.shutdown();
-            throw new IOException(
+            if (channels.remove(address, channel)) channel.shutdown();
+            throw new UnansweredException(
                     code == Status.Code.DEADLINE_EXCEEDED
                             ? "it did not answer in " + patience.toSeconds() + " s"
                             : e.getCause() == null

@@ -2,6 +2,7 @@ package dev.chunkyard.cluster;
 
 import dev.chunkyard.admin.Relight;
 import dev.chunkyard.catalogue.Catalogue;
+import dev.chunkyard.checkpoint.Checkpoints;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.history.Indexer;
 import dev.chunkyard.load.Loads;
@@ -24,6 +25,7 @@ public record Replica(
         Catalogue catalogue,
         StateMachine machine,
         Backpressure backpressure,
+        Checkpoints checkpoints,
         Loads loads,
         Repairs repairs,
         Relight relight,
@@ -37,6 +39,7 @@ public record Replica(
         void settle() throws IOException;
 
         /** Returns once the log is replayed. */
-        Replica open(RatisLog log, Divergence divergence, OtherCopies copies) throws IOException;
+        Replica open(RatisLog log, Divergence divergence, OtherCopies copies, Relight.Others relights)
+                throws IOException;
     }
 }

@@ -166,6 +166,27 @@ public final class Consensus implements Closeable {
         return division.getInfo().isLeaderReady();
     }
 
+    /** Whether it is Raft's leader, and has an entry that it has not applied. */
+    public boolean leadsWithWork() {
+        return division.getInfo().isLeader()
+                && applied() < division.getRaftLog().getNextIndex() - 1;
+    }
+
+    public long applied() {
+        return division.getInfo().getLastAppliedIndex();
+    }
+
+    /**
+     * Has the next request for a member's vote make a new connection. The old one may be dead, or wait out gRPC's backoff
+     * of up to two minutes, which Ratis cuts short only for a leader.
+     */
+    public void reconnect(String member) {
+        if (division.getInfo().isLeader()) return;
+        // Closing the old connection waits for its calls.
+        Thread.startVirtualThread(() -> server.getServerRpc()
+                .handleException(RaftPeerId.valueOf(member), new IOException("it was away"), true));
+    }
+
     public boolean knowsLeader() {
         return division.getInfo().getLeaderId() != null;
     }

@@ -7,15 +7,19 @@ import dev.chunkyard.command.RelightArea;
 import dev.chunkyard.log.CommandLog;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 import org.jspecify.annotations.Nullable;
 
 /** Turns Raft's entries, in their order, into commands and staged folders. Not thread-safe. */
 final class Entries {
+    /** Hears of another node's relight, with the index of its entry. */
+    interface RelightListener {
+        void relight(long entry, RelightArea area) throws IOException;
+    }
+
     private final CommandLog.Applier applier;
     private final Uploads uploads;
-    private final Consumer<RelightArea> relights;
+    private final RelightListener relights;
     private ByteString parts = ByteString.EMPTY;
     private CompletableFuture<?> steps = CompletableFuture.completedFuture(true);
     private long term;
@@ -23,7 +27,7 @@ final class Entries {
     private volatile long bytes;
 
     /** The state has the commands up to {@code lastIndex}, and the entries start after one of {@code term}. */
-    Entries(CommandLog.Applier applier, Uploads uploads, Consumer<RelightArea> relights, long term, long lastIndex) {
+    Entries(CommandLog.Applier applier, Uploads uploads, RelightListener relights, long term, long lastIndex) {
         this.applier = applier;
         this.uploads = uploads;
         this.relights = relights;
@@ -59,7 +63,7 @@ final class Entries {
                 uploads.take(entry.getUpload());
             }
             case RELIGHT -> {
-                if (sender == null) relights.accept(entry.getRelight());
+                if (sender == null) relights.relight(logged.getIndex(), entry.getRelight());
             }
             case OTHER_NOT_SET -> {}
         }

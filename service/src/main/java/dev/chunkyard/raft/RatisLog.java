@@ -56,8 +56,8 @@ public final class RatisLog implements CommandLog, Staging.Keeper {
 
         void failed(Exception cause);
 
-        /** The leader is computing this light afresh. */
-        void relight(RelightArea area);
+        /** The leader is computing this light afresh. A replay may tell of the same entry again. */
+        void relight(long entry, RelightArea area) throws IOException;
 
         /** May wait, before a follower's next entry, for its checkpoint to catch up. */
         void awaitRoom();

@@ -36,7 +36,7 @@ public final class StoppedLog implements CommandLog, Staging.Keeper {
                         return applier.apply(index, command, hint);
                     },
                     uploads,
-                    _ -> {},
+                    (_, _) -> {},
                     term,
                     afterIndex);
             files.readAfterBase(entry -> entries.take(entry, null));

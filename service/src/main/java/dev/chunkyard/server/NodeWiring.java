@@ -10,8 +10,6 @@ import dev.chunkyard.cluster.NodeFolders;
 import dev.chunkyard.cluster.NodeSettings;
 import dev.chunkyard.cluster.Replica;
 import dev.chunkyard.cluster.Survivor;
-import dev.chunkyard.command.Fields;
-import dev.chunkyard.command.RelightArea;
 import dev.chunkyard.disk.Disk;
 import dev.chunkyard.group.DataFolder;
 import dev.chunkyard.group.Group;
@@ -113,12 +111,8 @@ public final class NodeWiring implements Replica.Host {
     }
 
     @Override
-    public Replica open(RatisLog log, Divergence divergence, OtherCopies copies) throws IOException {
-        Relight.Others relights = (dimension, area) -> log.relight(RelightArea.newBuilder()
-                .setWorld(Fields.of(dimension.world().id()))
-                .setDimension(dimension.key())
-                .setArea(Fields.of(area))
-                .build());
+    public Replica open(RatisLog log, Divergence divergence, OtherCopies copies, Relight.Others relights)
+            throws IOException {
         Closer parts = Closer.create();
         // A gauge would go on showing the parts that it was first made for.
         Set<Meter> earlier = Set.copyOf(registry.getMeters());
@@ -144,6 +138,7 @@ public final class NodeWiring implements Replica.Host {
                 group.catalogue(),
                 group.machine(),
                 group.backpressure(),
+                group.checkpoints(),
                 group.loads(),
                 group.repairs(),
                 group.relight(),

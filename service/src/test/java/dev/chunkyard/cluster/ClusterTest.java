@@ -68,7 +68,7 @@ class ClusterTest {
     }
 
     @Test
-    void importsClonesSnapshotsRollbacksAndTheLargestSavesReachEveryNode() throws IOException {
+    void importsClonesSnapshotsRollbacksRelightsAndTheLargestSavesReachEveryNode() throws IOException {
         Path source = Terrain.write(folder.resolve("source"), 1, Terrain::hills);
         byte[] large = noise(3 << 20, 0);
         Files.write(source.resolve("large.bin"), large);
@@ -81,6 +81,7 @@ class ClusterTest {
         cluster.ok("create", "clone", "--template", "w");
         cluster.ok("rename", "clone", "renamed");
         cluster.ok("rollback", "w", "--to", "before", "--yes");
+        cluster.ok("relight", "w");
         Map<ChunkPos, ChunkEdit> huge = new TreeMap<>();
         for (ChunkPos pos : ORIGIN.around(2)) huge.put(pos, ballast("huge", (46 << 20) / 25, pos.hashCode()));
         double term = cluster.metric(cluster.leader(), "cluster.term");
@@ -102,6 +103,7 @@ class ClusterTest {
             assertThat(cluster.server(node).group().catalogue().names()).containsExactly("imported", "renamed", "w");
             assertThat(cluster.data(node).resolve("worlds/imported"))
                     .isDirectoryRecursivelyContaining("glob:**/map.json");
+            cluster.awaitRelit(node, "w");
             assertThat(cluster.metric(node, "cluster.failures")).isZero();
         }
     }

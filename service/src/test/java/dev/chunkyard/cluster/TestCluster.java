@@ -3,7 +3,9 @@ package dev.chunkyard.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatNoException;
 
+import com.google.common.reflect.Reflection;
 import com.google.protobuf.ByteString;
+import dev.chunkyard.disk.Disk;
 import dev.chunkyard.disk.LocalDisk;
 import dev.chunkyard.format.BlockState;
 import dev.chunkyard.format.Cells;
@@ -16,15 +18,19 @@ import dev.chunkyard.group.Group;
 import dev.chunkyard.server.ChunkyardServer;
 import dev.chunkyard.server.ServerConfig;
 import dev.chunkyard.server.TestServer;
+import dev.chunkyard.testkit.PlainAnvil;
 import dev.chunkyard.testkit.Ports;
+import dev.chunkyard.testkit.TestWorlds;
 import dev.chunkyard.transport.LeaderChannel;
 import dev.chunkyard.transport.ServerAddress;
 import dev.chunkyard.v1.BatchSaveRequest;
 import dev.chunkyard.v1.ChunkServiceGrpc;
 import dev.chunkyard.v1.DimensionName;
+import dev.chunkyard.v1.ListWorldsRequest;
 import dev.chunkyard.v1.SaveId;
 import dev.chunkyard.v1.SavedChunk;
 import dev.chunkyard.v1.WorldName;
+import dev.chunkyard.v1.WorldServiceGrpc;
 import dev.chunkyard.world.World;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
@@ -34,14 +40,18 @@ import io.grpc.StatusRuntimeException;
 import io.grpc.stub.MetadataUtils;
 import java.io.Closeable;
 import java.io.IOException;
+import java.lang.reflect.InvocationTargetException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
@@ -58,6 +68,7 @@ final class TestCluster implements Closeable {
     private final Map<String, Integer> peerPorts = new HashMap<>();
     private final Map<String, Integer> ports = new HashMap<>();
     private final Map<String, ChunkyardServer> running = new TreeMap<>();
+    private final Set<String> full = ConcurrentHashMap.newKeySet();
     private final Path folder;
     private final LeaderChannel channel;
     private long sequence;
@@ -116,8 +127,29 @@ final class TestCluster implements Closeable {
                 "cluster.peers",
                 Stream.of("a", "b", "c", node).distinct().map(this::peer).collect(Collectors.joining(","))));
         for (int i = 0; i < settings.length; i += 2) flags.put(settings[i].toString(), settings[i + 1].toString());
-        running.put(node, ChunkyardServer.start(new LocalDisk(), new ServerConfig(null, Map.of(), flags)));
+        running.put(node, ChunkyardServer.start(disk(node), new ServerConfig(null, Map.of(), flags)));
         return running.get(node);
+    }
+
+    private Disk disk(String node) {
+        Disk real = new LocalDisk();
+        return Reflection.newProxy(Disk.class, (_, method, args) -> {
+            if (method.getName().equals("usableBytes") && full.contains(node)) return -1L;
+            try {
+                return method.invoke(real, args);
+            } catch (InvocationTargetException e) {
+                throw e.getCause();
+            }
+        });
+    }
+
+    /** Has a node's disk report less room than any reserve. */
+    void fillDisk(String node) {
+        full.add(node);
+    }
+
+    void emptyDisk(String node) {
+        full.remove(node);
     }
 
     void startAll(Object... settings) throws IOException {
@@ -164,16 +196,23 @@ final class TestCluster implements Closeable {
     void awaitLevel() throws IOException {
         double applied = metric(leader(), "cluster.applied.entry");
         await("the nodes to be level", () -> {
-            // A read logs an entry, with which followers hear what is committed sooner than with a heartbeat.
-            var _ = run("list");
+            try {
+                // A read logs an entry, with which followers hear what is committed sooner than with a heartbeat.
+                var _ = WorldServiceGrpc.newBlockingStub(channel).listWorlds(ListWorldsRequest.getDefaultInstance());
+            } catch (StatusRuntimeException _) {
+                return false;
+            }
             return running.keySet().stream()
                     .allMatch(node -> metric(node, "ready") == 1 && metric(node, "cluster.applied.entry") >= applied);
         });
-        assertThat(run("cluster", "status").exit()).isZero();
+        // On a busy machine a node may miss one greeting.
+        await("the status to agree", () -> run("cluster", "status").exit() == 0);
     }
 
+    /** It asks less and less often, since some conditions run a whole command. */
     void await(String what, Condition condition) throws IOException {
-        for (long start = System.nanoTime(); !condition.holds(); LockSupport.parkNanos(20_000_000)) {
+        for (long start = System.nanoTime(); !condition.holds(); ) {
+            LockSupport.parkNanos(Math.clamp((System.nanoTime() - start) / 4, 20_000_000, 200_000_000));
             if (System.nanoTime() - start > PATIENCE.toNanos())
                 throw new AssertionError("waited in vain for " + what + ": " + run("cluster", "status"));
         }
@@ -234,6 +273,16 @@ final class TestCluster implements Closeable {
         try (World open = group.catalogue().open(world)) {
             return (Decoded.Finished) group.loads().peek(open.dimension(""), pos);
         }
+    }
+
+    /** Waits until a node has been told of a relight and owes none, and then checks a world's files. */
+    void awaitRelit(String node, String world) throws IOException {
+        Path owed = data(node).resolve("cluster/0/relights");
+        await(
+                "the relight",
+                () -> Files.exists(owed) && new LocalDisk().list(owed).isEmpty());
+        assertThat(PlainAnvil.finished(TestWorlds.regionFolder(data(node).resolve("worlds/" + world)), true))
+                .allSatisfy((_, chunk) -> assertThat(chunk.light()).isNotNull());
     }
 
     String block(String node, String world, int y) throws IOException {
