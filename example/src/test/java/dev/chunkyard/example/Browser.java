@@ -1,9 +1,13 @@
 package dev.chunkyard.example;
 
+import java.awt.Color;
+import java.awt.image.BufferedImage;
+import java.io.ByteArrayInputStream;
 import java.io.File;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -11,16 +15,22 @@ import java.util.logging.Level;
 import java.util.logging.Logger;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import javax.imageio.ImageIO;
 import org.junit.jupiter.api.Assumptions;
 import org.openqa.selenium.By;
+import org.openqa.selenium.Dimension;
+import org.openqa.selenium.OutputType;
 import org.openqa.selenium.WebElement;
 import org.openqa.selenium.chrome.ChromeOptions;
+import org.openqa.selenium.interactions.Actions;
 import org.openqa.selenium.logging.LogEntry;
 import org.openqa.selenium.logging.LogType;
 import org.openqa.selenium.remote.RemoteWebDriver;
 
 /** A headless Chromium that can reach nothing but loopback. */
 final class Browser implements AutoCloseable {
+    static final Dimension WIDE = new Dimension(1280, 900);
+
     /** Held, since the level of a logger that nobody holds is forgotten. */
     private static final Logger SELENIUM = Logger.getLogger("org.openqa.selenium");
 
@@ -44,7 +54,7 @@ final class Browser implements AutoCloseable {
                 .setBinary(chromium.orElseThrow())
                 .addArguments(
                         "--headless",
-                        "--window-size=1280,900",
+                        "--window-size=" + WIDE.width + "," + WIDE.height,
                         "--user-data-dir=" + profile,
                         "--disable-gpu",
                         "--disable-dev-shm-usage",
@@ -84,6 +94,36 @@ final class Browser implements AutoCloseable {
     /** The text that can be seen. */
     String text(String selector) {
         return find(selector).getText();
+    }
+
+    String value(String selector) {
+        return find(selector).getDomProperty("value");
+    }
+
+    WebElement focused() {
+        return driver.switchTo().activeElement();
+    }
+
+    /** The pointer and the keyboard, without the pause that each move has by default. */
+    Actions act() {
+        return new Actions(driver, Duration.ZERO);
+    }
+
+    /** Lets go of every key and button, and takes the pointer to the corner. */
+    void resetInput() {
+        driver.resetInputState();
+        act().moveToLocation(0, 0).perform();
+    }
+
+    void resize(Dimension size) {
+        driver.manage().window().setSize(size);
+    }
+
+    /** What the screen shows just south-east of an element's centre. */
+    Color colourInMiddleOf(String selector) throws IOException {
+        BufferedImage screen =
+                ImageIO.read(new ByteArrayInputStream(find(selector).getScreenshotAs(OutputType.BYTES)));
+        return new Color(screen.getRGB(screen.getWidth() / 2 + 8, screen.getHeight() / 2 + 8));
     }
 
     /** What the console has got since the last call: uncaught errors, breaches of the page's policy, failed requests. */

@@ -16,7 +16,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What the map asks: where to open, what has changed in its view, and tiles. */
@@ -26,7 +25,7 @@ final class MapApi {
 
     private static final int MAX_OVERLAYS = 2048;
 
-    /** {@code builtArea} is null if there is nothing to see. */
+    /** {@code builtArea} is null if there is nothing to see, as in a {@code dimension} that is not among the others. */
     record Opening(
             UUID id,
             List<String> dimensions,
@@ -49,7 +48,7 @@ final class MapApi {
         this.atlas = atlas;
     }
 
-    /** Opens the dimension that is asked for, or else the overworld, or else the first that the world has. */
+    /** Opens the dimension that is named, and never another. Without a name: the overworld, or else the first. */
     Opening open(Query query) throws IOException {
         Place asked = query.place(catalogue);
         List<String> dimensions;
@@ -57,11 +56,11 @@ final class MapApi {
             dimensions = List.copyOf(world.dimensionKeys());
         }
         if (dimensions.isEmpty()) dimensions = List.of(Names.OVERWORLD);
-        String dimension = Stream.of(asked.dimension(), Names.OVERWORLD)
-                .filter(dimensions::contains)
-                .findFirst()
-                .orElse(dimensions.getFirst());
-        Box builtArea = atlas.builtArea(new Place(asked.world(), dimension)).orElse(null);
+        String dimension = asked.dimension();
+        if (query.text("dimension").isEmpty() && !dimensions.contains(dimension)) dimension = dimensions.getFirst();
+        Box builtArea = dimensions.contains(dimension)
+                ? atlas.builtArea(new Place(asked.world(), dimension)).orElse(null)
+                : null;
         return new Opening(asked.world().id(), dimensions, dimension, builtArea);
     }
 

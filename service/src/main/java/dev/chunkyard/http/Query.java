@@ -32,6 +32,11 @@ record Query(UriQuery parameters, Grants grants) {
         return grants.allows(Scope.READ, world);
     }
 
+    /** No name holds a star, so only the pattern for every world matches one. */
+    boolean mayReadAll() {
+        return mayRead("*");
+    }
+
     /** The world that is asked for, without bringing it into memory. One that may not be read seems not to exist. */
     WorldRef world(Catalogue catalogue) throws IOException {
         String name = Names.world(text("world"));

@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 final class StatusApi {
     private static final int ROWS = 200;
     private static final int REGIONS = 10;
+    private static final int WORLDS_A_SHARD = 16;
 
     /** The first rows of a list, and how many it has. */
     record Rows<T>(List<T> rows, int total) {
@@ -29,7 +30,9 @@ final class StatusApi {
         }
     }
 
+    /** {@code complete} unless there may be worlds that the caller cannot read. */
     record Summary(
+            boolean complete,
             Rows<String> worlds,
             Rows<ShardRow> shards,
             Rows<ClaimRow> claims,
@@ -80,6 +83,7 @@ final class StatusApi {
     /** The worlds whose names hold {@code filter}, and the snapshots of {@code world} if one is named. */
     Summary summary(Query query) throws IOException {
         return new Summary(
+                query.mayReadAll(),
                 Rows.of(worlds(query)),
                 Rows.of(shards(query)),
                 Rows.of(claims(query)),
@@ -97,11 +101,16 @@ final class StatusApi {
     /** A shard's name may tell what it hosts, so it shows only beside a world that the caller may read. */
     private Stream<ShardRow> shards(Query query) {
         return shards.connected().stream()
-                .map(shard -> new ShardRow(
-                        shard.name(),
-                        shard.worlds().stream().filter(query::mayRead).toList(),
-                        shard.watches(),
-                        shard.silence().toSeconds()))
+                .map(shard -> {
+                    List<String> worlds =
+                            shard.worlds().stream().filter(query::mayRead).toList();
+                    int watches = worlds.stream().mapToInt(shard::watches).sum();
+                    return new ShardRow(
+                            shard.name(),
+                            worlds.subList(0, Math.min(WORLDS_A_SHARD, worlds.size())),
+                            watches,
+                            shard.silence().toSeconds());
+                })
                 .filter(row -> !row.worlds().isEmpty());
     }
 

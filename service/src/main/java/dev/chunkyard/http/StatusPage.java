@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.gson.Gson;
 import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.claim.Claims;
+import dev.chunkyard.cluster.Overview;
 import dev.chunkyard.history.History;
 import dev.chunkyard.map.Atlas;
 import dev.chunkyard.region.Regions;
@@ -23,6 +24,7 @@ import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -32,11 +34,19 @@ public final class StatusPage {
     private static final String LEAFLET = "/META-INF/resources/webjars/leaflet/1.9.4/dist/";
     private static final List<String> OWN_FILES = List.of(
             "page.css",
+            "map.css",
             "icon.svg",
             "page.js",
             "api.js",
             "dom.js",
+            "blocks.js",
+            "link.js",
+            "rows.js",
+            "tabs.js",
+            "pulse.js",
             "lists.js",
+            "server.js",
+            "overlays.js",
             "map.js",
             "tiles.js",
             "select.js",
@@ -63,23 +73,31 @@ public final class StatusPage {
 
     private record Apis(StatusApi status, MapApi map, HistoryApi history) {}
 
+    /** What any token may know, also while the worlds are not open. A part is null if the server has none. */
+    private record Server(ClusterApi.@Nullable Cluster cluster, BackupWatch.@Nullable Health backup) {}
+
     private interface Call {
-        Object answer(Apis apis, Query query) throws IOException;
+        Object answer(Query query) throws IOException;
     }
 
     /** Null while the worlds are not open: the listener starts before them, and stops after them. */
     private volatile @Nullable Apis apis;
 
+    private volatile @Nullable ClusterApi cluster;
+    private volatile @Nullable BackupWatch backup;
+
     public void addRoutes(HttpRouting.Builder routing) {
         routing.get("/", file("page/index.html"));
         for (String name : OWN_FILES) routing.get("/page/" + name, file("page/" + name));
         for (String name : List.of("leaflet.js", "leaflet.css")) routing.get("/page/" + name, file(LEAFLET + name));
-        routing.get("/api/status", api((all, query) -> all.status().summary(query)))
-                .get("/api/map", api((all, query) -> all.map().open(query)))
-                .get("/api/view", api((all, query) -> all.map().view(query)))
-                .get("/api/tile", api((all, query) -> all.map().tile(query)))
-                .get("/api/column", api((all, query) -> all.history().column(query)))
-                .get("/api/trace", api((all, query) -> all.history().trace(query)));
+        routing.get("/api/server", api(this::server))
+                .get("/api/status", api(query -> worlds().status().summary(query)))
+                .get("/api/editors", api(query -> worlds().history().editors(query)))
+                .get("/api/map", api(query -> worlds().map().open(query)))
+                .get("/api/view", api(query -> worlds().map().view(query)))
+                .get("/api/tile", api(query -> worlds().map().tile(query)))
+                .get("/api/column", api(query -> worlds().history().column(query)))
+                .get("/api/trace", api(query -> worlds().history().trace(query)));
     }
 
     /** Shows the worlds until the result is closed. */
@@ -98,6 +116,26 @@ public final class StatusPage {
         return () -> apis = null;
     }
 
+    /** {@code self} is the name of this node. */
+    public void showCluster(String self, Supplier<Overview> survey) {
+        cluster = new ClusterApi(self, survey);
+    }
+
+    public void showBackup(BackupWatch watch) {
+        backup = watch;
+    }
+
+    private Server server(Query query) {
+        return new Server(
+                cluster instanceof ClusterApi api ? api.cluster(query) : null,
+                backup instanceof BackupWatch watch ? watch.health() : null);
+    }
+
+    private Apis worlds() {
+        if (apis instanceof Apis open) return open;
+        throw new Refusal(Refusal.Kind.OVERLOADED, "this server's worlds are not open now");
+    }
+
     private static Handler file(String resource) {
         String type = requireNonNull(TYPES.get(resource.substring(resource.lastIndexOf('.') + 1)));
         return (_, response) -> {
@@ -107,13 +145,11 @@ public final class StatusPage {
         };
     }
 
-    private Handler api(Call call) {
+    private static Handler api(Call call) {
         return (request, response) -> {
             Object answer;
             try {
-                if (!(apis instanceof Apis ready))
-                    throw new Refusal(Refusal.Kind.OVERLOADED, "the server is starting or stopping");
-                answer = call.answer(ready, new Query(request.query(), HttpGuard.grants(request)));
+                answer = call.answer(new Query(request.query(), HttpGuard.grants(request)));
             } catch (Refusal e) {
                 refuse(response, statusOf(e), e.getMessage());
                 return;

@@ -1,5 +1,7 @@
 package dev.chunkyard.rpc;
 
+import com.google.common.collect.ConcurrentHashMultiset;
+import com.google.common.collect.Multiset;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.chunkyard.format.Limits;
 import dev.chunkyard.schedule.Workers;
@@ -23,7 +25,7 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The clients that called lately, by their connection header, and the limits on the saves that each may have waiting. */
@@ -41,6 +43,9 @@ public final class Shards implements ServerInterceptor {
     private static final int KEPT = 4096;
     private static final int WORLDS_KEPT = 16;
 
+    /** What the command line calls itself. It has the limits of any client, but is no shard. */
+    private static final String COMMAND_LINE = "chunkyard command";
+
     /** One client. All that send no connection header count as one. */
     public static final class Shard {
         private final @Nullable UUID connection;
@@ -48,7 +53,7 @@ public final class Shards implements ServerInterceptor {
         private final Workers.Account account = new Workers.Account();
         private final Workers.Account largeSaves = new Workers.Account(Workers.Kind.LARGE_SAVES);
         private final Semaphore largeLoads = new Semaphore(Runtime.getRuntime().availableProcessors());
-        private final AtomicInteger watches = new AtomicInteger();
+        private final Multiset<String> watches = ConcurrentHashMultiset.create();
         private volatile long lastSeenNanos = System.nanoTime();
 
         @GuardedBy("worlds")
@@ -72,14 +77,17 @@ public final class Shards implements ServerInterceptor {
         }
 
         /** The instances of it that follow a world. */
-        public int watches() {
-            return watches.get();
+        public int watches(String world) {
+            return watches.count(world);
         }
 
-        /** The last few worlds that it used, latest first. */
+        /** The worlds that it follows, and the last few that it used, by name. */
         public List<String> worlds() {
             synchronized (worlds) {
-                return List.copyOf(worlds);
+                return Stream.concat(watches.elementSet().stream(), worlds.stream())
+                        .distinct()
+                        .sorted()
+                        .toList();
             }
         }
 
@@ -113,12 +121,16 @@ public final class Shards implements ServerInterceptor {
             }
         }
 
-        void countWatch(int change) {
-            watches.addAndGet(change);
+        void beginWatch(String world) {
+            watches.add(world);
+        }
+
+        void endWatch(String world) {
+            watches.remove(world);
         }
 
         private boolean isConnected() {
-            return watches() > 0 || System.nanoTime() - lastSeenNanos < QUIET_NANOS;
+            return !watches.isEmpty() || System.nanoTime() - lastSeenNanos < QUIET_NANOS;
         }
     }
 
@@ -133,18 +145,19 @@ public final class Shards implements ServerInterceptor {
 
     public Shards(MeterRegistry registry) {
         Gauge.builder("chunkyard.shards", this, all -> all.connected().size())
-                .description("Clients that follow a world or called lately")
+                .description("Shards that follow a world or called lately")
                 .register(registry);
         shed = Counter.builder("chunkyard.saves.shed")
                 .description("Saves turned away because too many were waiting")
                 .register(registry);
     }
 
-    /** The clients that follow a world or have called lately. */
+    /** The shards that follow a world or have called lately, in an order that stays. */
     public List<Shard> connected() {
-        shards.values().removeIf(shard -> !shard.isConnected());
+        forgetQuiet();
         return shards.values().stream()
-                .sorted(Comparator.comparing(Shard::name))
+                .filter(shard -> !shard.name().equals(COMMAND_LINE))
+                .sorted(Comparator.comparing(Shard::name).thenComparing(shard -> String.valueOf(shard.connection())))
                 .toList();
     }
 
@@ -181,12 +194,17 @@ public final class Shards implements ServerInterceptor {
         saveBytes -= bytes;
     }
 
+    private void forgetQuiet() {
+        shards.values().removeIf(shard -> !shard.isConnected());
+    }
+
     private Shard identify(Metadata headers) {
         String connection = headers.get(CONNECTION);
         if (connection == null) return anonymous;
         Shard shard = shards.get(connection);
         if (shard == null) {
-            if (shards.size() >= KEPT && connected().size() >= KEPT)
+            if (shards.size() >= KEPT) forgetQuiet();
+            if (shards.size() >= KEPT)
                 throw new Refusal(Refusal.Kind.OVERLOADED, "the server has its limit of " + KEPT + " clients");
             byte[] name = headers.get(NAME);
             Shard fresh = new Shard(

@@ -54,12 +54,10 @@ final class WatchCall implements StreamObserver<WatchRequest> {
         all.add(this);
         out = new Outbox<>(response, () -> end(Status.CANCELLED));
         out.start(caller, (_, _) -> {
-            caller.shard().countWatch(1);
             try {
                 sendUntilEnded();
             } finally {
                 opened.complete(null);
-                caller.shard().countWatch(-1);
                 all.remove(this);
             }
         });
@@ -111,6 +109,7 @@ final class WatchCall implements StreamObserver<WatchRequest> {
         DimensionName name = Futures.await(named);
         try (World world = caller.open(catalogue, name.getWorld(), Scope.READ)) {
             Dimension dimension = world.dimension(name.getDimension());
+            caller.shard().beginWatch(name.getWorld().getName());
             try (Watch watch = opener.apply(dimension)) {
                 opened.complete(watch);
                 while (ending == null) {
@@ -119,6 +118,8 @@ final class WatchCall implements StreamObserver<WatchRequest> {
                     caller.require(Scope.READ, world.name());
                     if (!news.isEmpty()) out.send(response(dimension, news, name.getCompactVoid()));
                 }
+            } finally {
+                caller.shard().endWatch(name.getWorld().getName());
             }
         }
         if (ending instanceof Status status && !status.isOk()) throw status.asRuntimeException();

@@ -14,6 +14,7 @@ import dev.chunkyard.config.Reloader;
 import dev.chunkyard.disk.Disk;
 import dev.chunkyard.group.Group;
 import dev.chunkyard.group.Replication;
+import dev.chunkyard.http.BackupWatch;
 import dev.chunkyard.http.HttpListener;
 import dev.chunkyard.http.StatusPage;
 import dev.chunkyard.map.Atlas;
@@ -135,6 +136,7 @@ public final class ChunkyardServer implements Closeable {
             rpc = listenForCalls(() -> new RpcServer(config.address(), credentials.forCalls(), cluster, guards));
             parts.register(node::resign);
             node.start(config.advertised(port()), cluster::announce);
+            page.showCluster(config.self().orElseThrow().name(), node::survey);
         }
         ready = true;
     }
@@ -158,6 +160,11 @@ public final class ChunkyardServer implements Closeable {
             parts.register(atlas::close);
             parts.register(page.show(
                     catalogue, group.claims(), group.regions(), shards, group.snapshots(), atlas, group.history()));
+            if (backup != null) {
+                BackupWatch watch = new BackupWatch(registry, clock);
+                group.leadership().add(_ -> watch.look(), BackupWatch.REST);
+                page.showBackup(watch);
+            }
         }
         this.group = group;
         return new Services(

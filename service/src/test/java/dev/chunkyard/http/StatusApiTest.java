@@ -127,6 +127,19 @@ class StatusApiTest {
     }
 
     @Test
+    void whoChangedAWorldNeedsTheHistoryScope() throws Exception {
+        assertThat(get("editors?world=lobby", EVERYTHING).body()).contains("\"changes\":0");
+        assertThat(get("editors?world=lobby", LOBBY_ONLY).body()).contains("lacks the history scope");
+        assertThat(get("editors?world=hideout", LOBBY_ONLY).statusCode()).isEqualTo(404);
+    }
+
+    @Test
+    void aSingleServerWithoutABackupShowsNeitherAndNeedsATokenForThat() throws Exception {
+        assertThat(get("server", LOBBY_ONLY).body()).isEqualTo("{}");
+        assertThat(test.get("/api/server").statusCode()).isEqualTo(401);
+    }
+
+    @Test
     void aLongListOfWorldsIsCutAndCanBeFiltered() throws Exception {
         for (int i = 0; i < 300; i++) Files.createDirectory(data.resolve("worlds/Match-" + (100 + i)));
         assertThat(get("status", EVERYTHING).body()).contains("\"total\":302").doesNotContain("Match-399");

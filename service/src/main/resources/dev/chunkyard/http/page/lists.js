@@ -1,64 +1,84 @@
-// The lists beside the map.
+// The lists of what is going on in the worlds.
 
-import { OVERWORLD, byId, element, named, shortDimension } from "./dom.js";
+import { OVERWORLD, counted, duration, sentence, shortDimension } from "./dom.js";
+import { Rows } from "./rows.js";
 
 const REGION_BLOCKS = 512;
 
-/** `go(world, dimension, box)` moves the map there. */
-export function showLists(summary, currentWorld, go) {
-  fill("worlds", summary.worlds, (name) => ({ title: name, current: name === currentWorld, target: [name] }), go);
-  fill("shards", summary.shards, shard);
-  fill("claims", summary.claims, claim, go);
-  fill("snapshots", summary.snapshots, snapshot);
-  fill("regions", summary.regions, region, go);
+const lists = Object.fromEntries(["worlds", "shards", "claims", "snapshots", "regions"].map((id) => [id, new Rows(id)]));
+const editors = new Rows("editors");
+
+/** `world` and `filter` are what was asked for. `leader` names the node that leads, if that is another. */
+export function showLists(summary, { world, filter, leader }, map) {
+  const show = (id, describe, empty, subject) =>
+    lists[id].show(summary[id].rows.map((row) => describe(row, map)), { total: summary[id].total, empty, subject });
+  const aWorld = summary.complete ? "a world" : "a world that you may read";
+  const noWorld = summary.complete ? "None. Make one with chunkyard create or chunkyard import." : "None that you may read.";
+  show("worlds", worldRow, filter ? `None matches “${filter}”.` : noWorld, filter);
+  show("shards", shardRow, leader ? `Shards call the leader, node ${leader}.` : `None is using ${aWorld}.`);
+  show("claims", claimRow, `None is held in ${aWorld}.`);
+  show("regions", regionRow, `Nobody has waited for an open region of ${aWorld}.`);
+  show("snapshots", snapshotRow, map.place ? "This world has none." : "No map is open.", world);
 }
 
-function shard({ name, worlds, watches, silentSeconds }) {
-  const state = watches > 0 ? `${watches} live` : `last call ${silentSeconds} s ago`;
-  return { title: name, detail: `${worlds.join(", ")} · ${state}` };
+export const showListsUnknown = () => [...Object.values(lists), editors].forEach((list) => list.showUnknown());
+
+/** There is no answer without a map. */
+export function showEditors(answer, map) {
+  const subject = JSON.stringify(map.place);
+  if (!answer) return editors.show([], { empty: "No map is open.", subject });
+  if (answer.error?.status === 0) return editors.showUnknown();
+  if (answer.error) return editors.show([], { empty: `${sentence(answer.error.message)}.`, subject });
+  editors.show(answer.editors.rows.map((row) => editorRow(row, map)), {
+    empty: "No change is on record in this dimension.",
+    remark: answer.more ? `In the newest ${counted(answer.changes, "change")}.` : "",
+    subject,
+  });
 }
 
-function claim({ token, world, holder, dimension, area, leftSeconds }) {
-  const where = area
-    ? `${place(world, dimension)} ${area.minX},${area.minZ} to ${area.maxX},${area.maxZ}`
-    : `all of ${world}`;
-  return { title: holder, detail: `${where} · claim ${token} · ${leftSeconds} s left`, target: [world, dimension, area] };
+const worldRow = (name, map) => ({ title: name, current: name === map.world, action: () => map.go(name) });
+
+const shardRow = ({ name, worlds, watches, silentSeconds }) => ({
+  title: name,
+  figure: watches > 0 ? `${watches} live` : `called ${duration(silentSeconds)} ago`,
+  detail: worlds.join(", "),
+});
+
+function claimRow({ token, world, holder, dimension, area, leftSeconds }, map) {
+  const where = area ? `${place(world, dimension)} ${area.minX},${area.minZ} to ${area.maxX},${area.maxZ}` : `all of ${world}`;
+  return {
+    key: token,
+    title: holder,
+    figure: `#${token} · ${duration(leftSeconds)} left`,
+    detail: where,
+    action: () => map.go(world, dimension, area),
+  };
 }
 
-function snapshot({ name, taken, cause, worldDeleted }) {
-  const detail = `${new Date(taken).toLocaleString()} · ${cause}${worldDeleted ? " · of a deleted world" : ""}`;
-  return { title: name, detail };
+function snapshotRow({ name, taken, cause, worldDeleted }) {
+  const time = new Date(taken).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  return { key: `${taken} ${name}`, title: name, detail: `${time} · ${cause}${worldDeleted ? " · of a deleted world" : ""}` };
 }
 
-function region({ world, dimension, x, z, waitedMillis, holds }) {
+function regionRow({ world, dimension, x, z, waitedMillis, holds }, map) {
   const [minX, minZ] = [x * REGION_BLOCKS, z * REGION_BLOCKS];
   return {
     title: `${place(world, dimension)} r.${x}.${z}`,
-    detail: `waited ${waitedMillis.toFixed(2)} ms in ${holds.toLocaleString()} holds`,
-    target: [world, dimension, { minX, minZ, maxX: minX + REGION_BLOCKS - 1, maxZ: minZ + REGION_BLOCKS - 1 }],
+    figure: `${waitedMillis.toFixed(waitedMillis < 10 ? 2 : 0)} ms`,
+    detail: `waited in ${counted(holds, "hold")}`,
+    action: () => map.go(world, dimension, { minX, minZ, maxX: minX + REGION_BLOCKS - 1, maxZ: minZ + REGION_BLOCKS - 1 }),
+  };
+}
+
+function editorRow({ who, actor, placed, broken, altered, latest, ageSeconds }, map) {
+  const deeds = Object.entries({ placed, broken, altered }).filter(([, count]) => count > 0);
+  return {
+    key: actor,
+    title: who,
+    figure: `${duration(ageSeconds)} ago`,
+    detail: deeds.map(([deed, count]) => `${count.toLocaleString()} ${deed}`).join(" · "),
+    action: () => map.visit(actor, who, latest),
   };
 }
 
 const place = (world, dimension) => (dimension === OVERWORLD ? world : `${world} (${shortDimension(dimension)})`);
-
-/** Changes rows in place, so that a refresh takes away neither the focus nor selected text. */
-function fill(id, { rows, total }, describe, go) {
-  const list = byId(id).querySelector("ul");
-  const count = byId(id).querySelector(".count");
-  if (count) count.textContent = total > rows.length ? `${rows.length} of ${total}` : total || "";
-  while (list.children.length > rows.length) list.lastChild.remove();
-  while (list.children.length < rows.length) {
-    list.append(element("li", element(go ? "button" : "div", named(""), element("small"))));
-  }
-  rows.map(describe).forEach(({ title, detail = "", current = false, target }, index) => {
-    const row = list.children[index].firstChild;
-    setText(row.firstChild, title);
-    setText(row.lastChild, detail);
-    row.setAttribute("aria-current", current);
-    if (go) row.onclick = () => go(...target);
-  });
-}
-
-function setText(node, text) {
-  if (node.textContent !== text) node.textContent = text;
-}

@@ -1,15 +1,18 @@
-// The map of one dimension, and what is laid over it.
+// The map of one dimension, and what is laid over it. The page's address follows it.
 
-import { RETRY_MILLIS, json } from "./api.js";
-import { byId, named, shortDimension } from "./dom.js";
+import { RETRY_MILLIS, ask } from "./api.js";
+import { BORDER, blockAt, boundsOf, inView } from "./blocks.js";
+import { byId, named, setText, shortDimension } from "./dom.js";
 import { HistoryLayer } from "./history.js";
-import { Selection, blockAt, boundsOf } from "./select.js";
+import { readLink, writeLink } from "./link.js";
+import { showClaims, showEdits } from "./overlays.js";
+import { report } from "./pulse.js";
+import { Selection } from "./select.js";
 import { MAX_LEVEL, TILE_PIXELS, Tiles } from "./tiles.js";
 
-const BORDER = 32_000_000;
 const EVERYWHERE = L.latLngBounds([-BORDER, -BORDER], [BORDER, BORDER]);
 const ORIGIN = { minX: -64, minZ: -64, maxX: 63, maxZ: 63 };
-const EDIT_FADE_SECONDS = 600;
+const LAYERS = ["claims", "edits", "light"];
 
 export class WorldMap {
   #map = L.map("map", {
@@ -21,88 +24,144 @@ export class WorldMap {
     fadeAnimation: false,
     attributionControl: false,
   });
-  #selection = new Selection(this.#map);
-  #history = new HistoryLayer(this.#map);
+  #selection = new Selection(this.#map, () => this.#remember());
+  #history = new HistoryLayer(this.#map, () => this.#remember());
   #claims = L.layerGroup();
   #edits = L.layerGroup();
-  #report;
-  /** What was last asked for: {world, dimension, target}. */
+  #placeChanged;
+  /** What was last asked for: {world, dimension, target, area}. */
   #wanted = null;
   /** What is on the screen: {id, place, empty, terrain, light}. */
   #shown = null;
   /** When to try again to open what is wanted and not shown. */
   #retryAt = Infinity;
+  /** Whether the next address is a step that Back undoes. Panning and zooming are not. */
+  #stepping = false;
 
-  /** `report(source, error)` hears of failures, and with no error of recovery. `moved(link)` hears of each new view. */
-  constructor(report, moved) {
-    this.#report = report;
-    this.#map.on("mousemove", ({ latlng }) => showPointer(blockAt(latlng)));
+  /** `placeChanged()` hears when another world or dimension is shown, or none. */
+  constructor(placeChanged) {
+    this.#placeChanged = placeChanged;
+    byId("map").addEventListener("pointermove", (event) => this.#shown && showPointer(blockAt(this.#map.mouseEventToLatLng(event))));
     this.#map.on("moveend", () => {
-      if (this.#shown) moved({ ...this.#shown.place, ...blockAt(this.#map.getCenter()), zoom: this.#map.getZoom() });
+      if (byId("map").matches(":focus-visible")) showPointer(blockAt(this.#map.getCenter()));
+      if (!this.#selection.isUnderWay) this.#remember();
     });
-    for (const name of ["claims", "edits", "light"]) byId(`show-${name}`).onchange = () => this.#toggleLayers();
-    byId("dimension").onchange = () => this.open(this.world, byId("dimension").value);
-    new ResizeObserver(() => this.#map.invalidateSize({ pan: false })).observe(byId("map"));
+    byId("layers").onchange = () => {
+      this.#toggleLayers();
+      this.#remember();
+    };
+    byId("dimension").onchange = () => this.go(this.world, byId("dimension").value);
+    new ResizeObserver(() => this.#shown && this.#map.invalidateSize()).observe(byId("map"));
   }
 
   get world() {
     return this.#wanted?.world ?? "";
   }
 
-  /** `target` is a box or {x, z, zoom}. Without one, the map opens where the blocks are. */
-  async open(world, dimension = "", target = undefined) {
-    const place = this.#shown?.place;
-    if (target && place?.world === world && place.dimension === dimension) return this.#moveTo(target);
+  /** The {world, dimension} on the screen. */
+  get place() {
+    return this.#shown?.place ?? null;
+  }
+
+  /** Shows what the address says, in `otherWorld` if it names none. */
+  followLink(otherWorld) {
+    const { world = otherWorld, dimension, target, layers, area, player } = readLink();
+    this.#stepping = false;
     this.#clear();
-    const wanted = (this.#wanted = { world, dimension, target });
-    byId("world-name").replaceChildren(named(world));
-    byId("note").textContent = "Opening…";
-    this.#retryAt = Infinity;
-    const opening = await json("map", { world, dimension }).catch((error) => ({ error }));
-    if (this.#wanted !== wanted) return;
-    this.#retryAt = Date.now() + RETRY_MILLIS;
-    byId("note").textContent = "";
-    this.#report("map", opening.error);
-    if (!opening.error) this.#show(wanted, opening);
+    this.#wanted = null;
+    for (const name of LAYERS) byId(`show-${name}`).checked = layers.includes(name);
+    this.#history.follow(player);
+    if (world) this.#open({ world, dimension, target, area });
+    else this.#placeChanged();
+  }
+
+  /** Without a `box`, the map opens where the blocks are. */
+  go(world, dimension, box) {
+    this.#stepping = true;
+    if (box && this.place?.world === world && this.place.dimension === dimension) this.#moveTo(box);
+    else this.#open({ world, dimension, target: box });
+  }
+
+  /** Outlines an actor's changes, around the block at `spot`. */
+  visit(actor, who, spot) {
+    if (!this.#shown) return;
+    this.#stepping = true;
+    this.#history.follow(actor, who);
+    this.#moveTo({ ...spot, zoom: Math.max(2, this.#map.getZoom()) });
   }
 
   /** Catches up with the server. */
   async refresh() {
     const shown = this.#shown;
-    if (!shown && Date.now() >= this.#retryAt) this.open(this.world, this.#wanted.dimension, this.#wanted.target);
+    if (!shown && this.#wanted && Date.now() >= this.#retryAt) this.#tryOpening();
     if (!shown) return;
     const tiles = this.#tilesInView();
-    const view = await json("view", { ...shown.place, ...tiles }).catch((error) => ({ error }));
+    const view = await ask("view", { ...shown.place, ...tiles });
     if (this.#shown !== shown) return;
-    this.#report("map", view.error);
-    if (view.error?.status === 404) this.#clear();
+    report("map", view.error);
+    if (view.error?.status === 404) {
+      this.#clear();
+      this.#placeChanged();
+    }
     if (view.error) return;
-    if (view.id !== shown.id) return this.open(shown.place.world, shown.place.dimension);
+    if (view.id !== shown.id) return this.#open(shown.place);
     this.#history.refresh();
     shown.empty &&= !shown.terrain.hasChunks;
     shown.terrain.refresh(tiles.level, view.stamps);
     shown.light.refresh(tiles.level, view.stamps);
-    reconcile(this.#edits, view.edits, ({ x, z }) => `${x},${z}`, editShape, fade);
-    reconcile(this.#claims, view.claims.filter(({ area }) => area), ({ token }) => token, claimShape);
-    const holder = view.claims.find(({ area }) => !area)?.holder;
-    if (holder !== undefined) byId("note").replaceChildren("The whole world is claimed by ", named(holder));
-    else byId("note").textContent = shown.empty ? "Nothing has been saved here yet." : "";
+    showEdits(this.#edits, view.edits);
+    showClaims(this.#claims, view.claims);
+    this.#showNote(view.claims.find(({ area }) => !area)?.holder);
   }
 
-  #show({ world, target }, { id, dimensions, dimension, builtArea }) {
+  #open(wanted) {
+    this.#clear();
+    this.#wanted = wanted;
+    byId("world-name").replaceChildren(named(wanted.world));
+    document.title = `${wanted.world} · Chunkyard`;
+    setText(byId("note"), "Opening…");
+    this.#placeChanged();
+    return this.#tryOpening();
+  }
+
+  async #tryOpening() {
+    const wanted = this.#wanted;
+    this.#retryAt = Infinity;
+    const opening = await ask("map", { world: wanted.world, dimension: wanted.dimension ?? "" });
+    if (this.#wanted !== wanted) return;
+    this.#retryAt = Date.now() + RETRY_MILLIS;
+    report("map", opening.error);
+    if (opening.error) setText(byId("note"), "");
+    else showDimensions(opening);
+    if (opening.dimensions?.includes(opening.dimension)) this.#show(wanted, opening);
+    else if (this.#stepping) this.#write({ world: wanted.world, dimension: wanted.dimension });
+    this.#placeChanged();
+  }
+
+  #show({ world, target, area }, { id, dimension, builtArea }) {
     const place = { world, dimension };
     const [terrain, light] = ["terrain", "light"].map((layer, zIndex) =>
-      new Tiles(place, layer, { zIndex, bounds: EVERYWHERE }).on("fetched", ({ error }) => this.#report("tiles", error)),
+      new Tiles(place, layer, { zIndex, bounds: EVERYWHERE }).on("fetched", ({ error }) => report("tiles", error)),
     );
-    this.#shown = { id, place, empty: !builtArea, terrain, light };
-    byId("dimension").replaceChildren(...dimensions.map((key) => new Option(shortDimension(key), key)));
-    byId("dimension").value = dimension;
-    this.#selection.reset(dimension);
-    this.#moveTo(target ?? builtArea ?? ORIGIN);
-    terrain.addTo(this.#map);
+    this.#map.invalidateSize();
+    this.#moveTo(target ?? area ?? builtArea ?? ORIGIN);
+    this.#selection.reset(dimension, area);
     this.#history.reset(place);
+    this.#shown = { id, place, empty: !builtArea, terrain, light };
+    terrain.addTo(this.#map);
     this.#toggleLayers();
+    this.#showNote();
+    this.#remember();
     this.refresh();
+  }
+
+  #showNote(holder) {
+    const { empty, place } = this.#shown;
+    let note = "";
+    if (holder !== undefined) note = `The whole world is claimed by \u2068${holder}\u2069`;
+    else if (this.#wanted.dimension === "") note = `The link's dimension is empty. This is ${shortDimension(place.dimension)}.`;
+    else if (empty) note = "Nothing has been saved here yet.";
+    setText(byId("note"), note);
   }
 
   #clear() {
@@ -113,13 +172,26 @@ export class WorldMap {
     this.#edits.clearLayers();
     this.#selection.reset();
     this.#history.reset();
-    this.#report("tiles");
+    report("tiles");
     for (const id of ["dimension", "note", "pointer"]) byId(id).replaceChildren();
   }
 
   #moveTo(target) {
-    if ("zoom" in target) this.#map.setView([target.z, target.x], target.zoom, { animate: false });
-    else this.#map.fitBounds(boundsOf(target), { animate: false, maxZoom: 3 });
+    if ("zoom" in target) this.#map.setView([target.z, target.x], target.zoom, { animate: false, reset: true });
+    else this.#map.fitBounds(boundsOf(target), { animate: false, reset: true, maxZoom: 3 });
+  }
+
+  #remember() {
+    if (!this.#shown) return;
+    const { lat, lng } = this.#map.getCenter();
+    const target = { x: Math.round(lng), z: Math.round(lat), zoom: this.#map.getZoom() };
+    this.#write({ ...this.place, target, area: this.#selection.area });
+  }
+
+  #write(view) {
+    const layers = LAYERS.filter((name) => byId(`show-${name}`).checked);
+    writeLink({ ...view, layers, player: this.#history.actor }, this.#stepping);
+    this.#stepping = false;
   }
 
   #toggleLayers() {
@@ -132,10 +204,8 @@ export class WorldMap {
 
   #tilesInView() {
     const level = Math.max(0, -Math.round(this.#map.getZoom()));
-    const bounds = this.#map.getBounds();
-    const tile = (block) => Math.floor(Math.max(-BORDER, Math.min(BORDER, block)) / (TILE_PIXELS << level));
-    const [min, max] = [bounds.getSouthWest(), bounds.getNorthEast()];
-    return { level, x1: tile(min.lng), z1: tile(min.lat), x2: tile(max.lng), z2: tile(max.lat) };
+    const tiles = Object.entries(inView(this.#map)).map(([edge, block]) => [edge, Math.floor(block / (TILE_PIXELS << level))]);
+    return { level, ...Object.fromEntries(tiles) };
   }
 }
 
@@ -143,30 +213,13 @@ function showPointer({ x, z }) {
   byId("pointer").textContent = `x ${x}  z ${z}  chunk ${x >> 4},${z >> 4}  r.${x >> 9}.${z >> 9}`;
 }
 
-/** Makes a group hold one shape for each row, keeping those that it has. */
-function reconcile(group, rows, keyOf, create, update = () => {}) {
-  const gone = new Map(group.getLayers().map((shape) => [shape.key, shape]));
-  for (const row of rows) {
-    const key = keyOf(row);
-    update(gone.get(key) ?? Object.assign(create(row), { key }).addTo(group), row);
-    gone.delete(key);
+/** One that the world lacks is in the menu too, and the map stays empty: another in its place could be rolled back by mistake. */
+function showDimensions({ dimensions, dimension }) {
+  const menu = byId("dimension");
+  const lacking = !dimensions.includes(dimension);
+  const keys = lacking ? [dimension, ...dimensions] : dimensions;
+  if ([...menu.options].map(({ value }) => value).join() !== keys.join()) {
+    menu.replaceChildren(...keys.map((key) => new Option(shortDimension(key), key, false, key === dimension)));
   }
-  gone.forEach((shape) => group.removeLayer(shape));
-}
-
-function editShape({ x, z }) {
-  const chunk = { minX: x * 16, minZ: z * 16, maxX: x * 16 + 15, maxZ: z * 16 + 15 };
-  return L.rectangle(boundsOf(chunk), { className: "edit", weight: 1, interactive: false });
-}
-
-function fade(shape, { ageSeconds }) {
-  const freshness = Math.max(0.3, 1 - ageSeconds / EDIT_FADE_SECONDS).toFixed(1);
-  if (shape.options.opacity !== freshness) shape.setStyle({ opacity: freshness, fillOpacity: freshness * 0.12 });
-}
-
-/** A claim holds every chunk that its box touches. */
-function claimShape({ holder, area }) {
-  const chunks = { minX: area.minX & ~15, minZ: area.minZ & ~15, maxX: area.maxX | 15, maxZ: area.maxZ | 15 };
-  const shape = L.rectangle(boundsOf(chunks), { className: "claim", weight: 2, fillOpacity: 0.18 });
-  return shape.bindTooltip(named(holder), { sticky: true });
+  if (lacking) setText(byId("note"), `This world has nothing in a dimension “${shortDimension(dimension)}”. Choose another above.`);
 }

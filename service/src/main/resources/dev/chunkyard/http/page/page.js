@@ -1,34 +1,26 @@
 // Signs in, then keeps the lists and the map current.
 
-import { forgetToken, hasToken, json, keepToken, poll } from "./api.js";
+import { ask, forgetToken, hasToken, keepToken, poll } from "./api.js";
 import { byId } from "./dom.js";
-import { showLists } from "./lists.js";
+import { showEditors, showLists, showListsUnknown } from "./lists.js";
 import { WorldMap } from "./map.js";
+import { report } from "./pulse.js";
+import { leaderElsewhere, showServer } from "./server.js";
+import { makeTabs } from "./tabs.js";
 
-const LISTS_MILLIS = 2000;
 const MAP_MILLIS = 1000;
+const LISTS_MILLIS = 2000;
+const EDITORS_MILLIS = 5000;
 
-const problems = new Map();
 let map = null;
-let listsAsked = 0;
-
-/** Shows what is wrong, until the same source reports no error. */
-function report(source, error) {
-  if (error?.status === 401 && map) return signOut();
-  if (error) problems.set(source, error.message);
-  else problems.delete(source);
-  const [first = ""] = problems.values();
-  byId("problem").textContent = first.charAt(0).toUpperCase() + first.slice(1);
-}
-
-/** Loads the page afresh, so that nothing of what the token showed is left in it. */
-function signOut() {
-  forgetToken();
-  location.replace(location.pathname);
-}
+let server = {};
+let typedToken = false;
 
 function askForToken() {
-  if (hasToken()) report("lists", new Error("the server does not know that token"));
+  const why = typedToken
+    ? "the server does not know that token"
+    : "the server no longer accepts this tab's token, which may have been revoked. Another returns to the same view";
+  report("server", new Error(hasToken() ? why : ""));
   forgetToken();
   byId("sign-in").hidden = false;
   byId("token").focus();
@@ -37,55 +29,70 @@ function askForToken() {
 function signIn(event) {
   event.preventDefault();
   const token = byId("token").value.trim();
-  if (!/^[ -~]+$/.test(token)) return report("lists", new Error("a token is made of plain letters, digits and signs"));
+  if (!/^[ -~]+$/.test(token)) return report("server", new Error("a token is made of plain letters, digits and signs"));
   keepToken(token);
+  typedToken = true;
   byId("token").value = "";
   byId("sign-in").hidden = true;
-  poll(LISTS_MILLIS, refreshLists);
+  poll(LISTS_MILLIS, refreshServer);
 }
 
-/** Returns false if asking again is of no use. */
-async function refreshLists() {
-  const asked = ++listsAsked;
-  let summary;
-  try {
-    summary = await json("status", { world: map?.world ?? "", filter: byId("filter").value });
-  } catch (error) {
-    if (error.status === 401 && !map) askForToken();
-    else report("lists", error);
-    return error.status !== 401 && error.status !== 403;
+function signOut() {
+  forgetToken();
+  location.replace(location.pathname);
+}
+
+/** This call needs no open world, so it is the one that tries the token. Returns false if asking again is of no use. */
+async function refreshServer() {
+  const answer = await ask("server");
+  if (answer.error?.status === 401) {
+    // Loading the page afresh leaves nothing in it of what the token showed, and keeps the address.
+    if (map) location.reload();
+    else askForToken();
+    return false;
   }
-  if (asked !== listsAsked) return true;
-  report("lists");
-  if (!map) start();
-  showLists(summary, map.world, go);
-  if (!map.world && !followLink() && summary.worlds.rows.length > 0) go(summary.worlds.rows[0]);
-  return true;
+  if (!answer.error) {
+    if (!map) start();
+    showServer((server = answer));
+  }
+  report("server", answer.error);
+  return answer.error?.status !== 403;
 }
 
 function start() {
   document.querySelector("main").hidden = false;
   byId("sign-out").hidden = !hasToken();
-  map = new WorldMap(report, (link) => history.replaceState(null, "", `#${new URLSearchParams(link)}`));
-  window.onhashchange = followLink;
+  map = new WorldMap(() => {
+    hurryLists();
+    hurryEditors();
+  });
+  makeTabs(() => hurryEditors());
+  const hurryLists = poll(LISTS_MILLIS, refreshLists);
+  const hurryEditors = poll(EDITORS_MILLIS, refreshEditors);
   poll(MAP_MILLIS, () => map.refresh());
+  byId("filter").oninput = hurryLists;
+  window.onpopstate = () => map.followLink();
+  map.followLink();
 }
 
-function go(world, dimension, target) {
-  map.open(world, dimension, target);
-  refreshLists();
+async function refreshLists() {
+  const question = { world: map.world, filter: byId("filter").value.trim() };
+  const summary = await ask("status", question);
+  report("lists", summary.error);
+  if (summary.error) return showListsUnknown();
+  if (question.world !== map.world) return;
+  showLists(summary, { ...question, leader: leaderElsewhere(server) }, map);
+  if (!map.world && summary.worlds.rows.length > 0) map.followLink(summary.worlds.rows[0]);
 }
 
-/** Goes where the address points, if it names a world: #world=lobby&dimension=the_end&x=0&z=0&zoom=2 */
-function followLink() {
-  const link = new URLSearchParams(location.hash.slice(1));
-  if (!link.get("world")) return false;
-  const [x, z, zoom] = [link.get("x"), link.get("z"), link.get("zoom") ?? "1"].map((text) => parseInt(text, 10));
-  go(link.get("world"), link.get("dimension") ?? "", [x, z, zoom].every(Number.isFinite) ? { x, z, zoom } : undefined);
-  return true;
+/** It reads the history, so it rests while its list is out of sight. */
+async function refreshEditors() {
+  const place = map.place;
+  if (byId("editors").offsetParent === null) return;
+  const answer = place && (await ask("editors", place));
+  if (place === map.place) showEditors(answer, map);
 }
 
 byId("sign-in").onsubmit = signIn;
 byId("sign-out").onclick = signOut;
-byId("filter").oninput = refreshLists;
-poll(LISTS_MILLIS, refreshLists);
+poll(LISTS_MILLIS, refreshServer);

@@ -1,44 +1,74 @@
-// Dragging out an area, and its text for the command line.
+// Selecting an area, by pointer or by keyboard, and its text for the command line.
 
-import { OVERWORLD, byId } from "./dom.js";
+import { between, blockAt, boundsOf, middleOf, withinBorder } from "./blocks.js";
+import { OVERWORLD, byId, setText } from "./dom.js";
 
 // Every height that a world can have.
 const [MIN_Y, MAX_Y] = [-2048, 2047];
-
-/** Leaflet's latitude is the game's z, and its longitude x. */
-export const blockAt = ({ lat, lng }) => ({ x: Math.floor(lng), z: Math.floor(lat) });
-export const boundsOf = ({ minX, minZ, maxX, maxZ }) => L.latLngBounds([minZ, minX], [maxZ + 1, maxX + 1]);
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const STEP_PIXELS = 8;
+const COPIED_MILLIS = 3000;
 
 export class Selection {
   #map;
+  #changed;
   #shape = L.rectangle([[0, 0], [0, 0]], { className: "selection", weight: 2, fillOpacity: 0.15, interactive: false });
-  #dimension = OVERWORLD;
+  /** Nothing can be selected without one. */
+  #dimension;
+  #area;
   #armed = false;
+  #dragging = false;
+  /** The corner that is fixed, and the one that the arrow keys move. */
   #start = null;
+  #cursor = null;
+  #copiedTimer;
 
-  constructor(map) {
+  /** `changed()` hears when the user has finished or cleared a selection. */
+  constructor(map, changed) {
     this.#map = map;
+    this.#changed = changed;
     const surface = map.getContainer();
-    byId("select").onclick = () => this.#arm(!this.#armed);
+    // A click that comes from a key has no count.
+    byId("select").onclick = ({ detail }) => (this.#armed ? this.#cancel() : this.#arm(detail === 0));
     byId("area").onfocus = () => byId("area").select();
-    byId("copy").hidden = !window.isSecureContext;
-    byId("copy").onclick = () => navigator.clipboard.writeText(byId("area").value);
+    byId("copy").onclick = () => this.#copy();
+    byId("unselect").onclick = () => this.#cancel();
     surface.addEventListener("pointerdown", (event) => this.#begin(event));
-    surface.addEventListener("pointermove", (event) => this.#extend(event));
-    surface.addEventListener("lostpointercapture", () => this.#arm(false));
-    document.addEventListener("keydown", ({ key }) => key === "Escape" && this.reset(this.#dimension));
+    surface.addEventListener("pointermove", (event) => this.#dragging && this.#show(between(this.#start, this.#under(event))));
+    surface.addEventListener("pointerup", () => this.#dragging && this.#finish());
+    surface.addEventListener("pointercancel", () => this.#dragging && this.#cancel());
+    // Or the browser would highlight text, and next time drag that text instead, which ends our drag at its first pixels.
+    surface.addEventListener("mousedown", (event) => this.#dragging && event.preventDefault());
+    surface.addEventListener("keydown", (event) => this.#steer(event));
+    document.addEventListener("keydown", ({ key, target }) => key === "Escape" && target.type !== "search" && this.#cancel());
   }
 
-  reset(dimension) {
+  get area() {
+    return this.#area;
+  }
+
+  get isUnderWay() {
+    return this.#armed;
+  }
+
+  reset(dimension, area) {
     this.#dimension = dimension;
-    this.#arm(false);
-    this.#shape.remove();
-    byId("selection").hidden = true;
+    byId("select").disabled = !dimension;
+    this.#setArmed(false);
+    this.#show(area);
   }
 
-  #arm(armed) {
+  #arm(byKeyboard) {
+    this.#setArmed(true);
+    if (!byKeyboard) return;
+    this.#map.getContainer().focus();
+    this.#moveCursor(blockAt(this.#map.getCenter()));
+  }
+
+  #setArmed(armed) {
     this.#armed = armed;
-    this.#start = null;
+    this.#dragging = false;
+    this.#start = this.#cursor = null;
     byId("select").setAttribute("aria-pressed", armed);
     this.#map.getContainer().classList.toggle("selecting", armed);
     if (armed) this.#map.dragging.disable();
@@ -46,21 +76,70 @@ export class Selection {
   }
 
   #begin(event) {
-    if (event.button !== 0 || !(this.#armed || event.shiftKey) || event.target.closest(".leaflet-control")) return;
-    this.#arm(true);
-    this.#start = blockAt(this.#map.mouseEventToLatLng(event));
+    if (!this.#dimension || event.button !== 0 || !event.isPrimary || !(this.#armed || event.shiftKey)) return;
+    if (event.target.closest(".leaflet-control, .leaflet-popup")) return;
+    this.#setArmed(true);
+    this.#dragging = true;
+    this.#start = this.#under(event);
     this.#map.getContainer().setPointerCapture(event.pointerId);
-    this.#extend(event);
+    this.#show(between(this.#start, this.#start));
   }
 
-  #extend(event) {
-    if (!this.#start) return;
-    const end = blockAt(this.#map.mouseEventToLatLng(event));
-    const [minX, maxX] = [this.#start.x, end.x].sort((a, b) => a - b);
-    const [minZ, maxZ] = [this.#start.z, end.z].sort((a, b) => a - b);
-    this.#shape.setBounds(boundsOf({ minX, minZ, maxX, maxZ })).addTo(this.#map);
+  #under(event) {
+    return blockAt(this.#map.mouseEventToLatLng(event));
+  }
+
+  #steer(event) {
+    const arrow = ARROWS[event.key];
+    if (!this.#cursor || event.target !== event.currentTarget || !(arrow || event.key === "Enter")) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+    if (arrow) {
+      const step = Math.ceil(STEP_PIXELS / 2 ** this.#map.getZoom()) * (event.shiftKey ? 16 : 1);
+      this.#moveCursor({ x: withinBorder(this.#cursor.x + arrow[0] * step), z: withinBorder(this.#cursor.z + arrow[1] * step) });
+    } else if (this.#start) {
+      this.#finish();
+      byId("copy").focus();
+    } else this.#moveCursor((this.#start = this.#cursor));
+  }
+
+  #moveCursor(block) {
+    this.#cursor = block;
+    this.#map.panTo(middleOf(block), { animate: false });
+    this.#show(between(this.#start ?? block, block));
+  }
+
+  #finish() {
+    this.#setArmed(false);
+    this.#show(this.#area);
+    this.#changed();
+  }
+
+  #cancel() {
+    this.reset(this.#dimension);
+    this.#changed();
+  }
+
+  #show(area) {
+    this.#area = area;
+    byId("selection").hidden = !area;
+    setText(byId("copy"), "Copy");
+    if (!area) return this.#shape.remove();
+    const { minX, minZ, maxX, maxZ } = area;
+    this.#shape.setBounds(boundsOf(area)).addTo(this.#map);
     const dimension = this.#dimension === OVERWORLD ? "" : ` --dimension=${this.#dimension}`;
     byId("area").value = `--area=${minX},${MIN_Y},${minZ}:${maxX},${MAX_Y},${maxZ}${dimension}`;
-    byId("selection").hidden = false;
+    const size = `${(maxX - minX + 1).toLocaleString()} × ${(maxZ - minZ + 1).toLocaleString()} blocks`;
+    const keys = `Arrow keys move, faster with Shift. Enter sets the ${this.#start ? "second" : "first"} corner.`;
+    setText(byId("selection-hint"), this.#cursor ? keys : `${size}, at every height. For rollback and relight:`);
+  }
+
+  /** Only a secure page has the clipboard. On another, the text is selected for the user to copy. */
+  async #copy() {
+    const copied = await navigator.clipboard?.writeText(byId("area").value).then(() => true, () => false);
+    if (!copied) byId("area").focus();
+    setText(byId("copy"), copied ? "Copied" : "Press Ctrl-C");
+    clearTimeout(this.#copiedTimer);
+    this.#copiedTimer = setTimeout(() => setText(byId("copy"), "Copy"), COPIED_MILLIS);
   }
 }

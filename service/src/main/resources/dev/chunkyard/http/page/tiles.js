@@ -67,7 +67,7 @@ export const Tiles = L.GridLayer.extend({
 
   async paint(tile) {
     const response = await call("tile", { ...this.query, level: tile.level, x: tile.x, z: tile.z });
-    const image = response.status === 204 ? null : await createImageBitmap(await response.blob());
+    const image = response.status === 204 ? null : await createImageBitmap(response.body);
     const context = tile.canvas.getContext("2d");
     context.clearRect(0, 0, TILE_PIXELS, TILE_PIXELS);
     if (image) context.drawImage(image, 0, 0);
