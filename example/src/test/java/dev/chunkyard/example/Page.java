@@ -29,6 +29,9 @@ final class Page implements Closeable {
     static final String REVOCABLE = "revocable-0123456789";
     static final String MARKUP = "<img src=x onerror=alert(1)><b>shard</b>";
 
+    /** Has the page's origin, and so its storage, but runs nothing. */
+    static final String BLANK = "/page/icon.svg";
+
     final Path folder;
     final Browser browser;
     final ChunkyardServer server;
@@ -94,7 +97,7 @@ final class Page implements Closeable {
 
     /** Loads the page as a tab does that has been given a token before. */
     void open(String origin, String path, String token) {
-        browser.driver.get(origin + "/page/icon.svg");
+        if (!(origin + BLANK).equals(browser.driver.getCurrentUrl())) browser.driver.get(origin + BLANK);
         browser.driver.executeScript("sessionStorage.setItem('chunkyard-token', arguments[0])", token);
         browser.driver.get(origin + path);
     }
@@ -132,7 +135,7 @@ final class Page implements Closeable {
 
     /** Ends a test, which fails if a script threw or broke the page's policy. */
     void leave() {
-        browser.driver.get("about:blank");
+        browser.driver.get(server.httpUrl() + BLANK);
         browser.resetInput();
         assertThat(browser.console()).allMatch(line -> line.contains("Failed to load resource"));
     }

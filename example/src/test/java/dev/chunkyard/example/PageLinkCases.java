@@ -65,7 +65,7 @@ abstract class PageLinkCases {
         browser.driver.navigate().back();
         assertShows(link);
 
-        browser.driver.get("about:blank");
+        browser.driver.get(page.server.httpUrl() + Page.BLANK);
         browser.driver.get(link);
         assertShows(link);
     }

@@ -66,7 +66,7 @@ abstract class PageMapCases {
         browser.act().moveToElement(browser.find("#map"), 8, 8).click().perform();
         eventually(() -> assertThat(browser.text(".history"))
                 .containsSubsequence("x 8", MARKUP, "oak_planks → tnt", "Alex", "air → oak_planks"));
-        browser.find(".history td button").click();
+        browser.find(".change button").click();
         eventually(() -> {
             assertThat(browser.text("#traced")).isEqualTo("7 changes in view");
             Color outlined = browser.colourInMiddleOf("#map");

@@ -30,7 +30,7 @@ abstract class PageServerCases {
 
     @Test
     void onlyAValidTokenShowsAWorldAndARevokedOneIsToldSoAndKeepsItsView() throws IOException {
-        browser.driver.get(page.server.httpUrl() + "/page/icon.svg");
+        browser.driver.get(page.server.httpUrl() + Page.BLANK);
         browser.driver.executeScript("sessionStorage.clear()");
         browser.driver.get(page.server.httpUrl() + closeUp("meadow") + "&area=1,2:3,4");
         eventually(this::assertShowsNothing);

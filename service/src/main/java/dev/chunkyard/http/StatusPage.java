@@ -24,6 +24,7 @@ import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -86,6 +87,13 @@ public final class StatusPage {
     private volatile @Nullable ClusterApi cluster;
     private volatile @Nullable BackupWatch backup;
 
+    private final BooleanSupplier running;
+
+    /** Unless the server is {@code running}, some of its parts are missing, and what the rest say would mislead. */
+    public StatusPage(BooleanSupplier running) {
+        this.running = running;
+    }
+
     public void addRoutes(HttpRouting.Builder routing) {
         routing.get("/", file("page/index.html"));
         for (String name : OWN_FILES) routing.get("/page/" + name, file("page/" + name));
@@ -126,6 +134,7 @@ public final class StatusPage {
     }
 
     private Server server(Query query) {
+        if (!running.getAsBoolean()) throw new Refusal(Refusal.Kind.OVERLOADED, "the server is starting or stopping");
         return new Server(
                 cluster instanceof ClusterApi api ? api.cluster(query) : null,
                 backup instanceof BackupWatch watch ? watch.health() : null);

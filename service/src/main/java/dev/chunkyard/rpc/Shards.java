@@ -81,12 +81,11 @@ public final class Shards implements ServerInterceptor {
             return watches.count(world);
         }
 
-        /** The worlds that it follows, and the last few that it used, by name. */
+        /** The worlds that it follows, and then the last few that it used, latest first. */
         public List<String> worlds() {
             synchronized (worlds) {
-                return Stream.concat(watches.elementSet().stream(), worlds.stream())
+                return Stream.concat(watches.elementSet().stream().sorted(), worlds.stream())
                         .distinct()
-                        .sorted()
                         .toList();
             }
         }

@@ -70,7 +70,7 @@ public final class ChunkyardServer implements Closeable {
     private final Credentials credentials;
     private final @Nullable HttpListener http;
     private final Shards shards = new Shards(registry);
-    private final StatusPage page = new StatusPage();
+    private final StatusPage page = new StatusPage(() -> this.ready);
     private final RpcServer rpc;
 
     private final Backup.@Nullable Plan backup;

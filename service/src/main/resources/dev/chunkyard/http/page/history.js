@@ -13,7 +13,7 @@ const square = ({ x, z }) => [[[z, x], [z, x + 1], [z + 1, x + 1], [z + 1, x]]];
 export class HistoryLayer {
   #map;
   #changed;
-  #popup = L.popup({ className: "history", minWidth: 240, maxHeight: 240 });
+  #popup = L.popup({ className: "history", minWidth: 270, maxWidth: 270, maxHeight: 240 });
   #trace = L.polygon([], { className: "trace", weight: 2, fillOpacity: 0.7, smoothFactor: 0, interactive: false });
   /** The world and dimension on the screen. */
   #place = null;
@@ -93,13 +93,12 @@ export class HistoryLayer {
     if (!this.#place) return;
     const column = await this.#ask("column", { x, z });
     if (!column) return;
-    const parts = [element("strong", `x ${x}  z ${z}`)];
+    const parts = [element("strong", `x ${x}, z ${z}`)];
     if (column.error) parts.push(element("p", sentence(column.error.message)));
     else if (column.changes.length === 0) parts.push(element("p", "No changes."));
-    else parts.push(element("table", ...column.changes.map((change) => this.#row(change))));
+    else parts.push(...column.changes.map((change) => this.#row(change)));
     if (column.more) parts.push(element("small", "chunkyard history lists older ones."));
     else if (column.completeSinceMillis) parts.push(element("small", `Complete since ${time(column.completeSinceMillis)}.`));
-    this.#popup.options.maxWidth = Math.min(560, this.#map.getSize().x - 60);
     this.#popup.setLatLng(middleOf({ x, z })).setContent(element("div", ...parts)).openOn(this.#map);
   }
 
@@ -109,6 +108,8 @@ export class HistoryLayer {
     button.title = "Show their changes on the map";
     button.onclick = () => this.#choose(actor, who);
     const change = before === after ? `${brief(after)}: contents changed` : `${brief(before)} → ${brief(after)}`;
-    return element("tr", ...[time(millis), button, `y ${y}`, named(change)].map((cell) => element("td", cell)));
+    const row = element("div", button, element("span", time(millis)), element("div", element("span", `y ${y} `), named(change)));
+    row.className = "change";
+    return row;
   }
 }

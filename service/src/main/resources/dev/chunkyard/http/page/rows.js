@@ -9,6 +9,7 @@ export class Rows {
   #items = new Map();
   #rows = [];
   #subject;
+  #current;
   #pointedAt = false;
 
   constructor(id) {
@@ -39,6 +40,7 @@ export class Rows {
     });
     this.#draw(this.#pointedAt && subject === this.#subject);
     this.#subject = subject;
+    this.#revealCurrent();
     this.remark(rows.length === 0 ? empty : remark);
   }
 
@@ -49,6 +51,13 @@ export class Rows {
 
   remark(text) {
     setText(this.#section.querySelector(".remark"), text);
+  }
+
+  /** Once for each row that becomes the current one, as by a link or by Back. */
+  #revealCurrent() {
+    const key = this.#rows.find(({ current }) => current)?.key;
+    if (key !== this.#current && !this.#pointedAt) this.#items.get(key)?.scrollIntoView({ block: "nearest" });
+    this.#current = key;
   }
 
   /** After the click or the change of focus that is under way. */

@@ -60,6 +60,7 @@ export class Selection {
 
   #arm(byKeyboard) {
     this.#setArmed(true);
+    this.#map.closePopup();
     if (!byKeyboard) return;
     this.#map.getContainer().focus();
     this.#moveCursor(blockAt(this.#map.getCenter()));
