@@ -6,10 +6,8 @@ import dev.chunkyard.checkpoint.ImageFile;
 import dev.chunkyard.command.Command;
 import dev.chunkyard.command.StateImage;
 import dev.chunkyard.disk.Disk;
-import dev.chunkyard.disk.LocalDisk;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.schedule.Futures;
-import dev.chunkyard.world.HistoryPolicy;
 import dev.chunkyard.world.Refusal;
 import dev.chunkyard.world.Settings;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -27,17 +25,12 @@ public final class GroupReplica implements Replica {
     private final MeterRegistry registry = new SimpleMeterRegistry();
     private final Group group;
 
-    public GroupReplica(Path folder, StateImage image) throws IOException {
-        Disk disk = new LocalDisk();
+    public GroupReplica(Disk disk, Settings settings, Path folder, StateImage image) throws IOException {
         Volume volume = new Volume(disk);
         DataFolder data = new DataFolder(folder, DataFolder.FIRST_GROUP);
         volume.createDirectories(folder, data.journal());
         new ImageFile(volume, data.image()).write(image);
-        group = Group.follow(
-                Group.Environment.local(disk, InstantSource.system()),
-                folder,
-                Settings.defaults().with(HistoryPolicy.WHOLE),
-                registry);
+        group = Group.follow(Group.Environment.local(disk, InstantSource.system()), folder, settings, registry);
         group.log().stopWaiting();
     }
 

@@ -118,7 +118,7 @@ public final class ChunkyardServer implements Closeable {
         parts.register(reloader::close);
         credentials = new Credentials(config, reloader, registry);
         http = withHttp ? listenForHttp(page) : null;
-        Restores.checkFinished(config.data());
+        Restores.checkFinished(disk, config.data().toAbsolutePath().normalize());
         backup = openBackup();
 
         if (config.self().isEmpty()) {

@@ -2,9 +2,12 @@ package dev.chunkyard.server;
 
 import dev.chunkyard.backup.line.Moment;
 import dev.chunkyard.backup.restore.Restore;
+import dev.chunkyard.disk.Disk;
+import dev.chunkyard.disk.LocalDisk;
 import dev.chunkyard.group.GroupReplica;
+import dev.chunkyard.world.HistoryPolicy;
+import dev.chunkyard.world.Settings;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** Wires a restore to the server's own state machine. */
@@ -12,11 +15,17 @@ public final class Restores {
     private Restores() {}
 
     public static Restore of(Moment moment, Restore.Progress progress) {
-        return new Restore(moment, GroupReplica::new, progress);
+        return of(new LocalDisk(), Settings.defaults().with(HistoryPolicy.WHOLE), moment, progress);
     }
 
-    static void checkFinished(Path data) throws IOException {
-        if (Files.exists(data.resolve(Restore.UNFINISHED)))
+    public static Restore of(Disk disk, Settings settings, Moment moment, Restore.Progress progress) {
+        return new Restore(disk, moment, (data, image) -> new GroupReplica(disk, settings, data, image), progress);
+    }
+
+    public static void checkFinished(Disk disk, Path data) throws IOException {
+        if (disk.stat(data) instanceof Disk.Entry folder
+                && folder.directory()
+                && disk.stat(data.resolve(Restore.UNFINISHED)) != null)
             throw new IOException(
                     "A restore into " + data + " has not ended. Wait for it, or run `chunkyard restore` again.");
     }

@@ -9,12 +9,10 @@ import dev.chunkyard.command.BackupTerm;
 import dev.chunkyard.command.Command;
 import dev.chunkyard.command.StateImage;
 import dev.chunkyard.disk.Disk;
-import dev.chunkyard.disk.LocalDisk;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.world.Refusal;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -36,13 +34,15 @@ public final class Restore {
 
     private static final String LOST_AND_FOUND = "lost+found";
 
-    private final Disk disk = new LocalDisk();
-    private final Volume volume = new Volume(disk);
+    private final Disk disk;
+    private final Volume volume;
     private final Moment moment;
     private final Replica.Opener opener;
     private final Progress progress;
 
-    public Restore(Moment moment, Replica.Opener opener, Progress progress) {
+    public Restore(Disk disk, Moment moment, Replica.Opener opener, Progress progress) {
+        this.disk = disk;
+        this.volume = new Volume(disk);
         this.moment = moment;
         this.opener = opener;
         this.progress = progress;
@@ -65,7 +65,9 @@ public final class Restore {
             throw new Refusal(
                     Refusal.Kind.EXISTS,
                     data + " is not empty, and a restore overwrites nothing; choose another folder");
-        Files.createDirectories(data);
+        Path existing = data;
+        while (volume.stat(existing) == null) existing = Volume.parent(existing);
+        volume.createDirectories(existing, data);
         Result result;
         try (Closeable lock = disk.tryLock(marker)) {
             if (lock == null)
@@ -81,6 +83,7 @@ public final class Restore {
             volume.delete(marker);
         }
         volume.syncDirectory(data);
+        // Whoever made the folder before this restore need not have synced its name.
         volume.syncDirectory(Volume.parent(data));
         return result;
     }

@@ -13,6 +13,8 @@ import com.google.crypto.tink.util.SecretBytes;
 import dev.chunkyard.config.ConfigException;
 import dev.chunkyard.config.SmallFile;
 import dev.chunkyard.config.Values;
+import dev.chunkyard.disk.Disk;
+import dev.chunkyard.disk.LocalDisk;
 import java.io.IOException;
 import java.net.URI;
 import java.net.URISyntaxException;
@@ -57,8 +59,13 @@ public final class Target {
 
     /** The caller closes its store. */
     public Vault open() throws IOException {
+        return open(new LocalDisk());
+    }
+
+    /** With the disk that a folder lies on. */
+    public Vault open(Disk disk) throws IOException {
         Matcher s3 = S3.matcher(url);
-        if (!s3.matches()) return new Vault(new FolderStore(Path.of(url)), key);
+        if (!s3.matches()) return new Vault(new FolderStore(disk, Path.of(url)), key);
         String prefix = Strings.isNullOrEmpty(s3.group(2)) ? "" : s3.group(2) + "/";
         return new Vault(new S3Store(s3.group(1), prefix, endpoint), key);
     }

@@ -58,9 +58,9 @@ public final class Unpacker {
     public void unpack(Blob root, Path folder, Predicate<Path> wanted) throws IOException {
         layOut(root, folder, wanted);
         fill();
-        Transfers.each(files.iterator(), DOWNLOADS, this::sync, _ -> true);
+        Transfers.each(files.iterator(), DOWNLOADS, this::syncFile, _ -> true);
         for (var link : links.entrySet()) volume.link(link.getValue(), link.getKey());
-        Transfers.each(folders.iterator(), DOWNLOADS, this::sync, _ -> true);
+        Transfers.each(folders.iterator(), DOWNLOADS, this::syncFolder, _ -> true);
     }
 
     private void layOut(Blob listing, Path folder, Predicate<Path> wanted) throws IOException {
@@ -133,13 +133,15 @@ public final class Unpacker {
         return bytes;
     }
 
-    private Path sync(Path path) throws IOException {
-        if (volume.isDirectory(path)) volume.syncDirectory(path);
-        else {
-            try (DiskFile file = volume.open(path, Disk.Mode.WRITE)) {
-                file.sync();
-            }
+    private Path syncFile(Path path) throws IOException {
+        try (DiskFile file = volume.open(path, Disk.Mode.WRITE)) {
+            file.sync();
         }
+        return path;
+    }
+
+    private Path syncFolder(Path path) throws IOException {
+        volume.syncDirectory(path);
         return path;
     }
 }
