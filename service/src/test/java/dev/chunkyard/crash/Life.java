@@ -78,6 +78,16 @@ final class Life implements AutoCloseable {
         return group;
     }
 
+    /** Fails unless a server that starts on this disk holds just that. It unplugs the disk. */
+    static void checkHolds(SimulatedDisk disk, Model model) throws IOException {
+        Group store = open(disk, SETTINGS);
+        try {
+            Model.match(store, List.of(model));
+        } finally {
+            abandon(disk, store);
+        }
+    }
+
     /** Recovers, and checks what the store holds. Having been served, that must stay. */
     void start() throws IOException {
         Random ids = new Random(trail.hashCode());

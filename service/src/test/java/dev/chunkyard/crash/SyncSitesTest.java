@@ -39,16 +39,33 @@ class SyncSitesTest {
     @ParameterizedTest
     @MethodSource("sites")
     void someCrashFailsWithoutTheSyncAt(String site) throws IOException {
+        AssertionError failure = Scenario.withSync(site) instanceof Scenario scenario
+                ? failureOf(scenario, site)
+                : failureOfAServer(site);
+        if (failure == null)
+            throw new AssertionError("no crash needs the sync at " + site
+                    + ": delete it, or add what needs it to a workload or a scenario");
+        System.out.println(site + " is needed: " + failure.getMessage());
+    }
+
+    private static AssertionError failureOf(Scenario scenario, String site) throws IOException {
+        SimulatedDisk disk = new SimulatedDisk();
+        disk.ignoreSyncsAt(site);
+        PowerCuts cuts = scenario.run(disk);
+        try {
+            cuts.check(SimulatedDisk::isNeglected);
+            return null;
+        } catch (AssertionError failure) {
+            return failure;
+        }
+    }
+
+    private static AssertionError failureOfAServer(String site) throws IOException {
         Crashes crashes = new Crashes(SimulatedDisk::isNeglected);
         for (long seed = 0; seed < SEEDS; seed++) {
             SimulatedDisk disk = Workload.disk();
             disk.ignoreSyncsAt(site);
-            List<Life.Moment> moments = Crashes.moments(
-                    disk,
-                    MapSteps.hasSync(site)
-                            ? MapSteps.workload()
-                            : Backups.hasSync(site) ? Backups.workload() : Workload.mixed(seed),
-                    seed);
+            List<Life.Moment> moments = Crashes.moments(disk, workload(site, seed), seed);
             try {
                 moments.forEach(crashes::losePower);
                 // A kill matters where it leaves something unsynced.
@@ -56,11 +73,15 @@ class SyncSitesTest {
                         .filter(moment -> moment.trail().contains("(SYNC"))
                         .forEach(crashes::killThenLosePower);
             } catch (AssertionError failure) {
-                System.out.println(site + " is needed: " + failure.getMessage());
-                return;
+                return failure;
             }
         }
-        throw new AssertionError(
-                "no crash needs the sync at " + site + ": delete it, or add what needs it to the workload");
+        return null;
+    }
+
+    private static List<Step.Maker> workload(String site, long seed) {
+        if (MapSteps.hasSync(site)) return MapSteps.workload();
+        if (Arrivals.hasSync(site)) return Arrivals.workload();
+        return Backups.hasSync(site) ? Backups.workload() : Workload.mixed(seed);
     }
 }

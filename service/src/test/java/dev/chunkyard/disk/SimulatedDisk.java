@@ -9,6 +9,7 @@ import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Path;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
@@ -38,11 +39,11 @@ public final class SimulatedDisk implements Disk {
     private static final Set<String> SYNC_WRAPPERS = Set.of("sync", "syncDirectory", "isIgnored");
 
     private final FileTree tree;
+    private final Set<Path> locked = new HashSet<>();
     private volatile Hook hook = (_, _) -> {};
     private @Nullable String ignoredSite;
     private boolean shortTransfers;
     private long capacity = Long.MAX_VALUE;
-    private boolean locked;
 
     public SimulatedDisk() {
         this(new FileTree(), null);
@@ -202,14 +203,13 @@ public final class SimulatedDisk implements Disk {
     }
 
     @Override
-    public synchronized @Nullable Closeable tryLock(Path file) {
-        if (locked) return null;
-        locked = true;
-        return this::unlock;
+    public synchronized @Nullable Closeable tryLock(Path file) throws IOException {
+        if (tree.find(file) < 0) tree.create(file, Inode.File.of(new byte[0]));
+        return locked.add(file) ? () -> unlock(file) : null;
     }
 
-    private synchronized void unlock() {
-        locked = false;
+    private synchronized void unlock(Path file) {
+        locked.remove(file);
     }
 
     private synchronized List<String> names(Path path) {
