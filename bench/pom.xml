@@ -8,6 +8,7 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>chunkyard-bench</artifactId>
+  <name>Chunkyard bench</name>
   <description>Benchmarks against the peers</description>
 
   <properties>

@@ -8,6 +8,7 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>chunkyard-example</artifactId>
+  <name>Chunkyard example</name>
   <description>A playable shard, the demo, and whole-system tests</description>
 
   <properties>
@@ -38,9 +39,13 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>dev.chunkyard</groupId>
+      <artifactId>chunkyard-testing</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.testcontainers</groupId>
       <artifactId>testcontainers</artifactId>
-      <version>2.0.5</version>
       <scope>test</scope>
     </dependency>
     <dependency>

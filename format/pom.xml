@@ -8,6 +8,7 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>chunkyard-format</artifactId>
+  <name>Chunkyard format</name>
   <description>The chunk model, its NBT codec, compression and edits</description>
 
   <dependencies>

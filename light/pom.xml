@@ -8,6 +8,7 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>chunkyard-light</artifactId>
+  <name>Chunkyard light</name>
   <description>The game's light, computed from blocks</description>
 
   <dependencies>

@@ -8,6 +8,7 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>chunkyard-proto</artifactId>
+  <name>Chunkyard proto</name>
   <description>The gRPC contract</description>
 
   <dependencies>

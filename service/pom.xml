@@ -8,6 +8,7 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>chunkyard-service</artifactId>
+  <name>Chunkyard service</name>
   <description>The server and its command line</description>
 
   <properties>
@@ -193,6 +194,28 @@
       <id>dist</id>
       <build>
         <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>manual</id>
+                <phase>prepare-package</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>${java.home}/bin/java</executable>
+                  <arguments>
+                    <argument>src/dist/Manual.java</argument>
+                    <argument>..</argument>
+                    <argument>${project.build.directory}/manual</argument>
+                    <argument>${project.version}</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
           <plugin>
             <artifactId>maven-assembly-plugin</artifactId>
             <version>3.7.1</version>

@@ -8,7 +8,14 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>chunkyard-testkit</artifactId>
+  <name>Chunkyard testkit</name>
   <description>Worlds and reference implementations that tests and benchmarks share</description>
+
+  <!-- Only our own tests use it. -->
+  <properties>
+    <maven.deploy.skip>true</maven.deploy.skip>
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+  </properties>
 
   <dependencies>
     <dependency>

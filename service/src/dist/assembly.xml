@@ -16,14 +16,8 @@
       <fileMode>0644</fileMode>
     </fileSet>
     <fileSet>
-      <directory>..</directory>
+      <directory>target/manual</directory>
       <outputDirectory>.</outputDirectory>
-      <includes>
-        <include>LICENSE</include>
-        <include>README.md</include>
-        <include>CHANGELOG.md</include>
-        <include>docs/**</include>
-      </includes>
       <fileMode>0644</fileMode>
     </fileSet>
   </fileSets>

@@ -12,7 +12,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
   </properties>
 
-  <!-- build.gradle has them in the other order. -->
+  <!-- The template's build.gradle has them in the other order. -->
   <dependencies>
     <dependency>
       <groupId>net.minestom</groupId>

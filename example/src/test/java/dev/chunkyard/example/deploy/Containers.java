@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.github.dockerjava.api.DockerClient;
 import com.github.dockerjava.api.model.Bind;
 import com.github.dockerjava.api.model.Capability;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.ProcessBuilder.Redirect;
@@ -28,18 +29,22 @@ final class Containers implements Driver {
     private final Map<String, String> volumes = new HashMap<>();
     private final List<GenericContainer<?>> containers = new ArrayList<>();
 
-    /** Builds with the docker command, since the Dockerfile needs BuildKit and Testcontainers cannot drive that. */
     Containers(Path folder) throws IOException, InterruptedException {
-        for (String target : List.of("server", "shard")) {
-            Path log = folder.resolve(target + ".log");
-            Process build = new ProcessBuilder(
-                            "docker", "build", "-f", "deploy/Dockerfile", "--target", target, "-t", tag(target), ".")
-                    .directory(Checkout.ROOT.toFile())
-                    .redirectErrorStream(true)
-                    .redirectOutput(log.toFile())
-                    .start();
-            assertThat(build.waitFor()).as(Files.readString(log)).isZero();
-        }
+        for (String target : List.of("server", "shard")) build(target, folder);
+    }
+
+    /** Returns the image's name. Uses the docker command, since the Dockerfile needs BuildKit and Testcontainers cannot drive that. */
+    @CanIgnoreReturnValue
+    static String build(String target, Path folder) throws IOException, InterruptedException {
+        Path log = folder.resolve(target + ".log");
+        Process build = new ProcessBuilder(
+                        "docker", "build", "-f", "deploy/Dockerfile", "--target", target, "-t", tag(target), ".")
+                .directory(Checkout.ROOT.toFile())
+                .redirectErrorStream(true)
+                .redirectOutput(log.toFile())
+                .start();
+        assertThat(build.waitFor()).as(Files.readString(log)).isZero();
+        return tag(target);
     }
 
     static boolean areAvailable() {
