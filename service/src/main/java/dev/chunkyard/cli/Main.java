@@ -4,8 +4,10 @@ import dev.chunkyard.format.Box;
 import dev.chunkyard.server.Logs;
 import dev.chunkyard.server.Version;
 import java.io.PrintWriter;
+import picocli.AutoComplete;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.ScopeType;
@@ -47,6 +49,11 @@ import picocli.CommandLine.UnmatchedArgumentException;
             BenchCommand.class,
         })
 public final class Main {
+    @Option(
+            names = "--completion",
+            description = "Print the completion script for Bash and Zsh: source <(chunkyard --completion)")
+    private boolean completion;
+
     private Main() {}
 
     public static void main(String[] args) {
@@ -81,9 +88,13 @@ public final class Main {
     }
 
     private static int execute(ParseResult parsed) {
+        CommandLine root = parsed.commandSpec().commandLine();
+        if (root.<Main>getCommand().completion) {
+            root.getOut().print(AutoComplete.bash(root.getCommandName(), root));
+            return Exit.OK.code();
+        }
         if (!parsed.hasSubcommand() && parsed.originalArgs().isEmpty()) {
-            CommandLine command = parsed.commandSpec().commandLine();
-            command.usage(command.getErr());
+            root.usage(root.getErr());
             return Exit.USAGE.code();
         }
         try {
