@@ -4,20 +4,25 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.chunkyard.cli.Main;
 import dev.chunkyard.example.deploy.Checkout;
 import dev.chunkyard.example.deploy.Programs;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.testkit.Authority;
 import dev.chunkyard.testkit.PlainAnvil;
+import dev.chunkyard.testkit.Ports;
 import dev.chunkyard.testkit.ServerProcess;
 import dev.chunkyard.testkit.Terrain;
 import dev.chunkyard.testkit.TestWorlds;
+import java.io.File;
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.Writer;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -29,6 +34,8 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
+import net.minestom.server.MinecraftServer;
+import net.minestom.server.network.packet.server.play.ChunkDataPacket;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -43,7 +50,7 @@ class FatJarTest {
     static Path shared;
 
     private static Path shade;
-    /** Shade's jar again where there is no Gradle. */
+    /** The template's jar, or Shade's again where there is no Gradle. */
     private static Path shadow;
 
     private static ServerProcess tlsServer;
@@ -59,7 +66,7 @@ class FatJarTest {
         try (UserBuild build = new UserBuild(shared);
                 ExecutorService beside = Executors.newSingleThreadExecutor()) {
             Future<Path> maven = beside.submit(build::shade);
-            shadow = HAS_GRADLE ? build.shadow() : maven.get();
+            shadow = HAS_GRADLE ? build.template() : maven.get();
             shade = maven.get();
         }
         authority = new Authority(shared, "ours");
@@ -90,9 +97,40 @@ class FatJarTest {
     }
 
     @Test
-    void shadowsJarConnectsWithTls() throws Exception {
+    void theTemplatesJarConnectsWithTlsAndGivesAPlayerItsArena() throws Exception {
         assumeTrue(HAS_GRADLE, "needs Gradle 9.1 or later on PATH");
-        assertLoadsWithTls(shadow);
+        String server = "localhost:" + tlsServer.port(),
+                trusted = authority.certificate().toString();
+        String map = Checkout.ROOT.resolve("template/maps/arena.polar").toString();
+        PrintWriter err = new PrintWriter(System.err, false, StandardCharsets.UTF_8);
+        assertThat(Main.run(
+                        new PrintWriter(Writer.nullWriter()),
+                        err,
+                        "import",
+                        map,
+                        "--name=arena",
+                        "--server",
+                        server,
+                        "--ca-file",
+                        trusted))
+                .isZero();
+        int port = Ports.free();
+        keep(new Child(
+                        "the template",
+                        Child.java(List.of("-jar", shadow.toString())),
+                        Map.of("CHUNKYARD_SERVER", server, "CHUNKYARD_CA_FILE", trusted, "SHARD_PORT", "" + port)))
+                .expect("Join at .*");
+
+        MinecraftServer.init();
+        try (Visitor player = new Visitor(port, "player")) {
+            var spawn = player.waitFor(ChunkDataPacket.class, packet -> packet.chunkX() == 0 && packet.chunkZ() == 0);
+            assertThat(spawn.lightData().blockLight())
+                    .as("the light of the map's lamps")
+                    .isNotEmpty();
+        }
+        try (FileSystem jar = FileSystems.newFileSystem(shadow)) {
+            assertThat(jar.getPath("dev/chunkyard/server")).doesNotExist();
+        }
     }
 
     /** So it cannot matter whose file an order of dependencies lets win. */
@@ -162,21 +200,12 @@ class FatJarTest {
         try (Stream<Path> modules = Files.list(Checkout.ROOT)) {
             for (Path module : modules.filter(path -> Files.exists(path.resolve("pom.xml")))
                     .toList()) {
-                copy(module.resolve("pom.xml"), clone);
-                copy(module.resolve("src"), clone);
+                UserBuild.copy(module.resolve("pom.xml"), clone);
+                UserBuild.copy(module.resolve("src"), clone);
             }
         }
-        for (String file : List.of("dev", "pom.xml", ".mvn", "LICENSE")) copy(Checkout.ROOT.resolve(file), clone);
-    }
-
-    private static void copy(Path tree, Path clone) throws IOException {
-        try (Stream<Path> all = Files.walk(tree)) {
-            for (Path file : all.filter(Files::isRegularFile).toList()) {
-                Path copy = clone.resolve(Checkout.ROOT.relativize(file));
-                Files.createDirectories(copy.getParent());
-                Files.copy(file, copy, StandardCopyOption.COPY_ATTRIBUTES);
-            }
-        }
+        for (String file : List.of("dev", "pom.xml", ".mvn", "LICENSE"))
+            UserBuild.copy(Checkout.ROOT.resolve(file), clone);
     }
 
     private String serve() throws Exception {
@@ -198,9 +227,13 @@ class FatJarTest {
                         "-XX:TieredStopAtLevel=1")));
     }
 
+    /** Runs {@link PackedShard} on a jar. The template's lacks only that class and its console. */
     private Child shard(Path jar, String... arguments) throws IOException {
+        String path = String.join(File.pathSeparator, jar.toString(), "target/classes", "target/test-classes");
         return keep(new Child(
-                jar.getFileName().toString(), Child.java(List.of("-jar", jar.toString()), arguments), Map.of()));
+                jar.getFileName().toString(),
+                Child.java(List.of("-cp", path, PackedShard.class.getName()), arguments),
+                Map.of()));
     }
 
     private Child keep(Child child) {

@@ -7,14 +7,16 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.spi.ToolProvider;
 import java.util.stream.Stream;
 import net.minestom.server.Git;
 
 /**
- * Packs {@link PackedShard} as a user would, against the client that is being tested. The builds see the machine's local
+ * Packs shards as a user would, against the client that is being tested. The builds see the machine's local
  * repository through links, so that they fetch little and the client is installed nowhere else.
  */
 final class UserBuild implements AutoCloseable {
@@ -38,21 +40,47 @@ final class UserBuild implements AutoCloseable {
         }
     }
 
+    /** {@link PackedShard}, packed by Maven Shade. */
     Path shade() throws IOException, InterruptedException {
-        return build("shade", "mvn", "--batch-mode", "--quiet", "package").resolve("target/shard-1.jar");
+        Path project = folder.resolve("shade");
+        Path sources = Files.createDirectories(project.resolve("src/main/java"));
+        Files.copy(Path.of("src/test/fat-jar/pom.xml"), project.resolve("pom.xml"));
+        Files.copy(
+                Path.of("src/test/java/dev/chunkyard/example/PackedShard.java"), sources.resolve("PackedShard.java"));
+        Files.copy(
+                Path.of("src/main/java/dev/chunkyard/example/ShardConsole.java"), sources.resolve("ShardConsole.java"));
+        build(
+                project,
+                "mvn",
+                "--batch-mode",
+                "--quiet",
+                "-DchunkyardVersion=" + VERSION,
+                "-DminestomVersion=" + Git.version(),
+                "package");
+        return project.resolve("target/shard-1.jar");
     }
 
-    Path shadow() throws IOException, InterruptedException {
-        return build(
-                        "shadow",
-                        "gradle",
-                        "--no-daemon",
-                        "--quiet",
-                        "-Dorg.gradle.jvmargs=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
-                        "-PchunkyardVersion=" + VERSION,
-                        "-PminestomVersion=" + Git.version(),
-                        "shadowJar")
-                .resolve("build/libs/shard-all.jar");
+    /** The template as it is, packed by Gradle Shadow once its own test has passed. */
+    Path template() throws IOException, InterruptedException {
+        Path project = folder.resolve("template");
+        for (String part : List.of("settings.gradle", "build.gradle", "gradle.properties", "maps", "src"))
+            copy(Checkout.ROOT.resolve("template").resolve(part), folder);
+        assertThat(project.resolve("gradle.properties"))
+                .content()
+                .contains("chunkyardVersion=" + VERSION + "\n", "minestomVersion=" + Git.version() + "\n");
+        build(project, "gradle", "--no-daemon", "--quiet", "test", "shadowJar");
+        return project.resolve("build/libs/arena-all.jar");
+    }
+
+    /** Copies a file or folder of the checkout to the same path under another root. */
+    static void copy(Path tree, Path root) throws IOException {
+        try (Stream<Path> all = Files.walk(tree)) {
+            for (Path file : all.filter(Files::isRegularFile).toList()) {
+                Path copy = root.resolve(Checkout.ROOT.relativize(file));
+                Files.createDirectories(copy.getParent());
+                Files.copy(file, copy, StandardCopyOption.COPY_ATTRIBUTES);
+            }
+        }
     }
 
     /** Removes the links, so that nothing that clears the folder can follow them. */
@@ -63,27 +91,19 @@ final class UserBuild implements AutoCloseable {
         }
     }
 
-    private Path build(String name, String... command) throws IOException, InterruptedException {
-        Path project = folder.resolve(name), log = folder.resolve(name + ".log");
-        Path sources = Files.createDirectories(project.resolve("src/main/java"));
-        for (String file : List.of("pom.xml", "build.gradle", "settings.gradle"))
-            Files.copy(Path.of("src/test/fat-jar", file), project.resolve(file));
-        Files.copy(
-                Path.of("src/test/java/dev/chunkyard/example/PackedShard.java"), sources.resolve("PackedShard.java"));
-        Files.copy(
-                Path.of("src/main/java/dev/chunkyard/example/ShardConsole.java"), sources.resolve("ShardConsole.java"));
-
+    private void build(Path project, String... command) throws IOException, InterruptedException {
+        Path log = folder.resolve(project.getFileName() + ".log");
         ProcessBuilder builder = new ProcessBuilder(command)
                 .directory(project.toFile())
                 .redirectErrorStream(true)
                 .redirectOutput(log.toFile());
-        builder.command()
-                .addAll(List.of(
-                        "-Dmaven.repo.local=" + repository,
-                        "-DchunkyardVersion=" + VERSION,
-                        "-DminestomVersion=" + Git.version()));
+        builder.command().add("-Dmaven.repo.local=" + repository);
         builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
-        builder.environment().merge("MAVEN_OPTS", " -XX:TieredStopAtLevel=1", String::concat);
+        builder.environment().merge("JAVA_TOOL_OPTIONS", " -XX:TieredStopAtLevel=1 -XX:+UseSerialGC", String::concat);
+        // A developer's settings for a real server must not reach a test's own.
+        builder.environment()
+                .putAll(Map.of(
+                        "CHUNKYARD_TLS", "true", "CHUNKYARD_TOKEN_FILE", "absent", "CHUNKYARD_CA_FILE", "absent"));
         Process process = builder.start();
         try {
             assertThat(process.waitFor(10, TimeUnit.MINUTES) && process.exitValue() == 0)
@@ -93,7 +113,6 @@ final class UserBuild implements AutoCloseable {
             process.descendants().forEach(ProcessHandle::destroyForcibly);
             process.destroyForcibly();
         }
-        return project;
     }
 
     /** Maven gives a test the jars of other modules when it has packed them, and otherwise their folders. */
