@@ -4,6 +4,7 @@ on:
   push:
     branches: [main]
   pull_request:
+  workflow_call:
 
 permissions:
   contents: read
@@ -39,6 +40,8 @@ jobs:
       - if: runner.arch != 'X64'
         run: ./dev test
       - run: ./dev install
+      - if: runner.arch == 'X64'
+        run: ./dev release 0.0.0 -Dgpg.skip
       - if: failure()
         uses: actions/upload-artifact@v4
         with:
