@@ -5,7 +5,6 @@ import dev.chunkyard.disk.Disk;
 import dev.chunkyard.disk.DiskFile;
 import dev.chunkyard.disk.Volume;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashSet;
 import java.util.Set;
@@ -33,7 +32,7 @@ public final class TreeWriter {
                 case DIRECTORY -> volume.createDirectory(path);
                 case SAME_AS -> {
                     Path first = resolve(piece.getSameAs());
-                    if (volume.stat(first) != null && volume.stat(path) == null) Files.createLink(path, first);
+                    if (volume.stat(first) != null && volume.stat(path) == null) volume.link(first, path);
                 }
                 case DATA -> write(path, piece);
                 case KIND_NOT_SET ->
@@ -48,6 +47,8 @@ public final class TreeWriter {
         if (TreeReader.checksum(data) != piece.getCrc32C())
             throw new IOException(piece.getPath() + " does not match its checksum at byte " + piece.getOffset());
         Disk.Entry present = volume.stat(path);
+        // A file gets its second name once it is whole, and is read-only from then on.
+        if (present != null && present.shared()) return;
         if (piece.getOffset() > (present == null ? 0 : present.size())) return;
         try (DiskFile file = volume.open(path, present == null ? Disk.Mode.CREATE : Disk.Mode.WRITE)) {
             file.writeFully(data, piece.getOffset());

@@ -43,6 +43,8 @@ final class ClusterScenarios {
                 TreeBatch.newBuilder()
                         .addPieces(piece("w/large", large, 4096, large.length))
                         .addPieces(piece("small", small, 0, small.length))
+                        .addPieces(
+                                TreeBatch.Piece.newBuilder().setPath("w/same").setSameAs("small"))
                         .build());
         PowerCuts cuts = new PowerCuts(disk, _ -> {});
         for (int written = 0; written <= batches.size(); written++) {
@@ -51,6 +53,7 @@ final class ClusterScenarios {
                 for (TreeBatch batch : rest) new TreeWriter(new Volume(lost), root).write(batch);
                 assertThat(lost.get(root.resolve("w/large"))).isEqualTo(large);
                 assertThat(lost.get(root.resolve("small"))).isEqualTo(small);
+                assertThat(lost.get(root.resolve("w/same"))).isEqualTo(small);
             });
             if (!rest.isEmpty()) new TreeWriter(new Volume(disk), root).write(rest.getFirst());
         }
