@@ -74,7 +74,8 @@ public final class RollbackWalk {
                 dimensions,
                 areas,
                 past,
-                new Sweep(background, areas.span(), "Rolling back", progress),
+                // Players may be unable to build there until it ends, so it does not rest.
+                new Sweep(background, background.pacer(() -> true), areas.span(), "Rolling back", progress),
                 (dimension, chunks, comparison) -> commit(dimension, chunks, comparison, actor));
     }
 

@@ -32,11 +32,15 @@ public final class Sweep {
     private long total;
 
     public Sweep(Background background, Box area, String stage, ProgressListener progress) {
+        this(background, background.pacer(), area, stage, progress);
+    }
+
+    public Sweep(Background background, Pacer pacer, Box area, String stage, ProgressListener progress) {
         this.background = background;
         this.area = area;
         this.stage = stage;
         this.progress = progress;
-        this.pacer = background.pacer();
+        this.pacer = pacer;
     }
 
     /** Counts a later {@link #walk} of the same sources into the progress. */
