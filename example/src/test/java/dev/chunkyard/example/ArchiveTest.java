@@ -12,6 +12,7 @@ import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -55,7 +56,20 @@ class ArchiveTest {
         for (MatchResult link : LINK.matcher(prose(page)).results().toList()) {
             Path target = link.group(1).isEmpty() ? page : page.resolveSibling(link.group(1));
             assertThat(target).exists();
+            if (link.group(2) != null)
+                assertThat(anchors(target))
+                        .as("headings of %s", target.getFileName())
+                        .contains(link.group(2));
         }
+    }
+
+    private static Stream<String> anchors(Path page) throws IOException {
+        return prose(page)
+                .lines()
+                .filter(line -> line.startsWith("#"))
+                .map(line -> line.toLowerCase(Locale.ROOT)
+                        .replaceAll("^#+ |[^\\w -]", "")
+                        .replace(' ', '-'));
     }
 
     private static String prose(Path page) throws IOException {
