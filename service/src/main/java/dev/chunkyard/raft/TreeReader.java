@@ -26,6 +26,9 @@ public final class TreeReader implements Closeable {
     /** Each piece costs its writer a sync. */
     private static final int BATCH_PIECES = 64;
 
+    /** A file is cut only between pages, so that a torn write of one batch cannot reach the one before. */
+    private static final int PAGE_BYTES = 4096;
+
     private final Path root;
     private final Stream<Path> walk;
     private final Iterator<Path> paths;
@@ -67,7 +70,8 @@ public final class TreeReader implements Closeable {
         TreeBatch.Builder batch = TreeBatch.newBuilder();
         for (int room = BATCH_BYTES; room > 0 && batch.getPiecesCount() < BATCH_PIECES; ) {
             if (file instanceof InputStream open) {
-                byte[] data = open.readNBytes(room);
+                int wanted = Math.ceilDiv(room, PAGE_BYTES) * PAGE_BYTES;
+                byte[] data = open.readNBytes(wanted);
                 batch.addPiecesBuilder()
                         .setPath(name)
                         .setOffset(offset)
@@ -76,7 +80,7 @@ public final class TreeReader implements Closeable {
                 offset += data.length;
                 bytes += data.length;
                 room -= data.length;
-                if (room > 0) {
+                if (data.length < wanted) {
                     file = null;
                     open.close();
                 }
