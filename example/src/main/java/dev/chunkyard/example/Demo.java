@@ -115,7 +115,7 @@ public final class Demo implements Callable<Integer> {
         a.ask("set 0 200 0 glowstone");
         long deadline = System.nanoTime() + Duration.ofSeconds(60).toNanos();
         while (!b.ask("get -1 200 0").contains("light=14")
-                || !b.ask("get 0 200 0").contains("glowstone")) {
+                || !b.ask("get 0 200 0").contains("glowstone light=15")) {
             if (System.nanoTime() - deadline > 0) throw new IOException("the edit did not reach shard-b");
             Thread.sleep(10);
         }

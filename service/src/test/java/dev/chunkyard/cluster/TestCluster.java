@@ -194,7 +194,9 @@ final class TestCluster implements Closeable {
 
     /** Waits until every running node has applied all that is committed by now, and knows that the others have. */
     void awaitLevel() throws IOException {
-        double applied = metric(leader(), "cluster.applied.entry");
+        String leader = leader();
+        // An entry is answered just before it counts as applied.
+        double applied = metric(leader, "cluster.lag.entries") + metric(leader, "cluster.applied.entry");
         await("the nodes to be level", () -> {
             try {
                 // A read logs an entry, with which followers hear what is committed sooner than with a heartbeat.
