@@ -63,6 +63,15 @@ final class BackupBenchmark {
                     "full restore",
                     run(bucket, Child.command(List.of(Bucket.JAVA_OPTIONS), dev.chunkyard.cli.Main.class, restore)),
                     restic(bucket, scratch, "restore", "latest", "--target", scratch.resolve("theirs")));
+            System.out.printf(
+                    "Syncing what restic restored, as Chunkyard does, takes %.2f s more%n",
+                    run(
+                                    bucket,
+                                    new ProcessBuilder(
+                                            "sync",
+                                            "-f",
+                                            scratch.resolve("theirs").toString()))
+                            .seconds());
         }
     }
 

@@ -2,13 +2,11 @@ package dev.chunkyard.backup.store;
 
 import com.google.common.base.Strings;
 import com.google.crypto.tink.AccessesPartialKey;
-import com.google.crypto.tink.Aead;
 import com.google.crypto.tink.InsecureSecretKeyAccess;
-import com.google.crypto.tink.KeysetHandle;
-import com.google.crypto.tink.RegistryConfiguration;
-import com.google.crypto.tink.aead.AeadConfig;
-import com.google.crypto.tink.aead.AesGcmKey;
-import com.google.crypto.tink.aead.AesGcmParameters;
+import com.google.crypto.tink.StreamingAead;
+import com.google.crypto.tink.streamingaead.AesGcmHkdfStreamingKey;
+import com.google.crypto.tink.streamingaead.PredefinedStreamingAeadParameters;
+import com.google.crypto.tink.subtle.AesGcmHkdfStreaming;
 import com.google.crypto.tink.util.SecretBytes;
 import dev.chunkyard.config.ConfigException;
 import dev.chunkyard.config.SmallFile;
@@ -31,11 +29,10 @@ import org.jspecify.annotations.Nullable;
 /** Where a backup lies, and its key. No message repeats a URL that it refuses, which may hold a secret. */
 public final class Target {
     private static final Pattern S3 = Pattern.compile("s3://([A-Za-z0-9][A-Za-z0-9._-]*)(?:/+([^@?\\p{C}]*?))?/*");
-    private static final int KEY_BYTES = 32;
 
     private final String url;
     private final @Nullable URI endpoint;
-    private final @Nullable Aead key;
+    private final @Nullable StreamingAead key;
 
     /** Throws a {@link ConfigException} for what is malformed, and asks the store nothing. */
     public Target(String url, @Nullable String endpoint, @Nullable Path keyFile) {
@@ -97,25 +94,15 @@ public final class Target {
     }
 
     @AccessesPartialKey
-    private static Aead key(Path file) {
+    private static StreamingAead key(Path file) {
         String text = new String(SmallFile.read(file), StandardCharsets.US_ASCII).strip();
         if (!text.matches("[A-Za-z0-9+/]{43}="))
             throw new ConfigException(file + " must hold 32 random bytes in Base64, as from `openssl rand -base64 32`");
         try {
-            AeadConfig.register();
-            AesGcmKey key = AesGcmKey.builder()
-                    .setParameters(AesGcmParameters.builder()
-                            .setKeySizeBytes(KEY_BYTES)
-                            .setIvSizeBytes(12)
-                            .setTagSizeBytes(16)
-                            .setVariant(AesGcmParameters.Variant.NO_PREFIX)
-                            .build())
-                    .setKeyBytes(SecretBytes.copyFrom(Base64.getDecoder().decode(text), InsecureSecretKeyAccess.get()))
-                    .build();
-            return KeysetHandle.newBuilder()
-                    .addEntry(KeysetHandle.importKey(key).withRandomId().makePrimary())
-                    .build()
-                    .getPrimitive(RegistryConfiguration.get(), Aead.class);
+            // In small segments, since the JVM uses the processor's AES only in code that has been called many times.
+            return AesGcmHkdfStreaming.create(AesGcmHkdfStreamingKey.create(
+                    PredefinedStreamingAeadParameters.AES256_GCM_HKDF_4KB,
+                    SecretBytes.copyFrom(Base64.getDecoder().decode(text), InsecureSecretKeyAccess.get())));
         } catch (GeneralSecurityException e) {
             throw new IllegalStateException(e);
         }

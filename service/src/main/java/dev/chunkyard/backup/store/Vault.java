@@ -1,19 +1,23 @@
 package dev.chunkyard.backup.store;
 
-import com.google.crypto.tink.Aead;
+import com.google.crypto.tink.StreamingAead;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Parser;
 import com.google.protobuf.UnsafeByteOperations;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.DataOutputStream;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.security.GeneralSecurityException;
-import java.util.Arrays;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /** Reads and writes objects in the envelope that backup.proto describes, which binds each to its name. */
-public record Vault(ObjectStore store, @Nullable Aead key) {
+public record Vault(ObjectStore store, @Nullable StreamingAead key) {
     private static final int MAGIC = 0x4359424B;
     private static final byte FORMAT = 1;
     private static final int HEAD_BYTES = 6;
@@ -40,19 +44,23 @@ public record Vault(ObjectStore store, @Nullable Aead key) {
         return store.get(name) instanceof byte[] sealed ? parser.parseFrom(open(name, sealed)) : null;
     }
 
-    private byte[] seal(String name, byte[] content) {
-        try {
-            byte[] body = key == null ? content : key.encrypt(content, name.getBytes(StandardCharsets.UTF_8));
-            ByteBuffer out = ByteBuffer.allocate(HEAD_BYTES + body.length + (key == null ? Integer.BYTES : 0))
-                    .putInt(MAGIC)
-                    .put(FORMAT)
-                    .put((byte) (key == null ? 0 : 1))
-                    .put(body);
-            if (key == null) out.putInt(checksum(name, content, 0, content.length));
-            return out.array();
-        } catch (GeneralSecurityException e) {
-            throw new IllegalStateException(e);
+    private byte[] seal(String name, byte[] content) throws IOException {
+        ByteArrayOutputStream sealed = new ByteArrayOutputStream(content.length + content.length / 128 + 128);
+        DataOutputStream out = new DataOutputStream(sealed);
+        out.writeInt(MAGIC);
+        out.writeByte(FORMAT);
+        out.writeBoolean(key != null);
+        if (key == null) {
+            out.write(content);
+            out.writeInt(checksum(name, content, 0, content.length));
+        } else {
+            try (OutputStream secret = key.newEncryptingStream(out, name.getBytes(StandardCharsets.UTF_8))) {
+                secret.write(content);
+            } catch (GeneralSecurityException e) {
+                throw new IllegalStateException(e);
+            }
         }
+        return sealed.toByteArray();
     }
 
     private ByteString open(String name, byte[] sealed) throws BadObjectException {
@@ -70,10 +78,13 @@ public record Vault(ObjectStore store, @Nullable Aead key) {
             return UnsafeByteOperations.unsafeWrap(sealed, HEAD_BYTES, length);
         }
         if (!encrypted) throw new BadObjectException(name, "is not encrypted, so the key cannot vouch for it");
-        try {
-            return UnsafeByteOperations.unsafeWrap(key.decrypt(
-                    Arrays.copyOfRange(sealed, HEAD_BYTES, sealed.length), name.getBytes(StandardCharsets.UTF_8)));
-        } catch (GeneralSecurityException _) {
+        try (InputStream plain = key.newDecryptingStream(
+                new ByteArrayInputStream(sealed, HEAD_BYTES, sealed.length - HEAD_BYTES),
+                name.getBytes(StandardCharsets.UTF_8))) {
+            // Longer than any content, so the read goes on to the last segment, which vouches for the length.
+            byte[] content = new byte[sealed.length];
+            return UnsafeByteOperations.unsafeWrap(content, 0, plain.readNBytes(content, 0, content.length));
+        } catch (GeneralSecurityException | IOException _) {
             throw new BadObjectException(name, "is damaged, or was encrypted with another key");
         }
     }

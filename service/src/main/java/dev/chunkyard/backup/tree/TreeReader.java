@@ -43,7 +43,7 @@ public final class TreeReader {
 
     public ByteString file(Node file) throws IOException {
         ByteString whole = ByteString.EMPTY;
-        for (Blob piece : file.getFile().getPiecesList()) whole = whole.concat(read(piece));
+        for (Blob piece : file.getFile().getPiecesList()) whole = whole.concat(ByteString.copyFrom(read(piece)));
         return whole;
     }
 
@@ -72,12 +72,11 @@ public final class TreeReader {
     }
 
     /** A blob out of its pack, if it is what its hash says. */
-    public ByteString check(ByteString pack, Blob blob) throws BadObjectException {
+    public byte[] check(ByteString pack, Blob blob) throws BadObjectException {
         if (blob.getOffset() + blob.getLength() <= pack.size()) {
-            ByteString bytes = cut(pack, blob);
-            MessageDigest digest = newDigest();
-            digest.update(bytes.asReadOnlyByteBuffer());
-            ByteBuffer hash = ByteBuffer.wrap(digest.digest());
+            byte[] bytes = pack.substring(blob.getOffset(), blob.getOffset() + blob.getLength())
+                    .toByteArray();
+            ByteBuffer hash = ByteBuffer.wrap(newDigest().digest(bytes));
             if (hash.getLong() == blob.getHashHigh() && hash.getLong() == blob.getHashLow()) return bytes;
         }
         throw new BadObjectException(
@@ -92,11 +91,7 @@ public final class TreeReader {
         }
     }
 
-    private static ByteString cut(ByteString pack, Blob blob) {
-        return pack.substring(blob.getOffset(), blob.getOffset() + blob.getLength());
-    }
-
-    private ByteString read(Blob blob) throws IOException {
+    private byte[] read(Blob blob) throws IOException {
         ByteString pack = packs.getIfPresent(blob.getPack());
         if (pack == null) {
             pack = fetch(blob.getPack());

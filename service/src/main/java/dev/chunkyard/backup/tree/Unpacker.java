@@ -125,7 +125,7 @@ public final class Unpacker {
             try (DiskFile file = volume.open(path, Disk.Mode.WRITE)) {
                 for (; i < ofOnePack.size() && ofOnePack.get(i).file().equals(path); i++) {
                     Placement placement = ofOnePack.get(i);
-                    file.writeFully(reader.check(pack, placement.blob()).toByteArray(), placement.offset());
+                    file.writeFully(reader.check(pack, placement.blob()), placement.offset());
                     bytes += placement.blob().getLength();
                 }
             }
