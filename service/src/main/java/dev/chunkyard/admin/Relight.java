@@ -1,5 +1,6 @@
 package dev.chunkyard.admin;
 
+import com.google.common.collect.Lists;
 import dev.chunkyard.cache.ChunkCache;
 import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.checkpoint.Checkpoints;
@@ -17,7 +18,6 @@ import dev.chunkyard.writeback.Backpressure;
 import java.io.IOException;
 import java.util.List;
 import java.util.function.IntConsumer;
-import java.util.stream.Gatherers;
 
 /** Computes a live dimension's light afresh, a few squares at a time, so that memory does not grow with the world. */
 public final class Relight {
@@ -81,9 +81,7 @@ public final class Relight {
         Pacer pacer = background.pacer();
         for (RegionPos region : loads.regions(dimension, area)) {
             List<ChunkPos> chunks = loads.slots(dimension, region, area);
-            for (List<ChunkPos> step : chunks.stream()
-                    .gather(Gatherers.windowFixed(CHUNKS_A_STEP * stepsAhead))
-                    .toList()) {
+            for (List<ChunkPos> step : Lists.partition(chunks, CHUNKS_A_STEP * stepsAhead)) {
                 backpressure.awaitMemory(dimension.world());
                 dimension.world().checkPresent();
                 try {

@@ -1,6 +1,7 @@
 package dev.chunkyard.rpc;
 
 import com.google.protobuf.ByteString;
+import dev.chunkyard.command.Fields;
 import dev.chunkyard.format.Box;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.ContentHash;
@@ -63,7 +64,7 @@ final class ManifestStream {
             case Loaded.Found found -> {
                 long lightHash = dimension.world().salted(found.lightHash());
                 if (found.asVoid() != null)
-                    addVoid(part, pos, Wire.wrap(found.asVoid().encode()), lightHash);
+                    addVoid(part, pos, Fields.of(found.asVoid().encode()), lightHash);
                 else
                     part.addChunks(at(pos).setHash(hash(found.payload()))
                             .setVersion(found.version())
@@ -108,6 +109,6 @@ final class ManifestStream {
     }
 
     private static ByteString hash(Payload payload) {
-        return Wire.wrap(ContentHash.of(payload.bytes()));
+        return Fields.of(ContentHash.of(payload.bytes()));
     }
 }

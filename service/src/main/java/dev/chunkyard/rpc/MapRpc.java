@@ -4,6 +4,7 @@ import com.google.protobuf.Empty;
 import dev.chunkyard.access.Scope;
 import dev.chunkyard.admin.WorldAdmin;
 import dev.chunkyard.catalogue.Catalogue;
+import dev.chunkyard.command.Fields;
 import dev.chunkyard.disk.Disk;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.format.ChunkPos;
@@ -82,7 +83,7 @@ public final class MapRpc extends MapServiceGrpc.MapServiceImplBase {
             try (World world = caller.open(catalogue, request.getWorld(), Scope.READ)) {
                 GetFileResponse.Builder file = GetFileResponse.newBuilder();
                 if (SideFiles.read(volume, world.folder(), request.getName()) instanceof byte[] content)
-                    file.setFound(true).setData(Wire.wrap(content));
+                    file.setFound(true).setData(Fields.of(content));
                 world.checkPresent();
                 return file.build();
             }
@@ -225,7 +226,7 @@ public final class MapRpc extends MapServiceGrpc.MapServiceImplBase {
         return FileInfo.newBuilder()
                 .setName(name)
                 .setSize(content.length)
-                .setHash(Wire.wrap(ContentHash.of(content)))
+                .setHash(Fields.of(ContentHash.of(content)))
                 .build();
     }
 }

@@ -7,6 +7,7 @@ import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.catalogue.Snapshot;
 import dev.chunkyard.catalogue.Staging;
 import dev.chunkyard.catalogue.Views;
+import dev.chunkyard.command.Fields;
 import dev.chunkyard.load.Loads;
 import dev.chunkyard.snapshot.Snapshots;
 import dev.chunkyard.survey.ProgressListener;
@@ -137,7 +138,7 @@ public final class TransferRpc extends TransferServiceGrpc.TransferServiceImplBa
 
     private static FileSink pieces(Outbox<ExportWorldResponse> out) {
         return (path, data) -> out.send(ExportWorldResponse.newBuilder()
-                .setPiece(FilePiece.newBuilder().setPath(path).setData(Wire.wrap(data)))
+                .setPiece(FilePiece.newBuilder().setPath(path).setData(Fields.of(data)))
                 .build());
     }
 

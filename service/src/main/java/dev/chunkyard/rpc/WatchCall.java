@@ -4,6 +4,7 @@ import com.google.protobuf.UnsafeByteOperations;
 import dev.chunkyard.access.Scope;
 import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.claim.Claims;
+import dev.chunkyard.command.Fields;
 import dev.chunkyard.format.ChunkLight;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.schedule.Futures;
@@ -145,7 +146,7 @@ final class WatchCall implements StreamObserver<WatchRequest> {
                     update(response, edit.pos())
                             .setEdit(CommittedEdit.newBuilder()
                                     .setVersion(edit.version())
-                                    .setEdit(Wire.wrap(edit.edit())));
+                                    .setEdit(Fields.of(edit.edit())));
                 case FeedUpdate.Light light -> {
                     ChangedLight.Builder changed = update(response, light.pos())
                             .getLightBuilder()

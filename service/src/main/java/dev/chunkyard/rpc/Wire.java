@@ -1,7 +1,5 @@
 package dev.chunkyard.rpc;
 
-import com.google.protobuf.ByteString;
-import com.google.protobuf.UnsafeByteOperations;
 import dev.chunkyard.claim.Claims;
 import dev.chunkyard.command.Actor;
 import dev.chunkyard.command.Fields;
@@ -123,7 +121,7 @@ public final class Wire {
         return SavedChunk.newBuilder()
                 .setOutcome(SavedChunk.Outcome.valueOf(part.outcome().name()))
                 .setVersion(part.version())
-                .setRefused(wrap(part.refused()))
+                .setRefused(Fields.of(part.refused()))
                 .setExisted(part.existed())
                 .setProblem(part.problem())
                 .setInvalid(part.invalid())
@@ -135,7 +133,7 @@ public final class Wire {
         return (switch (loaded) {
                     case Loaded.Found found ->
                         (compactVoid && found.asVoid() != null
-                                        ? chunk.setVoidChunk(wrap(found.asVoid().encode()))
+                                        ? chunk.setVoidChunk(Fields.of(found.asVoid().encode()))
                                         : chunk.setBytes(bytes(found.payload())))
                                 .setOutcome(LoadedChunk.Outcome.FOUND)
                                 .setVersion(found.version())
@@ -157,7 +155,7 @@ public final class Wire {
     static ChunkBytes bytes(Payload payload) {
         return ChunkBytes.newBuilder()
                 .setCompression(payload.compression().id())
-                .setData(wrap(payload.bytes()))
+                .setData(Fields.of(payload.bytes()))
                 .build();
     }
 
@@ -172,10 +170,5 @@ public final class Wire {
         if (claim.area() instanceof Claim.Area(String dimension, Box box))
             info.setDimension(dimension).setArea(box(box));
         return info.build();
-    }
-
-    /** Without a copy: none of our arrays changes once it is made. */
-    static ByteString wrap(byte[] bytes) {
-        return UnsafeByteOperations.unsafeWrap(bytes);
     }
 }

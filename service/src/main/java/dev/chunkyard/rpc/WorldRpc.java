@@ -6,6 +6,7 @@ import dev.chunkyard.admin.Relight;
 import dev.chunkyard.admin.WorldAdmin;
 import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.catalogue.Snapshot;
+import dev.chunkyard.command.Fields;
 import dev.chunkyard.commit.Commits;
 import dev.chunkyard.format.Box;
 import dev.chunkyard.format.TagFile;
@@ -59,7 +60,7 @@ public final class WorldRpc extends WorldServiceGrpc.WorldServiceImplBase {
                         .addAllDimensions(world.dimensionKeys())
                         .setHasSky(world.dimension(request.getDimension().getDimension())
                                 .hasSky());
-                if (request.getWithTags()) info.setTags(Wire.wrap(TagFile.encode(world.tags())));
+                if (request.getWithTags()) info.setTags(Fields.of(TagFile.encode(world.tags())));
                 world.checkPresent();
                 return info.build();
             }

@@ -10,6 +10,4 @@ import org.jspecify.annotations.Nullable;
  * @param alone whether to leave out Bukkit's folders beside the world
  */
 public record SourceOptions(
-        @Nullable String folder, @Nullable String dimension, boolean alone) {
-    public static final SourceOptions NONE = new SourceOptions(null, null, false);
-}
+        @Nullable String folder, @Nullable String dimension, boolean alone) {}

@@ -1,5 +1,6 @@
 package dev.chunkyard.transfer;
 
+import com.google.common.collect.Lists;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.FormatException;
 import dev.chunkyard.format.Payload;
@@ -18,7 +19,6 @@ import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
-import java.util.stream.Gatherers;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -43,9 +43,7 @@ final class ChunkRewrite {
         try {
             for (List<ChunkPos> region : chunks) {
                 try (RegionFile file = regions.borrow(files, RegionPos.of(region.getFirst()))) {
-                    for (List<ChunkPos> step : region.stream()
-                            .gather(Gatherers.windowFixed(STEP_CHUNKS))
-                            .toList()) {
+                    for (List<ChunkPos> step : Lists.partition(region, STEP_CHUNKS)) {
                         rewrite(area, file, step, change);
                         pacer.pace();
                     }

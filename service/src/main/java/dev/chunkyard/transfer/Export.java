@@ -143,9 +143,8 @@ public final class Export implements AutoCloseable {
     private Collection<List<ChunkPos>> aroundOldLight(Path regions, Census census) throws IOException {
         RegionFolder stored = new RegionFolder(folder, regions, "", "");
         SortedSet<ChunkPos> around = new TreeSet<>();
-        Regions open = new Regions(volume, 1, new CompositeMeterRegistry());
         Pacer pacer = area.background().pacer();
-        try {
+        try (Regions open = new Regions(volume, 1, new CompositeMeterRegistry())) {
             for (List<ChunkPos> unlit : census.chunks(Census.Count.UNLIT)) {
                 try (RegionFile file = open.borrow(stored, RegionPos.of(unlit.getFirst()))) {
                     for (ChunkPos pos : unlit) {
@@ -155,8 +154,6 @@ public final class Export implements AutoCloseable {
                     }
                 }
             }
-        } finally {
-            open.close();
         }
         return around.stream().collect(Collectors.groupingBy(RegionPos::of)).values();
     }

@@ -1,5 +1,6 @@
 package dev.chunkyard.transfer;
 
+import com.google.common.collect.Lists;
 import dev.chunkyard.admin.Relight;
 import dev.chunkyard.admin.WorldAdmin;
 import dev.chunkyard.catalogue.Catalogue;
@@ -32,7 +33,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.Gatherers;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -56,11 +56,7 @@ public final class Import implements Closeable {
             boolean dryRun,
             Map<String, Boolean> sky,
             @Nullable PolarImport polar,
-            @Nullable Replacer replacer) {
-        public Request(String name, long bytes, boolean dryRun, Map<String, Boolean> sky) {
-            this(name, bytes, dryRun, sky, null, null);
-        }
-    }
+            @Nullable Replacer replacer) {}
 
     /** Gives a world the synced content of a staged folder, and returns the snapshot that keeps the old. */
     public interface Replacer {
@@ -202,9 +198,7 @@ public final class Import implements Closeable {
                 pacer.resume();
             }
             for (List<ChunkPos> region : counted.getValue().chunks(Census.Count.UNLIT)) {
-                for (List<ChunkPos> step : region.stream()
-                        .gather(Gatherers.windowFixed(LIGHT_STEP_CHUNKS))
-                        .toList()) {
+                for (List<ChunkPos> step : Lists.partition(region, LIGHT_STEP_CHUNKS)) {
                     relight.lightUnlit(dimension, step);
 
                     done += step.size();
