@@ -162,7 +162,9 @@ public final class Export implements AutoCloseable {
             throws IOException {
         if (!chunks.iterator().hasNext() || !volume.isDirectory(regions)) return;
         Path staged = copy();
-        ChunkRewrite.run(area, staged, staged.resolve(folder.relativize(regions)), chunks, change);
+        try (StagedRegions writable = new StagedRegions(area, staged, staged.resolve(folder.relativize(regions)))) {
+            writable.rewrite(chunks, change);
+        }
     }
 
     private Path copy() throws IOException {

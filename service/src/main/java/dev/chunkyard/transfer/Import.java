@@ -6,8 +6,6 @@ import dev.chunkyard.admin.WorldAdmin;
 import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.catalogue.Snapshot;
 import dev.chunkyard.catalogue.Staging;
-import dev.chunkyard.disk.Disk;
-import dev.chunkyard.disk.DiskFile;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.format.Box;
 import dev.chunkyard.format.ChunkPos;
@@ -73,11 +71,9 @@ public final class Import implements Closeable {
     private final Volume volume;
     private final Request request;
     private final Map<String, Boolean> givenSky = new TreeMap<>();
+    private final IncomingFiles incoming;
     private final Staging.Folder staged;
     private final Set<Path> folders = new LinkedHashSet<>();
-    private @Nullable DiskFile file;
-    private long fileBytes;
-    private long bytes;
     private int files;
 
     public Import(StagingArea area, Catalogue catalogue, WorldAdmin admin, Relight relight, Request request)
@@ -90,20 +86,15 @@ public final class Import implements Closeable {
         this.request = request;
         request.sky().forEach((dimension, sky) -> givenSky.put(Names.dimension(dimension), sky));
         if (catalogue.exists(request.name()) && request.replacer() == null) throw taken();
-        area.backpressure().checkDisk();
-        long free = area.backpressure().spareBytes();
-        if (request.bytes() < 0 || request.bytes() > free) {
-            throw new Refusal(
-                    Refusal.Kind.TOO_LARGE,
-                    "the world takes " + (request.bytes() >>> 20) + " MiB, and the server's disk has " + (free >> 20)
-                            + " MiB free above its reserve");
-        }
-        staged = area.folders().newFolder();
+        incoming = new IncomingFiles(area, request.bytes(), "imported", (file, bytes) -> {
+            if (bytes > 0 && !request.dryRun()) file.sync();
+        });
+        staged = incoming.staged();
     }
 
     /** Starts the next file. See {@link WorldPaths}. */
     public void begin(String path) throws IOException {
-        endFile();
+        incoming.endFile();
         Path target = WorldPaths.resolve(staged.path(), path);
         if (WorldPaths.isLocal(path.split("/", -1)[0]) || WorldPaths.isLocal(path)) {
             throw new Refusal(Refusal.Kind.INVALID, "the server keeps the name " + Names.quote(path) + " for itself");
@@ -115,27 +106,20 @@ public final class Import implements Closeable {
         }
         try {
             createFolder(Volume.parent(target));
-            file = volume.open(target, Disk.Mode.CREATE);
+            incoming.begin(target);
         } catch (FileAlreadyExistsException _) {
             throw new Refusal(Refusal.Kind.INVALID, "the name " + Names.quote(path) + " occurs twice");
         }
-        fileBytes = 0;
     }
 
     /** Adds to the file that was begun last. */
     public void append(byte[] data) throws IOException {
-        if (file == null) throw new Refusal(Refusal.Kind.INVALID, "the first piece of a file must have its path");
-        bytes += data.length;
-        if (bytes > request.bytes()) throw wrongSize();
-        area.backpressure().checkDisk();
-        file.writeFully(data, fileBytes);
-        fileBytes += data.length;
+        incoming.append(data);
     }
 
     /** Checks the files and, unless this is a dry run, makes them a world. The report is of the files as they came. */
     public Survey finish(ProgressListener progress) throws IOException {
-        endFile();
-        if (bytes != request.bytes()) throw wrongSize();
+        incoming.finish();
         if (request.polar() != null) request.polar().convert(area, staged.path(), progress);
         else LevelFiles.restore(volume, staged.path());
         Admission admission = Admission.of(area, staged.path(), givenSky, progress);
@@ -148,12 +132,9 @@ public final class Import implements Closeable {
         volume.delete(staged.path().resolve(WorldPaths.MANIFEST));
         for (var counted : survey.dimensions().entrySet()) {
             Path folder = Layout.regionFolder(volume, staged.path(), counted.getKey());
-            ChunkRewrite.run(
-                    area,
-                    staged.path(),
-                    folder,
-                    counted.getValue().chunks(Census.Count.WITH_HANDLER_NOTES),
-                    GameForm::withHandlers);
+            try (StagedRegions regions = new StagedRegions(area, staged.path(), folder)) {
+                regions.rewrite(counted.getValue().chunks(Census.Count.WITH_HANDLER_NOTES), GameForm::withHandlers);
+            }
             if (request.polar() != null) continue;
             try (StagedRegions regions = new StagedRegions(area, staged.path(), folder)) {
                 for (List<ChunkPos> region : counted.getValue().chunks(Census.Count.VOID))
@@ -172,7 +153,7 @@ public final class Import implements Closeable {
         } else if (!admin.publish(staged, request.name(), survey.sky())) {
             throw taken();
         }
-        LOG.info("Imported world {}: {} files, {} MiB", Names.quote(request.name()), files, bytes >> 20);
+        LOG.info("Imported world {}: {} files, {} MiB", Names.quote(request.name()), files, request.bytes() >> 20);
         try (World world = catalogue.open(request.name())) {
             light(world, survey, admission, progress);
         } catch (IOException e) {
@@ -218,13 +199,6 @@ public final class Import implements Closeable {
         folders.add(folder);
     }
 
-    private void endFile() throws IOException {
-        try (DiskFile ended = file) {
-            file = null;
-            if (ended != null && fileBytes > 0 && !request.dryRun()) ended.sync();
-        }
-    }
-
     private Refusal taken() {
         return new Refusal(
                 Refusal.Kind.EXISTS,
@@ -232,16 +206,8 @@ public final class Import implements Closeable {
                         + " already; choose another --name, or pass --replace");
     }
 
-    private Refusal wrongSize() {
-        return new Refusal(
-                Refusal.Kind.INVALID,
-                request.bytes() + " bytes were announced and " + bytes + " came, so nothing was imported");
-    }
-
     @Override
     public void close() throws IOException {
-        try (staged) {
-            if (file != null) file.close();
-        }
+        incoming.close();
     }
 }

@@ -1,6 +1,9 @@
 package dev.chunkyard.transfer;
 
+import com.google.common.collect.Lists;
 import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.format.FormatException;
+import dev.chunkyard.format.Payload;
 import dev.chunkyard.region.RegionFile;
 import dev.chunkyard.region.RegionFolder;
 import dev.chunkyard.region.RegionPos;
@@ -12,11 +15,21 @@ import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.BiFunction;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** Writes the regions of one dimension in a staged folder. A crash discards that, so no header needs a log. */
+/**
+ * Writes the regions of one dimension in a staged folder. A crash discards that, so no header needs a log. A file that a
+ * world or snapshot shares is copied first.
+ */
 final class StagedRegions implements AutoCloseable {
+    private static final int STEP_CHUNKS = 64;
+    private static final Logger LOG = LoggerFactory.getLogger(StagedRegions.class);
+
     private final StagingArea area;
     private final RegionFolder folder;
     private final Regions regions;
@@ -59,6 +72,35 @@ final class StagedRegions implements AutoCloseable {
         }
         write(region, chunks);
         area.volume().delete(folder.path().resolve(region.voidFileName()));
+    }
+
+    /** {@code chunks} come a region at a time. One that is missing or cannot be changed stays as it is. */
+    void rewrite(Iterable<List<ChunkPos>> chunks, BiFunction<Payload, ChunkPos, Payload> change) throws IOException {
+        for (List<ChunkPos> region : chunks) {
+            try (RegionFile file = regions.borrow(folder, RegionPos.of(region.getFirst()))) {
+                for (List<ChunkPos> step : Lists.partition(region, STEP_CHUNKS)) {
+                    rewriteStep(file, step, change);
+                    pacer.pace();
+                }
+            }
+        }
+    }
+
+    private void rewriteStep(RegionFile file, List<ChunkPos> chunks, BiFunction<Payload, ChunkPos, Payload> change)
+            throws IOException {
+        SortedMap<ChunkPos, RegionWriter.Write> writes = new TreeMap<>();
+        for (ChunkPos pos : chunks) {
+            if (!(file.read(pos).payload() instanceof Payload stored)) continue;
+            try {
+                // Nothing is served from this open file, so no one reads the verdict.
+                writes.put(pos, new RegionWriter.Write(change.apply(stored, pos), Verdict.UNLIT));
+            } catch (FormatException e) {
+                LOG.warn("Chunk {} of {} is transferred unchanged: {}", pos, file.path(), e.getMessage());
+            }
+        }
+        if (writes.isEmpty()) return;
+        area.backpressure().checkDisk();
+        new RegionWriter(area.volume(), file).write(writes, Instant.now().getEpochSecond(), _ -> {});
     }
 
     @Override

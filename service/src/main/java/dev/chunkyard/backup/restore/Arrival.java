@@ -5,9 +5,9 @@ import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.catalogue.Staging;
 import dev.chunkyard.command.StagedSnapshot;
 import dev.chunkyard.disk.Disk;
-import dev.chunkyard.disk.DiskFile;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.state.WorldFolders;
+import dev.chunkyard.transfer.IncomingFiles;
 import dev.chunkyard.transfer.StagingArea;
 import dev.chunkyard.transfer.WorldPaths;
 import dev.chunkyard.world.Names;
@@ -22,7 +22,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -34,19 +33,15 @@ public final class Arrival implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(Arrival.class);
 
     private final Set<Path> folders = new LinkedHashSet<>();
-    private @Nullable DiskFile file;
-    private long fileBytes;
-    private long bytes;
     private int files;
 
-    private final StagingArea area;
     private final Volume volume;
     private final WorldAdmin admin;
     private final Request request;
+    private final IncomingFiles incoming;
     private final Staging.Folder staged;
 
     public Arrival(StagingArea area, Catalogue catalogue, WorldAdmin admin, Request request) throws IOException {
-        this.area = area;
         this.volume = area.volume();
         this.admin = admin;
         this.request = request;
@@ -57,30 +52,18 @@ public final class Arrival implements Closeable {
             checkKeys(snapshot.getSkyMap());
             if (!names.add(Names.world(snapshot.getName()).toLowerCase(Locale.ROOT))) throw twice(snapshot.getName());
         }
-        area.backpressure().checkDisk();
-        long free = area.backpressure().spareBytes();
-        if (request.bytes() < 0 || request.bytes() > free)
-            throw new Refusal(
-                    Refusal.Kind.TOO_LARGE,
-                    "the world takes " + (request.bytes() >>> 20) + " MiB, and the server's disk has " + (free >> 20)
-                            + " MiB free above its reserve");
-        staged = area.folders().newFolder();
+        incoming = new IncomingFiles(area, request.bytes(), "restored", (file, _) -> file.sync());
+        staged = incoming.staged();
         folders.add(staged.path());
     }
 
     public void begin(String path) throws IOException {
-        file = volume.open(next(path), Disk.Mode.CREATE);
-        fileBytes = 0;
+        incoming.begin(next(path));
     }
 
     /** Adds to the file that was begun last. */
     public void append(byte[] data) throws IOException {
-        if (file == null) throw new Refusal(Refusal.Kind.INVALID, "the first piece of a file must have its path");
-        bytes += data.length;
-        if (bytes > request.bytes()) throw wrongSize();
-        area.backpressure().checkDisk();
-        file.writeFully(data, fileBytes);
-        fileBytes += data.length;
+        incoming.append(data);
     }
 
     public void link(String path, String sameAs) throws IOException {
@@ -91,8 +74,7 @@ public final class Arrival implements Closeable {
     }
 
     public void finish() throws IOException {
-        endFile();
-        if (bytes != request.bytes()) throw wrongSize();
+        incoming.finish();
         for (int i = 0; i < request.snapshots().size(); i++)
             createFolder(staged.path().resolve(WorldFolders.stagedSnapshot(i)));
         for (Path folder : folders) volume.syncDirectory(folder);
@@ -104,7 +86,7 @@ public final class Arrival implements Closeable {
     }
 
     private Path next(String path) throws IOException {
-        endFile();
+        incoming.endFile();
         Path target = WorldPaths.resolve(staged.path(), path);
         String top = path.replaceFirst("^" + Pattern.quote(WorldFolders.STAGED_SNAPSHOTS) + "/[^/]*/", "")
                 .split("/", -1)[0];
@@ -128,13 +110,6 @@ public final class Arrival implements Closeable {
         folders.add(folder);
     }
 
-    private void endFile() throws IOException {
-        try (DiskFile ended = file) {
-            file = null;
-            if (ended != null) ended.sync();
-        }
-    }
-
     private static void checkKeys(Map<String, Boolean> sky) {
         for (String key : sky.keySet()) {
             if (!Names.dimension(key).equals(key))
@@ -153,16 +128,8 @@ public final class Arrival implements Closeable {
         return new Refusal(Refusal.Kind.INVALID, "the name " + Names.quote(name) + " occurs twice");
     }
 
-    private Refusal wrongSize() {
-        return new Refusal(
-                Refusal.Kind.INVALID,
-                request.bytes() + " bytes were announced and " + bytes + " came, so nothing was restored");
-    }
-
     @Override
     public void close() throws IOException {
-        try (staged) {
-            if (file != null) file.close();
-        }
+        incoming.close();
     }
 }
