@@ -51,10 +51,8 @@ final class BackupCommand {
                 Output.table(
                         out,
                         List.of("LINE", "FROM", "TO", "STATE"),
-                        rows.stream()
-                                .map(row ->
-                                        List.of(row.line(), row.from(), requireNonNullElse(row.to(), ""), row.state()))
-                                .toList());
+                        rows, row ->
+                                        List.of(row.line(), row.from(), requireNonNullElse(row.to(), ""), row.state()));
                 problems.forEach(out::println);
             });
             return (problems.isEmpty() ? Exit.OK : Exit.DAMAGED).code();
@@ -93,13 +91,13 @@ final class BackupCommand {
             Map<String, Verification.Report> reports = new TreeMap<>();
             Vault vault = place.open();
             try (var _ = vault.store();
-                    Stages stages = new Stages(output)) {
+                    Progress progress = output.progress()) {
                 List<Line> lines = place.lines(vault);
                 if (lines.stream()
                         .allMatch(line ->
                                 line.bases().isEmpty() && line.problems().isEmpty()))
                     throw new Failure(Exit.NOT_FOUND, "the backup has no base yet, so nothing can be restored");
-                for (Line line : lines) reports.put(line.id().name(), Verification.of(vault, line, stages::update));
+                for (Line line : lines) reports.put(line.id().name(), Verification.of(vault, line, progress::update));
             }
             output.print(
                     reports,

@@ -16,14 +16,12 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.IntSupplier;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
         name = "bench",
         description = "Load a server as hard as it will go, on a scratch world that is removed afterwards.")
-@SuppressWarnings("NullAway.Init")
-final class BenchCommand implements Runnable {
+final class BenchCommand extends RemoteCommand implements Runnable {
     private static final int MOST_SHARDS = 256, MOST_CHUNKS = 1_000_000, MOST_SECONDS = 3600;
     private static final long REMOVAL_SECONDS = 60;
 
@@ -57,12 +55,6 @@ final class BenchCommand implements Runnable {
 
     @Option(names = "--seconds", paramLabel = "N", description = "How long each timed phase runs (default: 5).")
     private int seconds = 5;
-
-    @Mixin
-    private Output output;
-
-    @Mixin
-    private Connection connection;
 
     private final WorldName world = Connection.world("bench-" + UUID.randomUUID());
     private final List<BenchShard> running = new CopyOnWriteArrayList<>();
@@ -146,15 +138,13 @@ final class BenchCommand implements Runnable {
                 out -> Output.table(
                         out,
                         List.of("PHASE", "CALLS", "CHUNKS/S", "MEDIAN MS", "P99 MS", "SLOWEST MS"),
-                        phases.stream()
-                                .map(phase -> List.of(
+                        phases, phase -> List.of(
                                         phase.name(),
                                         phase.calls(),
                                         phase.chunksPerSecond(),
                                         phase.medianMillis(),
                                         phase.p99Millis(),
-                                        phase.slowestMillis()))
-                                .toList()));
+                                        phase.slowestMillis())));
     }
 
     /** Never throws, so that it hides no earlier failure. */

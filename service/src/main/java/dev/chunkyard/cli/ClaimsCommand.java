@@ -15,8 +15,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(name = "claims", description = "List the claims that shards hold, or revoke one.")
-@SuppressWarnings("NullAway.Init")
-final class ClaimsCommand implements Runnable {
+final class ClaimsCommand extends RemoteCommand implements Runnable {
     /** A claim on a whole world has no dimension and no area. */
     record Row(
             long id,
@@ -57,12 +56,6 @@ final class ClaimsCommand implements Runnable {
     @Mixin
     private Confirmation confirmation;
 
-    @Mixin
-    private Output output;
-
-    @Mixin
-    private Connection connection;
-
     @Override
     public void run() {
         List<Row> claims =
@@ -83,7 +76,7 @@ final class ClaimsCommand implements Runnable {
             Output.table(
                     out,
                     List.of("ID", "WORLD", "AREA", "HOLDER", "EXPIRES IN"),
-                    claims.stream().map(Row::cells).toList());
+                    claims, Row::cells);
     }
 
     private void revoke(List<Row> claims, long id) {

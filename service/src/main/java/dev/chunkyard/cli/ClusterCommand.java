@@ -79,14 +79,7 @@ final class ClusterCommand {
     @Command(
             name = "status",
             description = "Show each node, and what is wrong. Exits with 6 if the cluster takes no saves.")
-    @SuppressWarnings("NullAway.Init")
-    static final class Show implements Runnable {
-        @Mixin
-        private Output output;
-
-        @Mixin
-        private Connection connection;
-
+    static final class Show extends RemoteCommand implements Runnable {
         @Override
         public void run() {
             ClusterInfo info = info(connection);
@@ -96,7 +89,7 @@ final class ClusterCommand {
                     out -> Output.table(
                             out,
                             List.of("NODE", "STATE", "MEMBER", "LAG", "CLIENTS", "PEERS", "VERSION", "PROBLEM"),
-                            rows.stream().map(Row::cells).toList()));
+                            rows, Row::cells));
             if (!info.getProblem().isEmpty()) throw new Failure(Exit.UNAVAILABLE, info.getProblem());
         }
     }
@@ -104,16 +97,9 @@ final class ClusterCommand {
     @Command(
             name = "add",
             description = "Make a node that is running and waiting a member, and wait until it has caught up.")
-    @SuppressWarnings("NullAway.Init")
-    static final class Add implements Runnable {
+    static final class Add extends RemoteCommand implements Runnable {
         @Parameters(paramLabel = "NAME=HOST:PORT", description = "The node, as its own cluster.peers has it.")
-        private String node;
-
-        @Mixin
-        private Output output;
-
-        @Mixin
-        private Connection connection;
+        private String node = "";
 
         @Override
         public void run() {
@@ -146,19 +132,12 @@ final class ClusterCommand {
     }
 
     @Command(name = "remove", description = "Take a node out of the cluster. Its folder stays as it is.")
-    @SuppressWarnings("NullAway.Init")
-    static final class Remove implements Runnable {
+    static final class Remove extends RemoteCommand implements Runnable {
         @Parameters(paramLabel = "NAME", description = "The node.")
-        private String name;
+        private String name = "";
 
         @Mixin
         private Confirmation confirmation;
-
-        @Mixin
-        private Output output;
-
-        @Mixin
-        private Connection connection;
 
         @Override
         public void run() {
@@ -174,16 +153,9 @@ final class ClusterCommand {
     @Command(
             name = "drain",
             description = "Have a node leave leading to the others until it restarts. It still keeps its copy.")
-    @SuppressWarnings("NullAway.Init")
-    static final class Drain implements Runnable {
+    static final class Drain extends RemoteCommand implements Runnable {
         @Parameters(paramLabel = "NAME", description = "The node.")
-        private String name;
-
-        @Mixin
-        private Output output;
-
-        @Mixin
-        private Connection connection;
+        private String name = "";
 
         @Override
         public void run() {

@@ -4,29 +4,21 @@ import dev.chunkyard.v1.CreateWorldRequest;
 import dev.chunkyard.v1.WorldServiceGrpc;
 import dev.chunkyard.world.Names;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(name = "create", description = "Make an empty world, or a clone of another.")
-@SuppressWarnings("NullAway.Init")
-final class CreateCommand implements Runnable {
+final class CreateCommand extends RemoteCommand implements Runnable {
     record Result(String world, boolean created) {}
 
     @Parameters(paramLabel = "WORLD", description = "The new world's name.")
-    private String world;
+    private String world = "";
 
     @Option(names = "--template", paramLabel = "WORLD", description = "Start as this world is now, sharing its files.")
     private String template = "";
 
     @Option(names = "--if-absent", description = "Succeed, changing nothing, if the world exists.")
     private boolean ifAbsent;
-
-    @Mixin
-    private Output output;
-
-    @Mixin
-    private Connection connection;
 
     @Override
     public void run() {

@@ -9,21 +9,14 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 @Command(name = "delete", description = "Delete a world for good.")
-@SuppressWarnings("NullAway.Init")
-final class DeleteCommand implements Runnable {
+final class DeleteCommand extends RemoteCommand implements Runnable {
     record Result(String deleted) {}
 
     @Parameters(paramLabel = "WORLD", description = "The world.")
-    private String world;
+    private String world = "";
 
     @Mixin
     private Confirmation confirmation;
-
-    @Mixin
-    private Output output;
-
-    @Mixin
-    private Connection connection;
 
     @Override
     public void run() {

@@ -11,7 +11,6 @@ import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -19,7 +18,7 @@ import picocli.CommandLine.Parameters;
         name = "export",
         description =
                 "Write a world, as it is at one moment, to this machine as plain Anvil or Polar. Saves go on meanwhile.")
-final class ExportCommand implements Callable<Integer> {
+final class ExportCommand extends RemoteCommand implements Callable<Integer> {
     private enum Layout {
         CLASSIC,
         MODERN
@@ -49,12 +48,6 @@ final class ExportCommand implements Callable<Integer> {
             description = "For a Polar map, which dimension (default: the overworld).")
     private String dimension = "";
 
-    @Mixin
-    private Output output = new Output();
-
-    @Mixin
-    private Connection connection = new Connection();
-
     @Override
     public Integer call() throws IOException {
         ExportWorldRequest.Builder request = ExportWorldRequest.newBuilder()
@@ -63,7 +56,7 @@ final class ExportCommand implements Callable<Integer> {
         if (layout != null) request.setLayout(ExportWorldRequest.Layout.valueOf(layout.name()));
         WorldReport report = WorldReport.getDefaultInstance();
         try (ExportTarget target = new ExportTarget(path, world);
-                Stages stages = new Stages(output)) {
+                Progress progress = output.progress()) {
             if (target.isPolar() ? layout != null : !dimension.isEmpty())
                 throw new Failure(
                         Exit.USAGE, "--layout is for Anvil, and --dimension for a file whose name ends in .polar");
@@ -81,9 +74,9 @@ final class ExportCommand implements Callable<Integer> {
                                 news.getPiece().getPath(),
                                 news.getPiece().getData().toByteArray());
                         received += news.getPiece().getData().size();
-                        stages.updateBytes("Receiving", received, total);
+                        progress.updateBytes("Receiving", received, total);
                     }
-                    case PROGRESS -> stages.update(news.getProgress());
+                    case PROGRESS -> progress.update(news.getProgress());
                     case REPORT -> report = news.getReport();
                     case NEWS_NOT_SET -> {}
                 }

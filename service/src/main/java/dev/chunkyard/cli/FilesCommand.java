@@ -49,15 +49,9 @@ final class FilesCommand {
     private FilesCommand() {}
 
     /** What the four have in common. */
-    abstract static class Action implements Callable<Integer> {
+    abstract static class Action extends RemoteCommand implements Callable<Integer> {
         @Parameters(index = "0", paramLabel = "WORLD", description = "The world.")
         String world = "";
-
-        @Mixin
-        Output output = new Output();
-
-        @Mixin
-        Connection connection = new Connection();
 
         abstract void run() throws IOException;
 
@@ -95,9 +89,7 @@ final class FilesCommand {
                     out -> Output.table(
                             out,
                             List.of("NAME", "BYTES", "HASH"),
-                            all.stream()
-                                    .map(file -> List.of(file.name(), String.valueOf(file.size()), file.hash()))
-                                    .toList()));
+                            all, file -> List.of(file.name(), String.valueOf(file.size()), file.hash())));
         }
     }
 

@@ -14,12 +14,11 @@ import java.util.Iterator;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(name = "find", description = "List where a block is, as: dimension x y z block.")
-final class FindCommand implements Callable<Integer> {
+final class FindCommand extends RemoteCommand implements Callable<Integer> {
     @Parameters(index = "0", paramLabel = "WORLD", description = "The world.")
     private String world = "";
 
@@ -41,12 +40,6 @@ final class FindCommand implements Callable<Integer> {
     @Option(names = "--limit", paramLabel = "N", description = "Stop after N blocks; 0 for no limit (default: 1000).")
     private long limit = 1000;
 
-    @Mixin
-    private Output output = new Output();
-
-    @Mixin
-    private Connection connection = new Connection();
-
     /** Prints blocks as they come, since there may be more than memory holds. */
     @Override
     public Integer call() throws IOException {
@@ -64,11 +57,11 @@ final class FindCommand implements Callable<Integer> {
                 ? new JsonWriter(output.out()).beginObject().name("found").beginArray()
                 : null;
         long count = 0;
-        try (Stages stages = new Stages(output)) {
+        try (Progress progress = output.progress()) {
             for (; !news.hasEnd(); news = stream.next()) {
                 // A bar would get between the lines.
-                if (news.hasProgress() && count == 0) stages.update(news.getProgress());
-                if (news.getFoundCount() > 0) stages.close();
+                if (news.hasProgress() && count == 0) progress.update(news.getProgress());
+                if (news.getFoundCount() > 0) progress.close();
                 for (FindBlocksResponse.Found found : news.getFoundList()) print(found, json);
                 count += news.getFoundCount();
             }

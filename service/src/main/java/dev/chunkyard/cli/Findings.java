@@ -30,7 +30,8 @@ record Findings(long regions, long soundChunks, List<Finding> damage, List<Strin
         long regions = 0, sound = 0;
         List<Finding> damage = new ArrayList<>();
         List<String> quarantine = new ArrayList<>();
-        try (Progress progress = output.progress(task, "regions")) {
+        try (Progress progress = output.progress()) {
+            progress.begin(task, "regions");
             while (reports.hasNext()) {
                 DamageReport report = reports.next();
                 progress.update(report.getProgress());
@@ -63,16 +64,14 @@ record Findings(long regions, long soundChunks, List<Finding> damage, List<Strin
             Output.table(
                     out,
                     List.of("WORLD", "DIMENSION", "FILE", "CHUNK", "FAULT", "REMEDY", "DETAIL"),
-                    damage.stream()
-                            .map(each -> List.of(
+                    damage, each -> List.of(
                                     each.world(),
                                     each.dimension(),
                                     each.file(),
                                     Objects.toString(each.chunk(), "-"),
                                     each.kind(),
                                     Objects.toString(each.remedy(), "-"),
-                                    each.detail()))
-                            .toList());
+                                    each.detail()));
         }
         quarantine.forEach(folder -> out.println("The damaged files are kept on the server in " + folder));
         out.println("Regions read: " + regions + ". Sound chunks: " + soundChunks + ". Faults: " + damage.size() + ".");

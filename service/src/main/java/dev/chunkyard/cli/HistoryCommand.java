@@ -30,7 +30,7 @@ import picocli.CommandLine.Parameters;
                 "List who changed which blocks, newest first. Or remove a player's name and UUID from all history.",
         customSynopsis = {"chunkyard history [OPTIONS] WORLD", "       chunkyard history [OPTIONS] forget PLAYER"},
         footer = "%n" + Times.HELP)
-final class HistoryCommand implements Callable<Integer> {
+final class HistoryCommand extends RemoteCommand implements Callable<Integer> {
     private static final int MAX_LIMIT = 100_000;
     private static final int PAGE = 1000;
 
@@ -68,13 +68,7 @@ final class HistoryCommand implements Callable<Integer> {
     private String after = "";
 
     @Mixin
-    private Output output = new Output();
-
-    @Mixin
     private Confirmation confirmation = new Confirmation();
-
-    @Mixin
-    private Connection connection = new Connection();
 
     @Override
     public Integer call() {
@@ -126,28 +120,24 @@ final class HistoryCommand implements Callable<Integer> {
             Output.table(
                     out,
                     List.of("TIME", "WHO", "DIMENSION", "BLOCK", "CHANGE"),
-                    found.getChangesList().stream()
-                            .map(change -> List.of(
+                    found.getChangesList(), change -> List.of(
                                     Times.show(change.getMillis()),
                                     Actors.describe(Wire.actor(change.getActor())),
                                     brief(change.getDimension()),
                                     change.getX() + "," + change.getY() + "," + change.getZ(),
-                                    describe(change)))
-                            .toList());
+                                    describe(change)));
         if (!found.getNext().isEmpty()) out.println("For older changes, add --after " + found.getNext());
         if (found.getSummaryCount() > 0) {
             out.println();
             Output.table(
                     out,
                     List.of("WHO", "PLACED", "BROKEN", "ALTERED", "UUID"),
-                    found.getSummaryList().stream()
-                            .map(share -> List.of(
+                    found.getSummaryList(), share -> List.of(
                                     Actors.describe(Wire.actor(share.getActor())),
                                     share.getPlaced(),
                                     share.getBroken(),
                                     share.getAltered(),
-                                    share.getActor().getUuid()))
-                            .toList());
+                                    share.getActor().getUuid()));
         }
         if (found.getSummaryIsPartial())
             out.println("The summary counts only the newest changes. Narrow the query to count all.");

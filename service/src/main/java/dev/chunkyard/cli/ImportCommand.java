@@ -21,12 +21,11 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(name = "import", description = "Send a world from this machine to the server. The source is only read.")
-final class ImportCommand implements Callable<Integer> {
+final class ImportCommand extends RemoteCommand implements Callable<Integer> {
     @Parameters(
             paramLabel = "PATH",
             description =
@@ -69,12 +68,6 @@ final class ImportCommand implements Callable<Integer> {
     @Option(names = "--alone", description = "Leave out Bukkit's _nether and _the_end folders beside the world.")
     private boolean alone;
 
-    @Mixin
-    private Output output = new Output();
-
-    @Mixin
-    private Connection connection = new Connection();
-
     @Override
     public Integer call() throws IOException, StatusException, InterruptedException {
         ImportWorldRequest.Start.Builder start = ImportWorldRequest.Start.newBuilder()
@@ -86,7 +79,7 @@ final class ImportCommand implements Callable<Integer> {
         sky.forEach((key, value) -> start.putSky(Names.dimension(key), bool(value)));
         WorldReport.Builder report = WorldReport.newBuilder();
         try (WorldSource source = WorldSource.open(path, new SourceOptions(folder, dimension, alone));
-                Stages stages = new Stages(output)) {
+                Progress progress = output.progress()) {
             if (source.polar() instanceof PolarImport polar)
                 start.setPolar(polar.path()).setPolarDimension(polar.dimension());
             var call =
@@ -100,12 +93,12 @@ final class ImportCommand implements Callable<Integer> {
                                 .setPiece(FilePiece.newBuilder()
                                         .setPath(file)
                                         .setData(UnsafeByteOperations.unsafeWrap(data))));
-                stages.updateBytes("Sending", sent.addAndGet(data.length), start.getBytes());
+                progress.updateBytes("Sending", sent.addAndGet(data.length), start.getBytes());
             });
             call.halfClose();
             report.addAllNotes(source.notes());
             while (call.read() instanceof ImportWorldResponse news) {
-                if (news.hasProgress()) stages.update(news.getProgress());
+                if (news.hasProgress()) progress.update(news.getProgress());
                 else report.mergeFrom(news.getReport());
             }
         }

@@ -13,12 +13,11 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(name = "inspect", description = "Report what a world holds, or one chunk of it.")
-final class InspectCommand implements Runnable {
+final class InspectCommand extends RemoteCommand implements Runnable {
     private static final Pattern CHUNK = Pattern.compile(" *([-+]?\\d{1,8}) *, *([-+]?\\d{1,8}) *");
 
     @Parameters(paramLabel = "WORLD", description = "The world.")
@@ -30,12 +29,6 @@ final class InspectCommand implements Runnable {
     @Option(names = "--dimension", paramLabel = "KEY", description = "The chunk's dimension (default: the overworld).")
     private String dimension = "";
 
-    @Mixin
-    private Output output = new Output();
-
-    @Mixin
-    private Connection connection = new Connection();
-
     @Override
     public void run() {
         if (chunk != null) inspectChunk(chunk);
@@ -45,11 +38,11 @@ final class InspectCommand implements Runnable {
 
     private void inspectWorld() {
         WorldReport.Builder report = WorldReport.newBuilder();
-        try (Stages stages = new Stages(output)) {
+        try (Progress progress = output.progress()) {
             SurveyServiceGrpc.newBlockingStub(connection.channel())
                     .inspectWorld(Connection.world(world))
                     .forEachRemaining(news -> {
-                        if (news.hasProgress()) stages.update(news.getProgress());
+                        if (news.hasProgress()) progress.update(news.getProgress());
                         else report.mergeFrom(news.getReport());
                     });
         }

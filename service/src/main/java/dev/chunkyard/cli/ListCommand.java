@@ -6,12 +6,10 @@ import dev.chunkyard.v1.WorldServiceGrpc;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(name = "list", description = "List the worlds, in order of name.")
-@SuppressWarnings("NullAway.Init")
-final class ListCommand implements Runnable {
+final class ListCommand extends RemoteCommand implements Runnable {
     record Result(List<String> worlds, boolean more) {}
 
     @Option(names = "--prefix", paramLabel = "TEXT", description = "Only names that start like this.")
@@ -22,12 +20,6 @@ final class ListCommand implements Runnable {
 
     @Option(names = "--limit", paramLabel = "N", description = "At most this many (default: all).")
     private int limit = Integer.MAX_VALUE;
-
-    @Mixin
-    private Output output;
-
-    @Mixin
-    private Connection connection;
 
     @Override
     public void run() {

@@ -5,6 +5,7 @@ import com.google.gson.GsonBuilder;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
@@ -46,13 +47,14 @@ final class Output {
         print(result, out -> out.println(line));
     }
 
-    /** A progress bar on standard error. {@code unit} is a plural, such as "chunks". */
-    Progress progress(String task, String unit) {
-        return new Progress(err(), task, unit);
+    /** Progress bars on standard error. */
+    Progress progress() {
+        return new Progress(err());
     }
 
-    /** Prints rows in aligned columns under a heading. */
-    static void table(PrintWriter out, List<String> heading, List<? extends List<?>> rows) {
+    /** Prints a row for each item, in aligned columns under a heading. */
+    static <T> void table(PrintWriter out, List<String> heading, List<T> items, Function<T, List<?>> cells) {
+        List<List<?>> rows = items.stream().map(cells).toList();
         int[] widths = heading.stream().mapToInt(String::length).toArray();
         for (List<?> row : rows) {
             for (int i = 0; i < widths.length; i++)

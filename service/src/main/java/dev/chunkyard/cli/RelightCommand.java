@@ -9,17 +9,15 @@ import dev.chunkyard.world.Names;
 import java.util.Iterator;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(name = "relight", description = "Compute a world's light afresh from its blocks, while shards go on using it.")
-@SuppressWarnings("NullAway.Init")
-final class RelightCommand implements Runnable {
+final class RelightCommand extends RemoteCommand implements Runnable {
     record Result(String world, long chunks) {}
 
     @Parameters(paramLabel = "WORLD", description = "The world.")
-    private String world;
+    private String world = "";
 
     @Option(
             names = "--dimension",
@@ -30,12 +28,6 @@ final class RelightCommand implements Runnable {
     @Option(names = "--area", paramLabel = AreaConverter.LABEL, description = "Only the chunks that this box touches.")
     private @Nullable Box area;
 
-    @Mixin
-    private Output output;
-
-    @Mixin
-    private Connection connection;
-
     @Override
     public void run() {
         RelightRequest.Builder request =
@@ -44,7 +36,8 @@ final class RelightCommand implements Runnable {
         Iterator<JobProgress> steps =
                 WorldServiceGrpc.newBlockingStub(connection.channel()).relight(request.build());
         long chunks = 0;
-        try (Progress progress = output.progress("Relighting", "chunks")) {
+        try (Progress progress = output.progress()) {
+            progress.begin("Relighting", "chunks");
             while (steps.hasNext()) {
                 JobProgress step = steps.next();
                 progress.update(step);

@@ -4,25 +4,17 @@ import dev.chunkyard.v1.RenameWorldRequest;
 import dev.chunkyard.v1.WorldServiceGrpc;
 import dev.chunkyard.world.Names;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 @Command(name = "rename", description = "Give a world another name. Shards that have it open must open it again.")
-@SuppressWarnings("NullAway.Init")
-final class RenameCommand implements Runnable {
+final class RenameCommand extends RemoteCommand implements Runnable {
     record Result(String world, String was) {}
 
     @Parameters(index = "0", paramLabel = "WORLD", description = "The world.")
-    private String world;
+    private String world = "";
 
     @Parameters(index = "1", paramLabel = "NAME", description = "Its new name.")
-    private String name;
-
-    @Mixin
-    private Output output;
-
-    @Mixin
-    private Connection connection;
+    private String name = "";
 
     @Override
     public void run() {

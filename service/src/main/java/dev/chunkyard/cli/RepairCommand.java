@@ -12,19 +12,12 @@ import picocli.CommandLine.Parameters;
             "Rebuild a world's damaged region files, after keeping a copy of each.",
             "A chunk of which no intact copy is left becomes absent, so that a shard may generate it again."
         })
-@SuppressWarnings("NullAway.Init")
-final class RepairCommand implements Runnable {
+final class RepairCommand extends RemoteCommand implements Runnable {
     @Parameters(paramLabel = "WORLD", description = "The world.")
-    private String world;
+    private String world = "";
 
     @Mixin
     private Confirmation confirmation;
-
-    @Mixin
-    private Output output;
-
-    @Mixin
-    private Connection connection;
 
     @Override
     public void run() {

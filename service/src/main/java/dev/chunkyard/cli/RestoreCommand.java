@@ -24,7 +24,7 @@ import picocli.CommandLine.Option;
         name = "restore",
         description = "Bring back a whole data folder from a backup, or one world into a running server.",
         footer = "%n" + Times.HELP)
-final class RestoreCommand implements Callable<Integer> {
+final class RestoreCommand extends RemoteCommand implements Callable<Integer> {
     private record Result(String line, String asOf, long unappliedSaves) {}
 
     @Mixin
@@ -55,12 +55,6 @@ final class RestoreCommand implements Callable<Integer> {
             description = "Where that world is put together (default: the temporary folder).")
     private Path scratch = Path.of(System.getProperty("java.io.tmpdir"));
 
-    @Mixin
-    private Output output = new Output();
-
-    @Mixin
-    private Connection connection = new Connection();
-
     @Override
     public Integer call() throws IOException, StatusException, InterruptedException {
         if ((data == null) == (world == null) || (world == null) != (name == null))
@@ -72,10 +66,10 @@ final class RestoreCommand implements Callable<Integer> {
         Moment moment;
         Restore.Result result;
         try (var _ = vault.store();
-                Stages stages = new Stages(output)) {
+                Progress progress = output.progress()) {
             moment = Moment.find(vault, place.line(), at);
-            Restore restore = Restores.of(moment, stages::update);
-            result = sender == null ? restore.all(requireNonNull(data)) : restoreWorld(restore, sender, stages);
+            Restore restore = Restores.of(moment, progress::update);
+            result = sender == null ? restore.all(requireNonNull(data)) : restoreWorld(restore, sender, progress);
         }
         output.print(
                 new Result(moment.line().id().name(), result.asOf().toString(), result.quarantinedSaves()), out -> {
@@ -89,7 +83,7 @@ final class RestoreCommand implements Callable<Integer> {
         return (result.quarantinedSaves() == 0 ? Exit.OK : Exit.DAMAGED).code();
     }
 
-    private Restore.Result restoreWorld(Restore restore, WorldSender sender, Stages stages)
+    private Restore.Result restoreWorld(Restore restore, WorldSender sender, Progress progress)
             throws IOException, StatusException, InterruptedException {
         String old = Names.world(requireNonNull(world));
         Path folder = Files.createTempDirectory(scratch, "chunkyard-restore");
@@ -100,7 +94,7 @@ final class RestoreCommand implements Callable<Integer> {
                         Exit.NOT_FOUND,
                         "there was no world " + Names.quote(old) + " at " + (at == null ? result.asOf() : at)
                                 + "; for a deleted one, give an earlier time with --at");
-            sender.send(folder, old, stages);
+            sender.send(folder, old, progress);
             return result;
         } finally {
             new Volume(new LocalDisk()).deleteTree(folder);

@@ -27,7 +27,7 @@ import picocli.CommandLine.Parameters;
         description = "Set a live world, or areas of it, back to a snapshot or a time, or undo one player."
                 + " Shows what would change, and asks.",
         footer = "%n" + Times.HELP)
-final class RollbackCommand implements Callable<Integer> {
+final class RollbackCommand extends RemoteCommand implements Callable<Integer> {
     @Parameters(paramLabel = "WORLD", description = "The world.")
     private String world = "";
 
@@ -69,13 +69,7 @@ final class RollbackCommand implements Callable<Integer> {
     private boolean dryRun;
 
     @Mixin
-    private Output output = new Output();
-
-    @Mixin
     private Confirmation confirmation = new Confirmation();
-
-    @Mixin
-    private Connection connection = new Connection();
 
     private boolean underWay;
 
@@ -162,12 +156,12 @@ final class RollbackCommand implements Callable<Integer> {
 
     private RollbackReport ask(RollBackRequest.Builder request) {
         RollbackReport.Builder report = RollbackReport.newBuilder();
-        try (Stages stages = new Stages(output)) {
+        try (Progress progress = output.progress()) {
             SnapshotServiceGrpc.newBlockingStub(connection.channel())
                     .rollBack(request.build())
                     .forEachRemaining(news -> {
                         underWay = !request.getPreview();
-                        if (news.hasProgress()) stages.update(news.getProgress());
+                        if (news.hasProgress()) progress.update(news.getProgress());
                         else report.mergeFrom(news.getReport());
                     });
         }

@@ -28,13 +28,7 @@ final class SnapshotCommand {
     private SnapshotCommand() {}
 
     /** What the four have in common. */
-    abstract static class Action implements Runnable {
-        @Mixin
-        Output output = new Output();
-
-        @Mixin
-        Connection connection = new Connection();
-
+    abstract static class Action extends RemoteCommand implements Runnable {
         SnapshotServiceGrpc.SnapshotServiceBlockingStub server() {
             return SnapshotServiceGrpc.newBlockingStub(connection.channel());
         }
@@ -86,13 +80,11 @@ final class SnapshotCommand {
                     out -> Output.table(
                             out,
                             List.of("WORLD", "SNAPSHOT", "TAKEN", "CAUSE"),
-                            all.stream()
-                                    .map(info -> List.of(
+                            all, info -> List.of(
                                             info.getWorld() + (info.getWorldDeleted() ? " (deleted)" : ""),
                                             info.getName(),
                                             info.getTaken(),
-                                            info.getCause()))
-                                    .toList()));
+                                            info.getCause())));
             output.out().flush();
             all.stream()
                     .map(SnapshotInfo::getInterruptedRollback)

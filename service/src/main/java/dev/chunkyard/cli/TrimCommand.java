@@ -6,28 +6,22 @@ import dev.chunkyard.v1.TrimProgress;
 import dev.chunkyard.world.Names;
 import java.util.Iterator;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 @Command(name = "trim", description = "Free the disk that a world's void chunks take, while shards go on using it.")
-final class TrimCommand implements Runnable {
+final class TrimCommand extends RemoteCommand implements Runnable {
     record Result(String world, long chunks, long bytesBefore, long bytesAfter) {}
 
     @Parameters(paramLabel = "WORLD", description = "The world.")
     private String world = "";
-
-    @Mixin
-    private Output output = new Output();
-
-    @Mixin
-    private Connection connection = new Connection();
 
     @Override
     public void run() {
         Iterator<TrimProgress> steps =
                 MapServiceGrpc.newBlockingStub(connection.channel()).trim(Connection.world(world));
         TrimProgress last = TrimProgress.getDefaultInstance();
-        try (Progress progress = output.progress("Trimming", "regions")) {
+        try (Progress progress = output.progress()) {
+            progress.begin("Trimming", "regions");
             while (steps.hasNext()) {
                 last = steps.next();
                 progress.update(last.getProgress());

@@ -2,20 +2,12 @@ package dev.chunkyard.cli;
 
 import dev.chunkyard.v1.RepairServiceGrpc;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 @Command(name = "verify", description = "Read every chunk from the disk and list the damage. Changes nothing.")
-@SuppressWarnings("NullAway.Init")
-final class VerifyCommand implements Runnable {
+final class VerifyCommand extends RemoteCommand implements Runnable {
     @Parameters(paramLabel = "WORLD", arity = "0..1", description = "The world (default: all).")
     private String world = "";
-
-    @Mixin
-    private Output output;
-
-    @Mixin
-    private Connection connection;
 
     @Override
     public void run() {

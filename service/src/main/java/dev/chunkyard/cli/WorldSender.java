@@ -48,7 +48,7 @@ final class WorldSender {
         end(begin(start.clone().setDryRun(true)));
     }
 
-    void send(Path data, String world, Stages stages) throws IOException, StatusException, InterruptedException {
+    void send(Path data, String world, Progress progress) throws IOException, StatusException, InterruptedException {
         Path folder = data.resolve("worlds").resolve(world);
         collect(folder, "");
         if (WorldNotes.read(volume, folder) instanceof WorldNotes notes) {
@@ -77,7 +77,7 @@ final class WorldSender {
                                             .setPath(path)
                                             .setData(UnsafeByteOperations.unsafeWrap(piece))));
                     sent += piece.length;
-                    stages.updateBytes("Sending", sent, start.getBytes());
+                    progress.updateBytes("Sending", sent, start.getBytes());
                     path = "";
                 } while (in.available() > 0);
             }
