@@ -12,7 +12,7 @@ import dev.chunkyard.command.TreeBatch;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.raft.RaftFiles;
 import dev.chunkyard.raft.RatisLog;
-import dev.chunkyard.raft.TreeReader;
+import dev.chunkyard.raft.TreeSender;
 import dev.chunkyard.schedule.Futures;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -38,14 +38,14 @@ final class CopySource implements AutoCloseable {
     private final Identity identity;
     private final RaftFiles files;
     private final RatisLog log;
-    private final Replica replica;
+    private final OpenWorlds worlds;
 
-    CopySource(NodeFolders folders, Identity identity, RaftFiles files, RatisLog log, Replica replica) {
+    CopySource(NodeFolders folders, Identity identity, RaftFiles files, RatisLog log, OpenWorlds worlds) {
         this.folders = folders;
         this.identity = identity;
         this.files = files;
         this.log = log;
-        this.replica = replica;
+        this.worlds = worlds;
     }
 
     CopyAnswer next(CopyRequest request) throws IOException {
@@ -90,7 +90,7 @@ final class CopySource implements AutoCloseable {
     private final class Copy {
         private final Path folder;
         private final CopyEnd.Builder end;
-        private final CompletableFuture<TreeReader> reader;
+        private final CompletableFuture<TreeSender> reader;
         private volatile long askedNanos = System.nanoTime();
 
         @GuardedBy("this")
@@ -103,22 +103,22 @@ final class CopySource implements AutoCloseable {
         Copy(Path folder, CopyEnd.Builder end) {
             this.folder = folder;
             this.end = end;
-            reader = replica.machine().atRest(this::link);
+            reader = worlds.machine().atRest(this::link);
         }
 
-        private TreeReader link(StateImage image) throws IOException {
-            Volume volume = replica.volume();
+        private TreeSender link(StateImage image) throws IOException {
+            Volume volume = worlds.volume();
             for (Path part : folders.copied()) Files.createDirectories(folders.within(folder, part));
-            for (String name : replica.catalogue().names())
+            for (String name : worlds.catalogue().names())
                 link(folders.worlds().resolve(name));
             for (Path part : List.of(folders.ids(), folders.snapshots(), folders.uploads(), folders.relights())) {
                 if (Files.isDirectory(part)) link(part);
             }
             new ImageFile(volume, folders.within(folder, folders.image())).write(image);
-            replica.history().copyInto(folders.within(folder, folders.journal()), image.getIndex());
+            worlds.history().copyInto(folders.within(folder, folders.journal()), image.getIndex());
             // A step that failed before this one would be missing.
             volume.checkWritable();
-            return new TreeReader(folder);
+            return new TreeSender(folder);
         }
 
         /** A file with two names is copied before it is written. Unlike a snapshot's, these links need not outlast a crash. */
@@ -126,7 +126,7 @@ final class CopySource implements AutoCloseable {
             Path target = folders.within(folder, path);
             if (Files.isDirectory(path)) {
                 Files.createDirectories(target);
-                for (String name : replica.volume().list(path)) link(path.resolve(name));
+                for (String name : worlds.volume().list(path)) link(path.resolve(name));
             } else if (!path.toString().endsWith(Volume.PARTIAL)) {
                 Files.createLink(target, path);
             }
@@ -140,7 +140,7 @@ final class CopySource implements AutoCloseable {
                     .completeOnTimeout(false, 1, TimeUnit.SECONDS)
                     .join();
             if (!reader.isDone()) return CopyAnswer.getDefaultInstance();
-            TreeReader tree = Futures.await(reader);
+            TreeSender tree = Futures.await(reader);
             last = tree.next() instanceof TreeBatch batch
                     ? CopyAnswer.newBuilder().setBatch(batch).build()
                     : CopyAnswer.newBuilder().setEnd(end.setSize(tree.size())).build();
@@ -148,7 +148,7 @@ final class CopySource implements AutoCloseable {
             return last;
         }
 
-        synchronized void remove(@Nullable TreeReader tree) {
+        synchronized void remove(@Nullable TreeSender tree) {
             try {
                 if (tree != null) tree.close();
                 new Volume(folders.disk()).deleteTree(folder);

@@ -9,8 +9,8 @@ import dev.chunkyard.command.CopyRequest;
 import dev.chunkyard.command.Fields;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.raft.RaftFiles;
-import dev.chunkyard.raft.TreeReader;
-import dev.chunkyard.raft.TreeWriter;
+import dev.chunkyard.raft.TreeSender;
+import dev.chunkyard.raft.TreeReceiver;
 import dev.chunkyard.schedule.Pacer;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -62,7 +62,7 @@ final class CopyTarget {
         LOG.info("Copying the worlds from node {}", source.report().getName());
         try {
             CopyEnd end = read(volume, source);
-            if (!TreeReader.sizeOf(tree).equals(end.getSize())) throw new IOException("the copy is not whole");
+            if (!TreeSender.sizeOf(tree).equals(end.getSize())) throw new IOException("the copy is not whole");
             if (identity.get().copied() && !files(volume, folders, end).canStartFrom(end.getPosition()))
                 throw new IOException("it is further behind than this node");
             volume.replace(marker(folders), end.toByteArray());
@@ -89,7 +89,7 @@ final class CopyTarget {
         CopyRequest.Builder request = CopyRequest.newBuilder()
                 .setCluster(source.report().getCluster())
                 .setCopy(Fields.of(UUID.randomUUID()));
-        TreeWriter writer = new TreeWriter(volume, tree);
+        TreeReceiver writer = new TreeReceiver(volume, tree);
         // The source works only while it is asked, so this paces both.
         Pacer pacer = new Pacer(settings::dutyCycle, Pacer.Clock.SYSTEM);
         while (true) {

@@ -31,7 +31,7 @@ final class Entrance {
     private final Identity identity;
     private final Peers peers;
     private final CopyTarget target;
-    private final Replica.Host host;
+    private final OpenWorlds.Host host;
     private volatile boolean invited;
     private volatile boolean copying;
 
@@ -41,7 +41,7 @@ final class Entrance {
             Identity identity,
             Peers peers,
             CopyTarget target,
-            Replica.Host host) {
+            OpenWorlds.Host host) {
         this.settings = settings;
         this.folders = folders;
         this.identity = identity;

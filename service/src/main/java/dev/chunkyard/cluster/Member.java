@@ -46,7 +46,7 @@ final class Member implements RatisLog.Listener {
     }
 
     /** The parts that exist once the log is replayed. */
-    record Open(Replica replica, Succession succession, CopySource copies) {}
+    record Open(OpenWorlds worlds, Succession succession, CopySource copies) {}
 
     private static final Duration STEP = Duration.ofMillis(100);
     private static final long TIDY_NANOS = Duration.ofSeconds(1).toNanos();
@@ -113,7 +113,7 @@ final class Member implements RatisLog.Listener {
      * @param stepped is called after each look at the state
      * @throws IOException if the last checkpoint of a planned stop failed
      */
-    Ending run(Replica.Host host, Runnable stepped) throws IOException {
+    Ending run(OpenWorlds.Host host, Runnable stepped) throws IOException {
         Thread opener = Thread.ofPlatform().name("chunkyard-open").start(() -> open(host));
         try {
             while (!ending.isDone()) {
@@ -231,7 +231,7 @@ final class Member implements RatisLog.Listener {
 
     @Override
     public void awaitRoom() {
-        while (open() instanceof Open parts && !parts.replica().backpressure().awaitCheckpoint(STEP)) {}
+        while (open() instanceof Open parts && !parts.worlds().backpressure().awaitCheckpoint(STEP)) {}
     }
 
     @CanIgnoreReturnValue
@@ -242,14 +242,14 @@ final class Member implements RatisLog.Listener {
         return first;
     }
 
-    private void open(Replica.Host host) {
+    private void open(OpenWorlds.Host host) {
         try {
-            Replica replica = host.open(log, what -> failed(new IOException(what)), repairs, relights);
-            relights.start(replica);
+            OpenWorlds worlds = host.open(log, what -> failed(new IOException(what)), repairs, relights);
+            relights.start(worlds);
             opened.complete(new Open(
-                    replica,
-                    new Succession(log, replica, this::changed),
-                    new CopySource(folders, identity, files, log, replica)));
+                    worlds,
+                    new Succession(log, worlds, this::changed),
+                    new CopySource(folders, identity, files, log, worlds)));
             changed();
         } catch (IOException | RuntimeException e) {
             failed(e);
@@ -258,13 +258,13 @@ final class Member implements RatisLog.Listener {
 
     private void close() throws IOException {
         if (!(opened.getNow(null) instanceof Open parts)) return;
-        Replica replica = parts.replica();
+        OpenWorlds worlds = parts.worlds();
         boolean planned = ending.join() == Ending.STOPPED;
-        if (!planned) replica.volume().halt("this node is starting over");
+        if (!planned) worlds.volume().halt("this node is starting over");
         parts.succession().stop();
         parts.copies().close();
         try {
-            replica.parts().close();
+            worlds.parts().close();
         } catch (IOException | RuntimeException e) {
             if (planned) throw e;
         }
@@ -286,8 +286,8 @@ final class Member implements RatisLog.Listener {
         if (!consensus.isRunning()) throw new IOException("Ratis has stopped");
         reconnectToReturned(consensus);
         if (!(open() instanceof Open parts)) return;
-        parts.replica().volume().checkWritable();
-        checkDisk(parts.replica());
+        parts.worlds().volume().checkWritable();
+        checkDisk(parts.worlds());
 
         Consensus.Members members = consensus.members();
         boolean listed = members.addresses().containsKey(self.member());
@@ -321,9 +321,9 @@ final class Member implements RatisLog.Listener {
         Sets.difference(present, before).forEach(consensus::reconnect);
     }
 
-    private void checkDisk(Replica replica) {
+    private void checkDisk(OpenWorlds worlds) {
         try {
-            replica.backpressure().checkDisk();
+            worlds.backpressure().checkDisk();
             diskProblem = "";
         } catch (IOException e) {
             diskProblem = Reasons.of(e);

@@ -68,7 +68,7 @@ public final class Node implements Closeable {
     private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
     private final NodeSettings settings;
     private final NodeFolders folders;
-    private final Replica.Host host;
+    private final OpenWorlds.Host host;
     private final MeterRegistry registry;
     private final Closeable lock;
     private final Identity identity;
@@ -84,7 +84,7 @@ public final class Node implements Closeable {
     private volatile String address = "";
     private volatile @Nullable IOException lastCheckpoint;
 
-    public Node(NodeSettings settings, NodeFolders folders, Replica.Host host, MeterRegistry registry)
+    public Node(NodeSettings settings, NodeFolders folders, OpenWorlds.Host host, MeterRegistry registry)
             throws IOException {
         this.settings = settings;
         this.folders = folders;
@@ -112,12 +112,12 @@ public final class Node implements Closeable {
                         PeerCalls.CHUNK,
                         PeerCalls.serve(request -> running()
                                 .repairs()
-                                .answerChunk(open(request.getCluster()).replica(), request)))
+                                .answerChunk(open(request.getCluster()).worlds(), request)))
                 .addMethod(
                         PeerCalls.REGION,
                         PeerCalls.serve(request -> running()
                                 .repairs()
-                                .answerRegion(open(request.getCluster()).replica(), request)))
+                                .answerRegion(open(request.getCluster()).worlds(), request)))
                 .build();
 
         failures = Counter.builder("chunkyard.cluster.failures")

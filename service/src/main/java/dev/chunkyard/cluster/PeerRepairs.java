@@ -90,10 +90,10 @@ final class PeerRepairs implements OtherCopies {
         return all;
     }
 
-    ChunkCopy answerChunk(Replica replica, RepairRequest request) throws IOException {
-        try (World world = open(replica, request)) {
+    ChunkCopy answerChunk(OpenWorlds worlds, RepairRequest request) throws IOException {
+        try (World world = open(worlds, request)) {
             ChunkCopy.Builder copy = ChunkCopy.newBuilder();
-            switch (replica.loads()
+            switch (worlds.loads()
                     .peek(world.dimension(request.getDimension()), new ChunkPos(request.getX(), request.getZ()))) {
                 case Decoded.Finished sound -> {
                     Payload payload = ChunkEncoder.encode(sound.chunk(), null);
@@ -106,14 +106,14 @@ final class PeerRepairs implements OtherCopies {
         }
     }
 
-    RegionFindings answerRegion(Replica replica, RepairRequest request) throws IOException {
-        try (World world = open(replica, request)) {
+    RegionFindings answerRegion(OpenWorlds worlds, RepairRequest request) throws IOException {
+        try (World world = open(worlds, request)) {
             Dimension dimension = world.dimension(request.getDimension());
             RegionPos region = new RegionPos(request.getX(), request.getZ());
             RegionFindings.Builder findings = RegionFindings.newBuilder();
             Repairs.Report report = request.getMend()
-                    ? replica.repairs().repairOwn(dimension, region)
-                    : replica.repairs().verifyOwn(dimension, region);
+                    ? worlds.repairs().repairOwn(dimension, region)
+                    : worlds.repairs().verifyOwn(dimension, region);
             for (Damage damage : report.damage()) {
                 RegionFindings.Finding.Builder found = findings.addFindingsBuilder()
                         .setKind(damage.kind().name())
@@ -127,14 +127,14 @@ final class PeerRepairs implements OtherCopies {
         }
     }
 
-    private World open(Replica replica, RepairRequest request) throws IOException {
+    private World open(OpenWorlds worlds, RepairRequest request) throws IOException {
         for (long start = System.nanoTime();
                 log.appliedEntry() < request.getApplied();
                 LockSupport.parkNanos(5_000_000)) {
             if (System.nanoTime() - start > CATCH_UP_NANOS) throw new IOException("it is behind");
         }
         log.awaitFolders();
-        if (replica.catalogue().find(Fields.id(request.getWorld())) instanceof World world) return world;
+        if (worlds.catalogue().find(Fields.id(request.getWorld())) instanceof World world) return world;
         throw new IOException("it has no such world");
     }
 

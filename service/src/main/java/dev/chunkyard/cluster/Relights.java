@@ -40,7 +40,7 @@ final class Relights implements Relight.Others {
     private final Path folder;
     private final RatisLog log;
     private final BooleanSupplier ended;
-    private volatile @Nullable Replica replica;
+    private volatile @Nullable OpenWorlds worlds;
 
     Relights(Volume volume, Path folder, RatisLog log, BooleanSupplier ended) {
         this.volume = volume;
@@ -50,8 +50,8 @@ final class Relights implements Relight.Others {
     }
 
     /** Once the log is replayed. */
-    void start(Replica open) {
-        replica = open;
+    void start(OpenWorlds open) {
+        worlds = open;
         wake();
     }
 
@@ -73,7 +73,7 @@ final class Relights implements Relight.Others {
         try {
             owe(name, area);
             own.run();
-            requireNonNull(replica).checkpoints().flush(dimension.world());
+            requireNonNull(worlds).checkpoints().flush(dimension.world());
             volume.delete(folder.resolve(name));
         } finally {
             called.remove(name);
@@ -87,10 +87,10 @@ final class Relights implements Relight.Others {
     }
 
     private void wake() {
-        if (replica instanceof Replica open) Thread.startVirtualThread(() -> finishAll(open));
+        if (worlds instanceof OpenWorlds open) Thread.startVirtualThread(() -> finishAll(open));
     }
 
-    private void finishAll(Replica open) {
+    private void finishAll(OpenWorlds open) {
         try (var _ = Locked.hold(working)) {
             for (String name : volume.list(folder)) {
                 if (!name.endsWith(Volume.PARTIAL) && !called.contains(name)) finish(open, folder.resolve(name));
@@ -100,7 +100,7 @@ final class Relights implements Relight.Others {
         }
     }
 
-    private void finish(Replica open, Path file) {
+    private void finish(OpenWorlds open, Path file) {
         try {
             if (ended.getAsBoolean() || !(volume.read(file, 4096) instanceof byte[] stored)) return;
             RelightArea area = RelightArea.parseFrom(stored);

@@ -15,16 +15,16 @@ final class Succession {
     private static final Logger LOG = LoggerFactory.getLogger(Succession.class);
 
     private final RatisLog log;
-    private final Replica replica;
+    private final OpenWorlds worlds;
     private final Runnable wake;
     private @Nullable Tenure tenure;
     private CompletableFuture<?> ready = new CompletableFuture<>();
     private long resignedTerm = -1;
     private volatile @Nullable Tenure serving;
 
-    Succession(RatisLog log, Replica replica, Runnable wake) {
+    Succession(RatisLog log, OpenWorlds worlds, Runnable wake) {
         this.log = log;
-        this.replica = replica;
+        this.worlds = worlds;
         this.wake = wake;
     }
 
@@ -47,7 +47,7 @@ final class Succession {
             var _ = ready.thenRun(wake);
         }
         if (tenure != null && serving == null && ready.state() == Future.State.SUCCESS) {
-            replica.lead().run();
+            worlds.lead().run();
             serving = tenure;
             LOG.info("Leading the cluster, in term {}", term);
         }
@@ -70,7 +70,7 @@ final class Succession {
         tenure = null;
         if (serving == null) return;
         serving = null;
-        replica.follow().run();
+        worlds.follow().run();
         LOG.info("No longer leading the cluster");
     }
 }

@@ -99,7 +99,7 @@ public final class RaftFiles {
         ByteBuffer in = ByteBuffer.wrap(bytes);
         if (bytes.length != 24
                 || in.getInt() != BASE_FORMAT
-                || in.getInt(20) != TreeReader.checksum(Arrays.copyOf(bytes, 20)))
+                || in.getInt(20) != TreeSender.checksum(Arrays.copyOf(bytes, 20)))
             throw new JournalDamagedException(folder.resolve("base"), 0, "it is damaged, or needs a newer Chunkyard");
         return RaftPosition.newBuilder()
                 .setTerm(in.getLong())
@@ -114,7 +114,7 @@ public final class RaftFiles {
                 .putLong(base.getIndex());
         volume.replace(
                 folder.resolve("base"),
-                out.putInt(TreeReader.checksum(Arrays.copyOf(out.array(), 20))).array());
+                out.putInt(TreeSender.checksum(Arrays.copyOf(out.array(), 20))).array());
     }
 
     /** Whether a copy that stands here leaves no gap before this log, whose entries the node has promised to keep. */
@@ -221,7 +221,7 @@ public final class RaftFiles {
                 throw new JournalDamagedException(segment.file(), at, "an entry has no length");
             int end = start + length;
             if (end + 4 > bytes.length
-                    || ByteBuffer.wrap(bytes).getInt(end) != TreeReader.checksum(Arrays.copyOfRange(bytes, at, end))) {
+                    || ByteBuffer.wrap(bytes).getInt(end) != TreeSender.checksum(Arrays.copyOfRange(bytes, at, end))) {
                 // A write that was cut short did not reach the last byte of the checksum.
                 if (!segment.isOpen() || used >= end + 4)
                     throw new JournalDamagedException(segment.file(), at, "an entry does not match its checksum");

@@ -202,7 +202,7 @@ public final class RatisLog implements CommandLog, Staging.Keeper {
             }
             openUploads.decrementAndGet();
         };
-        try (TreeReader reader = new TreeReader(staged)) {
+        try (TreeSender reader = new TreeSender(staged)) {
             if (sender == null) throw Tenure.over();
             while (reader.next() instanceof TreeBatch batch) {
                 var _ = Futures.await(sender.send(RaftEntry.newBuilder().setUpload(upload.setBatch(batch))));

@@ -30,8 +30,8 @@ final class Uploads {
             return;
         }
         if (!volume.isDirectory(partial)) volume.createDirectories(folder, partial);
-        if (upload.hasBatch()) new TreeWriter(volume, partial).write(upload.getBatch());
-        else if (volume.stat(whole(id)) == null && TreeReader.sizeOf(partial).equals(upload.getEnd()))
+        if (upload.hasBatch()) new TreeReceiver(volume, partial).write(upload.getBatch());
+        else if (volume.stat(whole(id)) == null && TreeSender.sizeOf(partial).equals(upload.getEnd()))
             volume.rename(partial, whole(id));
         // A replay that starts in the middle of an upload finds it ended, or its command carried out.
         else volume.deleteTree(partial);

@@ -8,7 +8,7 @@ import dev.chunkyard.catalogue.WorldIds;
 import dev.chunkyard.cluster.Node;
 import dev.chunkyard.cluster.NodeFolders;
 import dev.chunkyard.cluster.NodeSettings;
-import dev.chunkyard.cluster.Replica;
+import dev.chunkyard.cluster.OpenWorlds;
 import dev.chunkyard.cluster.Survivor;
 import dev.chunkyard.disk.Disk;
 import dev.chunkyard.group.DataFolder;
@@ -34,7 +34,7 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** Wires a group to a node of a cluster. A single server never loads this, nor any class of Ratis. */
-public final class NodeWiring implements Replica.Host {
+public final class NodeWiring implements OpenWorlds.Host {
     /** Opens the worlds and all that serves them, registering each part to be closed. */
     interface Opener {
         Group open(Group.Environment environment, Replication replication, Closer parts) throws IOException;
@@ -111,7 +111,7 @@ public final class NodeWiring implements Replica.Host {
     }
 
     @Override
-    public Replica open(RatisLog log, Divergence divergence, OtherCopies copies, Relight.Others relights)
+    public OpenWorlds open(RatisLog log, Divergence divergence, OtherCopies copies, Relight.Others relights)
             throws IOException {
         Closer parts = Closer.create();
         // A gauge would go on showing the parts that it was first made for.
@@ -133,7 +133,7 @@ public final class NodeWiring implements Replica.Host {
                 throw e;
             }
         }
-        return new Replica(
+        return new OpenWorlds(
                 group.volume(),
                 group.catalogue(),
                 group.machine(),

@@ -11,7 +11,7 @@ import dev.chunkyard.format.ChunkEdit;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Nbt;
 import dev.chunkyard.raft.Consensus;
-import dev.chunkyard.raft.TreeReader;
+import dev.chunkyard.raft.TreeSender;
 import dev.chunkyard.server.TestServer;
 import dev.chunkyard.testkit.Terrain;
 import dev.chunkyard.testkit.TestWorlds;
@@ -119,7 +119,7 @@ class ClusterTest {
             if (node.equals(away)) continue;
             cluster.await("the log to shrink", () -> {
                 cluster.server(node).group().checkpoints().run();
-                return TreeReader.sizeOf(cluster.data(node).resolve("cluster")).getBytes() < 8 << 20;
+                return TreeSender.sizeOf(cluster.data(node).resolve("cluster")).getBytes() < 8 << 20;
             });
         }
         Path stray = Terrain.write(cluster.data(away).resolve("worlds/stray"), 0, Terrain::flat);

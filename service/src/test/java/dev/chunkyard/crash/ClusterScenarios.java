@@ -13,7 +13,7 @@ import dev.chunkyard.command.TreeBatch;
 import dev.chunkyard.disk.SimulatedDisk;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.group.DataFolder;
-import dev.chunkyard.raft.TreeWriter;
+import dev.chunkyard.raft.TreeReceiver;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -50,12 +50,12 @@ final class ClusterScenarios {
         for (int written = 0; written <= batches.size(); written++) {
             List<TreeBatch> rest = batches.subList(written, batches.size());
             cuts.promise(written + " batches", lost -> {
-                for (TreeBatch batch : rest) new TreeWriter(new Volume(lost), root).write(batch);
+                for (TreeBatch batch : rest) new TreeReceiver(new Volume(lost), root).write(batch);
                 assertThat(lost.get(root.resolve("w/large"))).isEqualTo(large);
                 assertThat(lost.get(root.resolve("small"))).isEqualTo(small);
                 assertThat(lost.get(root.resolve("w/same"))).isEqualTo(small);
             });
-            if (!rest.isEmpty()) new TreeWriter(new Volume(disk), root).write(rest.getFirst());
+            if (!rest.isEmpty()) new TreeReceiver(new Volume(disk), root).write(rest.getFirst());
         }
         return cuts;
     }

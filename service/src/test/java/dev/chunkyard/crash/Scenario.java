@@ -17,7 +17,7 @@ enum Scenario {
             "dev.chunkyard.backup.store.FolderStore", STORING,
             "dev.chunkyard.backup.restore.Restore", RESTORING,
             "dev.chunkyard.backup.tree.Unpacker", RESTORING,
-            "dev.chunkyard.raft.TreeWriter", RECEIVING_A_TREE,
+            "dev.chunkyard.raft.TreeReceiver", RECEIVING_A_TREE,
             "dev.chunkyard.cluster.CopyTarget", SURVIVING,
             "dev.chunkyard.cluster.Survivor", SURVIVING);
 

@@ -57,7 +57,7 @@ class RaftFilesTest {
             LogEntryProto.newBuilder().setTerm(1).setIndex(index).build().writeDelimitedTo(entry);
             entry.writeTo(all);
             all.write(ByteBuffer.allocate(4)
-                    .putInt(TreeReader.checksum(entry.toByteArray()))
+                    .putInt(TreeSender.checksum(entry.toByteArray()))
                     .array());
         }
         return all.toByteArray();

@@ -20,7 +20,7 @@ import java.io.IOException;
  *
  * @param lead starts taking changes, and {@code follow} stops that
  */
-public record Replica(
+public record OpenWorlds(
         Volume volume,
         Catalogue catalogue,
         StateMachine machine,
@@ -39,7 +39,7 @@ public record Replica(
         void settle() throws IOException;
 
         /** Returns once the log is replayed. */
-        Replica open(RatisLog log, Divergence divergence, OtherCopies copies, Relight.Others relights)
+        OpenWorlds open(RatisLog log, Divergence divergence, OtherCopies copies, Relight.Others relights)
                 throws IOException;
     }
 }

@@ -20,7 +20,7 @@ import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a folder as batches of checksummed pieces. A file with several names is read once. */
-public final class TreeReader implements Closeable {
+public final class TreeSender implements Closeable {
     private static final int BATCH_BYTES = 1 << 20;
 
     /** Each piece costs its writer a sync. */
@@ -40,7 +40,7 @@ public final class TreeReader implements Closeable {
     private long bytes;
 
     @SuppressWarnings("StreamResourceLeak")
-    public TreeReader(Path root) throws IOException {
+    public TreeSender(Path root) throws IOException {
         this.root = root;
         walk = Files.walk(root, FileVisitOption.FOLLOW_LINKS);
         paths = walk.skip(1).iterator();

@@ -10,14 +10,14 @@ import java.util.LinkedHashSet;
 import java.util.Set;
 
 /**
- * Durably writes what a {@link TreeReader} read. A batch may come again. A piece that lacks what came before it is left
+ * Durably writes what a {@link TreeSender} read. A batch may come again. A piece that lacks what came before it is left
  * out, so a folder is whole exactly if it has the size of the original.
  */
-public final class TreeWriter {
+public final class TreeReceiver {
     private final Volume volume;
     private final Path root;
 
-    public TreeWriter(Volume volume, Path root) {
+    public TreeReceiver(Volume volume, Path root) {
         this.volume = volume;
         this.root = root;
     }
@@ -44,7 +44,7 @@ public final class TreeWriter {
 
     private void write(Path path, TreeBatch.Piece piece) throws IOException {
         byte[] data = piece.getData().toByteArray();
-        if (TreeReader.checksum(data) != piece.getCrc32C())
+        if (TreeSender.checksum(data) != piece.getCrc32C())
             throw new IOException(piece.getPath() + " does not match its checksum at byte " + piece.getOffset());
         Disk.Entry present = volume.stat(path);
         // A file gets its second name once it is whole, and is read-only from then on.
