@@ -129,8 +129,7 @@ public final class WorldAdmin {
                 .setKept(kept)
                 .setReplacedBefore(world.notes().replacedAt()));
         if (!proposer.commitMove(world, Command.newBuilder().setCreateWorld(content)))
-            throw new Refusal(
-                    Refusal.Kind.PRECONDITION, world + " was not replaced, since a rollback of it has not ended");
+            throw Refusal.precondition(world + " was not replaced, since a rollback of it has not ended");
     }
 
     /** Adds or overwrites a file beside the map. */
@@ -150,7 +149,7 @@ public final class WorldAdmin {
         if (SideFiles.find(volume, world.folder(), name) != null
                 && proposer.commit(world, Command.newBuilder().setChangeFile(changing(world, name)))) return;
         world.checkPresent();
-        throw new Refusal(Refusal.Kind.NOT_FOUND, world + " has no file " + Names.quote(name));
+        throw Refusal.notFound(world + " has no file " + Names.quote(name));
     }
 
     /** Frees the sectors of a region's void chunks. */

@@ -157,9 +157,7 @@ public final class Catalogue {
             if (!exists(name)) throw new Refusal(Refusal.Kind.NO_WORLD, "there is no world " + Names.quote(name));
             world = open.get(fold(name));
             if (world != null && !world.name().equals(name)) {
-                throw new Refusal(
-                        Refusal.Kind.PRECONDITION,
-                        Names.quote(name) + " differs only in spelling from the open " + world + "; use that name");
+                throw Refusal.precondition(Names.quote(name) + " differs only in spelling from the open " + world + "; use that name");
             }
             while (world == null || !world.tryBorrow()) world = read(name);
             return world;
@@ -184,9 +182,7 @@ public final class Catalogue {
     /** Refuses a world to all who ask, until {@link #reopen}. Returns what they are told. */
     @ChangesState
     public Refusal keepClosed(UUID id, Exception cause) {
-        var refusal = new Refusal(
-                Refusal.Kind.PRECONDITION,
-                "the world with id " + id + " is closed until its saves can be replayed: "
+        var refusal = Refusal.precondition("the world with id " + id + " is closed until its saves can be replayed: "
                         + (cause instanceof Refusal ? cause.getMessage() : cause));
         closed.put(id, refusal);
         if (roster != null) roster.diverged(String.valueOf(refusal.getMessage()));
@@ -375,9 +371,7 @@ public final class Catalogue {
         try {
             return folder.resolve(Names.world(name));
         } catch (InvalidPathException e) {
-            throw new Refusal(
-                    Refusal.Kind.INVALID,
-                    Names.quote(name) + " cannot be a file name here; start the server in a UTF-8 locale");
+            throw Refusal.invalid(Names.quote(name) + " cannot be a file name here; start the server in a UTF-8 locale");
         }
     }
 

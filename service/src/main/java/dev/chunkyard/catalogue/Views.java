@@ -145,9 +145,7 @@ public final class Views {
     }
 
     private static Refusal missing(String world, String name) {
-        return new Refusal(
-                Refusal.Kind.NOT_FOUND,
-                "world " + Names.quote(world) + " has no snapshot " + Names.quote(name)
+        return Refusal.notFound("world " + Names.quote(world) + " has no snapshot " + Names.quote(name)
                         + "; see `chunkyard snapshot list`");
     }
 }

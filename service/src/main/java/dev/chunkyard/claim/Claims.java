@@ -63,8 +63,7 @@ public final class Claims {
             World world, Claim.@Nullable Area area, String holder, UUID connection, long request, int leaseMillis)
             throws IOException {
         if (leaseMillis < MIN_LEASE_MILLIS || leaseMillis > MAX_LEASE_MILLIS) {
-            throw new Refusal(
-                    Refusal.Kind.INVALID, "a lease of " + leaseMillis + " ms is not between 1 second and 10 minutes");
+            throw Refusal.invalid("a lease of " + leaseMillis + " ms is not between 1 second and 10 minutes");
         }
         PendingWrites pending = proposer.pending(world);
         Claim claim;
@@ -74,8 +73,7 @@ public final class Claims {
             claim = claims.first(held -> held.overlaps(area));
             if (claim == null) {
                 if (deadlines.size() >= MAX_CLAIMS)
-                    throw new Refusal(
-                            Refusal.Kind.PRECONDITION, "the server holds its limit of " + MAX_CLAIMS + " claims");
+                    throw Refusal.precondition("the server holds its limit of " + MAX_CLAIMS + " claims");
                 claim = new Claim(pending.nextToken(), world.ref(), area, holder, connection, request, leaseMillis);
                 pending.orderClaims(
                         world.id(),

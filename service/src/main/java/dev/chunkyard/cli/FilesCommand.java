@@ -149,9 +149,7 @@ final class FilesCommand {
                 content = in.readNBytes(Limits.FILE_BYTES + 1);
             }
             if (content.length > Limits.FILE_BYTES)
-                throw new Refusal(
-                        Refusal.Kind.TOO_LARGE,
-                        "the file " + Names.quote(name) + " was not stored: " + SideFiles.LIMITS);
+                throw Refusal.tooLarge("the file " + Names.quote(name) + " was not stored: " + SideFiles.LIMITS);
             FileInfo stored = server().putFile(PutFileRequest.newBuilder()
                     .setFile(file("", name))
                     .setData(UnsafeByteOperations.unsafeWrap(content))

@@ -202,8 +202,7 @@ public final class Node implements Closeable {
     /** Has a node that is running and waiting fetch the worlds, and then ask to be admitted. */
     public void add(Peer peer) throws IOException {
         if (settings.tls() == null && !peer.isLoopback())
-            throw new Refusal(
-                    Refusal.Kind.PRECONDITION, "nodes beyond loopback need mutual TLS; see cluster.tls.certificate");
+            throw Refusal.precondition("nodes beyond loopback need mutual TLS; see cluster.tls.certificate");
         for (var known : report().getMembersMap().entrySet()) {
             if (Peer.nameOf(known.getKey()).equals(peer.name())
                     || known.getValue().equals(peer.address().toString()))
@@ -213,16 +212,12 @@ public final class Node implements Closeable {
         }
         Peers.Heard heard = peers.greet(peer.address().toString(), Greeting.getDefaultInstance());
         if (!(heard.report() instanceof NodeReport report))
-            throw new Refusal(
-                    Refusal.Kind.PRECONDITION,
-                    "node " + peer + " cannot be reached (" + heard.problem() + "); start it first");
+            throw Refusal.precondition("node " + peer + " cannot be reached (" + heard.problem() + "); start it first");
         if (Entrance.mismatch(report, identity.cluster()) instanceof String cause)
-            throw new Refusal(Refusal.Kind.PRECONDITION, "node " + peer + " " + cause);
+            throw Refusal.precondition("node " + peer + " " + cause);
         if (!report.getName().equals(peer.name())
                 || !peer.address().toString().equals(report.getListedMap().get(peer.name())))
-            throw new Refusal(
-                    Refusal.Kind.PRECONDITION,
-                    "that node calls itself " + report.getName() + "="
+            throw Refusal.precondition("that node calls itself " + report.getName() + "="
                             + report.getListedMap().get(report.getName()));
         order(peer.address().toString(), PeerOrder.newBuilder().setInvite(peer.name()));
     }
@@ -236,9 +231,7 @@ public final class Node implements Closeable {
                 .filter(row -> row.counts() && !row.name().equals(name))
                 .count();
         if (reachable <= rest.size() / 2)
-            throw new Refusal(
-                    Refusal.Kind.PRECONDITION,
-                    "without node " + name + " no majority would be left; see `chunkyard cluster status`");
+            throw Refusal.precondition("without node " + name + " no majority would be left; see `chunkyard cluster status`");
         if (name.equals(settings.self().name())) {
             drain(name);
             throw new IOException("node " + name + " is handing the lead over first");
@@ -257,7 +250,7 @@ public final class Node implements Closeable {
                 .noneMatch(other -> !other.equals(row)
                         && other.counts()
                         && !requireNonNull(other.report()).getDrained()))
-            throw new Refusal(Refusal.Kind.PRECONDITION, "no other node could lead; see `chunkyard cluster status`");
+            throw Refusal.precondition("no other node could lead; see `chunkyard cluster status`");
         order(row.peerAddress(), PeerOrder.newBuilder().setDrain(true));
     }
 
@@ -494,6 +487,6 @@ public final class Node implements Closeable {
     }
 
     private static Refusal noMember(String name) {
-        return new Refusal(Refusal.Kind.NOT_FOUND, "the cluster has no node " + Names.quote(name));
+        return Refusal.notFound("the cluster has no node " + Names.quote(name));
     }
 }

@@ -33,7 +33,7 @@ public final class Survivor {
 
     public static Outcome recover(NodeFolders folders, Replay replay) throws IOException {
         if (!(Identity.read(folders) instanceof Identity.Stored self) || !(self.cluster() instanceof UUID cluster))
-            throw new Refusal(Refusal.Kind.PRECONDITION, folders.root() + " holds no data of a cluster");
+            throw Refusal.precondition(folders.root() + " holds no data of a cluster");
         Volume volume = new Volume(folders.disk());
         Outcome outcome;
         try (var _ = folders.take()) {

@@ -186,8 +186,7 @@ final class BatchMerge {
         if (stored != null) before.putIfAbsent(item.pos(), stored);
         ChunkEdit edit = decode(item);
         if (sections.addAndGet(edit.sections().size()) > Limits.BATCH_SECTIONS) {
-            throw new Refusal(
-                    Refusal.Kind.TOO_LARGE, "a batch may touch at most " + Limits.BATCH_SECTIONS + " sections");
+            throw Refusal.tooLarge("a batch may touch at most " + Limits.BATCH_SECTIONS + " sections");
         }
         ChunkCommit base = stored;
         if (base == null) {
@@ -317,9 +316,7 @@ final class BatchMerge {
 
     private void charge(long bytes) {
         if (heapBytes.addAndGet(bytes) > BATCH_HEAP_BYTES)
-            throw new Refusal(
-                    Refusal.Kind.TOO_LARGE,
-                    "the chunks of a batch may take at most " + (BATCH_HEAP_BYTES >> 20) + " MiB");
+            throw Refusal.tooLarge("the chunks of a batch may take at most " + (BATCH_HEAP_BYTES >> 20) + " MiB");
     }
 
     private Judged unusable(CachedChunk chunk, Decoded.Unusable cause) {

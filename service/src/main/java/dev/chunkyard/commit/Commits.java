@@ -144,9 +144,7 @@ public final class Commits {
     /** Refuses a shard whose blocks the server could not light. */
     public static void checkGameVersion(int dataVersion) {
         if (dataVersion <= BlockTable.dataVersion()) return;
-        throw new Refusal(
-                Refusal.Kind.PRECONDITION,
-                "this shard's Minecraft (DataVersion " + dataVersion + ") is newer than the server knows ("
+        throw Refusal.precondition("this shard's Minecraft (DataVersion " + dataVersion + ") is newer than the server knows ("
                         + BlockTable.dataVersion() + "); upgrade the Chunkyard server first");
     }
 
@@ -189,8 +187,7 @@ public final class Commits {
 
         SaveResult run(Workers.Account account, List<ChunkPos> positions, Judgement judgement) throws IOException {
             if (positions.size() > Limits.BATCH_CHUNKS)
-                throw new Refusal(
-                        Refusal.Kind.TOO_LARGE, "a batch may hold at most " + Limits.BATCH_CHUNKS + " chunks");
+                throw Refusal.tooLarge("a batch may hold at most " + Limits.BATCH_CHUNKS + " chunks");
             if (!positions.isEmpty()) dimension.checkLimit();
             backpressure.checkDisk();
             Uninterruptibles.sleepUninterruptibly(workers.restBefore(account));
@@ -273,9 +270,7 @@ public final class Commits {
                     .setAtMillis(clock.millis())
                     .build();
             if (command.getSerializedSize() <= Limits.MESSAGE_BYTES - (1 << 20)) return command;
-            throw new Refusal(
-                    Refusal.Kind.TOO_LARGE,
-                    "a batch with its answer may take at most " + ((Limits.MESSAGE_BYTES >> 20) - 1) + " MiB");
+            throw Refusal.tooLarge("a batch with its answer may take at most " + ((Limits.MESSAGE_BYTES >> 20) - 1) + " MiB");
         }
 
         private Closeable takeRegionSemaphores() {

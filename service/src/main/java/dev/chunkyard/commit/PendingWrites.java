@@ -137,7 +137,7 @@ public final class PendingWrites {
     public void checkWritable(World world) {
         world.checkPresent();
         if (frozen.contains(world))
-            throw new Refusal(Refusal.Kind.OVERLOADED, world + " is being renamed, replaced or deleted");
+            throw Refusal.overloaded(world + " is being renamed, replaced or deleted");
         // It may have thawed by being retired.
         world.checkPresent();
     }

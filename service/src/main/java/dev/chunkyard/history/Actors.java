@@ -47,9 +47,7 @@ public final class Actors {
                     .toList();
         List<String> selectors = found.stream().map(Actors::selector).distinct().toList();
         if (selectors.size() < 2) return found.isEmpty() ? null : found.getFirst();
-        throw new Refusal(
-                Refusal.Kind.INVALID,
-                Names.quote(text) + " fits several; write one of "
+        throw Refusal.invalid(Names.quote(text) + " fits several; write one of "
                         + selectors.stream().limit(10).map(Names::quote).collect(Collectors.joining(", ")));
     }
 

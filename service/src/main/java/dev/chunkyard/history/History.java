@@ -144,9 +144,7 @@ public final class History {
     public Actor actor(WorldRef world, String text) throws IOException {
         try (Reader reader = read(world)) {
             if (Actors.find(reader, world.id(), text) instanceof Actor actor) return actor;
-            throw new Refusal(
-                    Refusal.Kind.NOT_FOUND,
-                    "the history of world " + Names.quote(world.name()) + " holds nothing by " + Names.quote(text));
+            throw Refusal.notFound("the history of world " + Names.quote(world.name()) + " holds nothing by " + Names.quote(text));
         }
     }
 
@@ -179,7 +177,7 @@ public final class History {
         if (player == null) {
             Matcher id = PLAYER_ID.matcher(selector);
             if (!id.matches())
-                throw new Refusal(Refusal.Kind.NOT_FOUND, "the history has no player " + Names.quote(text));
+                throw Refusal.notFound("the history has no player " + Names.quote(text));
             player = Actor.newBuilder()
                     .setKind(Actor.Kind.PLAYER)
                     .setPlayer(Fields.of(UUID.fromString(id.group(1))))
@@ -187,9 +185,7 @@ public final class History {
         }
         // After a crash, that rollback would find nothing more to undo.
         if (indexer.isRollingBack(player))
-            throw new Refusal(
-                    Refusal.Kind.PRECONDITION,
-                    Names.quote(text) + " is being rolled back; forget them once that has ended");
+            throw Refusal.precondition(Names.quote(text) + " is being rolled back; forget them once that has ended");
         proposer.commit(Command.newBuilder().setForgetPlayer(player.getPlayer()));
         indexer.catchUp();
         return player;
@@ -197,11 +193,9 @@ public final class History {
 
     private Reader read(@Nullable WorldRef world) throws IOException {
         if (!policy.isOn())
-            throw new Refusal(Refusal.Kind.PRECONDITION, "this server keeps no history, since history.size is 0");
+            throw Refusal.precondition("this server keeps no history, since history.size is 0");
         if (world != null && !covers(world.name()))
-            throw new Refusal(
-                    Refusal.Kind.PRECONDITION,
-                    "world " + Names.quote(world.name()) + " has no history, since history.worlds leaves it out");
+            throw Refusal.precondition("world " + Names.quote(world.name()) + " has no history, since history.worlds leaves it out");
         indexer.catchUp();
         return new Reader(file);
     }
@@ -269,6 +263,6 @@ public final class History {
         if (text.isEmpty()) return Cursor.START;
         Matcher parts = CURSOR.matcher(text);
         if (parts.matches()) return new Cursor(Long.parseLong(parts.group(1)), Integer.parseInt(parts.group(2)));
-        throw new Refusal(Refusal.Kind.INVALID, Names.quote(text) + " is not the mark of a page of history");
+        throw Refusal.invalid(Names.quote(text) + " is not the mark of a page of history");
     }
 }

@@ -324,7 +324,7 @@ public final class Indexer implements StateMachine.Listener, Closeable {
 
     private void write(Work work) throws IOException {
         try (var _ = Locked.hold(writing)) {
-            if (closed) throw new Refusal(Refusal.Kind.OVERLOADED, "the server is stopping");
+            if (closed) throw Refusal.overloaded("the server is stopping");
             if (writer == null) {
                 writer = Writer.open(file, clock.millis());
                 marks.clear();

@@ -94,7 +94,7 @@ final class HistoryApi {
     /** Where an actor's newest changes lie, among the blocks from x1,z1 to x2,z2. */
     Trace trace(Query query) throws IOException {
         HistoryQuery asked = asked(query, columns(query, "x1", "z1", "x2", "z2"));
-        if (query.text("actor").isEmpty()) throw new Refusal(Refusal.Kind.INVALID, "name an actor");
+        if (query.text("actor").isEmpty()) throw Refusal.invalid("name an actor");
         History.Page page = history.page(asked.by(query.text("actor")), "", TRACED_CHANGES);
         return new Trace(
                 page.changes().stream()
@@ -109,9 +109,7 @@ final class HistoryApi {
     private HistoryQuery asked(Query query, Box area) throws IOException {
         Place place = query.place(catalogue);
         if (!query.grants().allows(Scope.HISTORY, place.world().name()))
-            throw new Refusal(
-                    Refusal.Kind.PRECONDITION,
-                    "this token lacks the history scope on world "
+            throw Refusal.precondition("this token lacks the history scope on world "
                             + Names.quote(place.world().name()));
         return HistoryQuery.of(place.world(), place.dimension(), area);
     }

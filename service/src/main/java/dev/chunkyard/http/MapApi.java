@@ -73,7 +73,7 @@ final class MapApi {
         long across = last.x() - first.x() + 1L;
         long down = last.z() - first.z() + 1L;
         if (across < 1 || down < 1 || across * down > MAX_VIEW_TILES)
-            throw new Refusal(Refusal.Kind.INVALID, "a view is 1 to " + MAX_VIEW_TILES + " tiles");
+            throw Refusal.invalid("a view is 1 to " + MAX_VIEW_TILES + " tiles");
         Map<String, String> stamps = new HashMap<>();
         for (int z = first.z(); z <= last.z(); z++) {
             for (int x = first.x(); x <= last.x(); x++)
@@ -95,7 +95,7 @@ final class MapApi {
         Layer layer = switch (query.text("layer")) {
             case "terrain" -> Layer.TERRAIN;
             case "light" -> Layer.LIGHT;
-            default -> throw new Refusal(Refusal.Kind.INVALID, "layer must be terrain or light");
+            default -> throw Refusal.invalid("layer must be terrain or light");
         };
         return atlas.picture(tile, layer);
     }

@@ -24,7 +24,7 @@ record Query(UriQuery parameters, Grants grants) {
         try {
             return Integer.parseInt(text(name));
         } catch (NumberFormatException _) {
-            throw new Refusal(Refusal.Kind.INVALID, name + " must be a whole number, not " + Names.quote(text(name)));
+            throw Refusal.invalid(name + " must be a whole number, not " + Names.quote(text(name)));
         }
     }
 

@@ -134,7 +134,7 @@ public final class StatusPage {
     }
 
     private Server server(Query query) {
-        if (!running.getAsBoolean()) throw new Refusal(Refusal.Kind.OVERLOADED, "the server is starting or stopping");
+        if (!running.getAsBoolean()) throw Refusal.overloaded("the server is starting or stopping");
         return new Server(
                 cluster instanceof ClusterApi api ? api.cluster(query) : null,
                 backup instanceof BackupWatch watch ? watch.health() : null);
@@ -142,7 +142,7 @@ public final class StatusPage {
 
     private Apis worlds() {
         if (apis instanceof Apis open) return open;
-        throw new Refusal(Refusal.Kind.OVERLOADED, "this server's worlds are not open now");
+        throw Refusal.overloaded("this server's worlds are not open now");
     }
 
     private static Handler file(String resource) {

@@ -69,12 +69,12 @@ public final class MapReader implements AutoCloseable {
     /** Borrows the world only while {@code reader} runs. */
     <T> T visit(Place place, Workers.Step<Dimension, T> reader) throws IOException {
         if (!visits.tryAcquire())
-            throw new Refusal(Refusal.Kind.OVERLOADED, MAX_VISITS + " maps are being drawn already; try again");
+            throw Refusal.overloaded(MAX_VISITS + " maps are being drawn already; try again");
         try (World world = catalogue.open(place.world())) {
 
             if (!place.dimension().equals(Names.OVERWORLD)
                     && !world.dimensionKeys().contains(place.dimension()))
-                throw new Refusal(Refusal.Kind.NOT_FOUND, world + " has no dimension " + place.dimension());
+                throw Refusal.notFound(world + " has no dimension " + place.dimension());
             return reader.apply(world.dimension(place.dimension()));
         } finally {
             visits.release();
@@ -107,7 +107,7 @@ public final class MapReader implements AutoCloseable {
     private <T, R> List<R> paced(List<T> items, Workers.Step<T, R> step) throws IOException {
         turn.lock();
         try {
-            if (closed) throw new Refusal(Refusal.Kind.OVERLOADED, "the server is stopping");
+            if (closed) throw Refusal.overloaded("the server is stopping");
             pacer.resume();
             List<R> results = background.map(items, items.size(), step);
             pacer.pace();

@@ -14,10 +14,10 @@ public record Tile(Place place, int level, int x, int z) {
     /** The tile that a caller names, if there can be one. */
     public static Tile checked(Place place, int level, int x, int z) {
         if (level < 0 || level > MAX_LEVEL)
-            throw new Refusal(Refusal.Kind.INVALID, "a tile's level is 0 to " + MAX_LEVEL + ", not " + level);
+            throw Refusal.invalid("a tile's level is 0 to " + MAX_LEVEL + ", not " + level);
         int farthest = (Limits.CHUNK_COORDINATE >> (4 + level)) + 1;
         if (x < -farthest || x > farthest || z < -farthest || z > farthest)
-            throw new Refusal(Refusal.Kind.INVALID, "tile " + x + "," + z + " lies beyond the edge of any world");
+            throw Refusal.invalid("tile " + x + "," + z + " lies beyond the edge of any world");
         return new Tile(place, level, x, z);
     }
 

@@ -46,7 +46,7 @@ public final class BackupRpc extends BackupServiceGrpc.BackupServiceImplBase {
         if (!(Enums.getIfPresent(Snapshot.Cause.class, snapshot.getCause().toUpperCase(Locale.ROOT))
                         .orNull()
                 instanceof Snapshot.Cause cause))
-            throw new Refusal(Refusal.Kind.INVALID, Names.quote(snapshot.getCause()) + " is no cause of a snapshot");
+            throw Refusal.invalid(Names.quote(snapshot.getCause()) + " is no cause of a snapshot");
         return StagedSnapshot.newBuilder()
                 .setName(snapshot.getName())
                 .setTakenMillis(snapshot.getTakenMillis())
@@ -130,7 +130,7 @@ public final class BackupRpc extends BackupServiceGrpc.BackupServiceImplBase {
         }
 
         private static Refusal outOfOrder() {
-            return new Refusal(Refusal.Kind.INVALID, "a restore is one start, and then pieces and links");
+            return Refusal.invalid("a restore is one start, and then pieces and links");
         }
     }
 }

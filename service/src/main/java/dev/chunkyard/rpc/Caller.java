@@ -48,9 +48,7 @@ public record Caller(Shards.Shard shard, Grants grants) {
         shard.noteUse(Names.world(name.getName()));
         if (!name.getSnapshot().isEmpty()) {
             if (scope != Scope.READ)
-                throw new Refusal(
-                        Refusal.Kind.PRECONDITION,
-                        "snapshot " + Names.quote(name.getSnapshot()) + " of world " + Names.quote(name.getName())
+                throw Refusal.precondition("snapshot " + Names.quote(name.getSnapshot()) + " of world " + Names.quote(name.getName())
                                 + " can only be read");
             return catalogue.openSnapshot(
                     name.getName(),
@@ -82,6 +80,6 @@ public record Caller(Shards.Shard shard, Grants grants) {
     /** The id that saves and claims need. */
     UUID connection() {
         if (shard.connection() instanceof UUID connection) return connection;
-        throw new Refusal(Refusal.Kind.INVALID, "this call needs the chunkyard-connection header, with a UUID");
+        throw Refusal.invalid("this call needs the chunkyard-connection header, with a UUID");
     }
 }

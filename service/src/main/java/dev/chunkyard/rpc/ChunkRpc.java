@@ -222,7 +222,7 @@ public final class ChunkRpc extends ChunkServiceGrpc.ChunkServiceImplBase {
     private static Batch batch(Caller caller, BatchSaveRequest request) {
         checkBatchSize(request.getChunksCount());
         SaveId id = request.getId();
-        if (id.getSequence() < 1) throw new Refusal(Refusal.Kind.INVALID, "a save needs a sequence number, from 1");
+        if (id.getSequence() < 1) throw Refusal.invalid("a save needs a sequence number, from 1");
         return new Batch(
                 new Batch.Id(
                         caller.connection(),
@@ -238,9 +238,7 @@ public final class ChunkRpc extends ChunkServiceGrpc.ChunkServiceImplBase {
 
     private static void checkBatchSize(int chunks) {
         if (chunks > Limits.BATCH_CHUNKS)
-            throw new Refusal(
-                    Refusal.Kind.TOO_LARGE,
-                    "a batch may hold at most " + Limits.BATCH_CHUNKS + " chunks, not " + chunks);
+            throw Refusal.tooLarge("a batch may hold at most " + Limits.BATCH_CHUNKS + " chunks, not " + chunks);
     }
 
     private void time(Timer timer, long start, int chunks) {

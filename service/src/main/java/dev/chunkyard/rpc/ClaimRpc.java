@@ -105,7 +105,7 @@ public final class ClaimRpc extends ClaimServiceGrpc.ClaimServiceImplBase {
         Calls.unary(response, caller -> {
             List<Claim> held = held(caller, request, Scope.ADMIN);
             if (held.size() < request.getTokensCount())
-                throw new Refusal(Refusal.Kind.NOT_FOUND, "no such claim is held; `chunkyard claims` lists them");
+                throw Refusal.notFound("no such claim is held; `chunkyard claims` lists them");
             for (Claim claim : held) {
                 claims.release(claim.token());
                 LOG.info(

@@ -89,7 +89,7 @@ public final class ClusterRpc extends ClusterServiceGrpc.ClusterServiceImplBase 
             try {
                 peer = Peer.parse(request.getName() + "=" + request.getPeerAddress());
             } catch (IllegalArgumentException e) {
-                throw new Refusal(Refusal.Kind.INVALID, String.valueOf(e.getMessage()));
+                throw Refusal.invalid(String.valueOf(e.getMessage()));
             }
             node.add(peer);
         });

@@ -43,7 +43,7 @@ public final class HistoryRpc extends HistoryServiceGrpc.HistoryServiceImplBase 
                 query = query(world, request);
             }
             if (Integer.toUnsignedLong(request.getLimit()) > MAX_LIMIT)
-                throw new Refusal(Refusal.Kind.INVALID, "a page of history holds at most " + MAX_LIMIT + " changes");
+                throw Refusal.invalid("a page of history holds at most " + MAX_LIMIT + " changes");
             History.Page page = history.page(
                     query, request.getAfter(), request.getLimit() == 0 ? DEFAULT_LIMIT : request.getLimit());
             ListChangesResponse.Builder answer =
@@ -80,7 +80,7 @@ public final class HistoryRpc extends HistoryServiceGrpc.HistoryServiceImplBase 
         long since = Math.max(0, request.getSinceMillis());
         long until = request.hasUntilMillis() ? request.getUntilMillis() : Long.MAX_VALUE;
         if (request.hasSinceMillis() && until < request.getSinceMillis())
-            throw new Refusal(Refusal.Kind.INVALID, "the time to search until is before the time to search since");
+            throw Refusal.invalid("the time to search until is before the time to search since");
         return new HistoryQuery(
                 world.ref(),
                 everyDimension

@@ -120,8 +120,7 @@ public final class MapRpc extends MapServiceGrpc.MapServiceImplBase {
                 if (request.getAll()) {
                     for (RegionPos region : files.regions()) send(world, files, files.chunks(region), out);
                 } else if (request.getChunksCount() > Limits.BATCH_CHUNKS) {
-                    throw new Refusal(
-                            Refusal.Kind.TOO_LARGE, "a batch may hold at most " + Limits.BATCH_CHUNKS + " chunks");
+                    throw Refusal.tooLarge("a batch may hold at most " + Limits.BATCH_CHUNKS + " chunks");
                 } else {
                     send(
                             world,

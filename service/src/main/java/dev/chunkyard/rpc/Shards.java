@@ -177,9 +177,7 @@ public final class Shards implements ServerInterceptor {
                 || shard.saveBytes + bytes > SAVE_BYTES_A_SHARD
                 || saveBytes + bytes > saveBytesInAll) {
             shed.increment();
-            throw new Refusal(
-                    Refusal.Kind.OVERLOADED,
-                    "too many saves are waiting: a shard may have " + SAVES_A_SHARD + ", of "
+            throw Refusal.overloaded("too many saves are waiting: a shard may have " + SAVES_A_SHARD + ", of "
                             + (SAVE_BYTES_A_SHARD >> 20) + " MiB in all");
         }
         shard.saves++;
@@ -204,7 +202,7 @@ public final class Shards implements ServerInterceptor {
         if (shard == null) {
             if (shards.size() >= KEPT) forgetQuiet();
             if (shards.size() >= KEPT)
-                throw new Refusal(Refusal.Kind.OVERLOADED, "the server has its limit of " + KEPT + " clients");
+                throw Refusal.overloaded("the server has its limit of " + KEPT + " clients");
             byte[] name = headers.get(NAME);
             Shard fresh = new Shard(
                     Wire.uuid(connection, "the chunkyard-connection header"),

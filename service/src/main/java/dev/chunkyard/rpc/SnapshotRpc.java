@@ -154,7 +154,7 @@ public final class SnapshotRpc extends SnapshotServiceGrpc.SnapshotServiceImplBa
     private Rollbacks.Goal goal(World world, RollBackRequest request) throws IOException {
         if (!request.getActor().isEmpty()) {
             if (!request.getSnapshot().isEmpty() || request.hasToMillis())
-                throw new Refusal(Refusal.Kind.INVALID, "a rollback undoes an actor, or goes to a snapshot or a time");
+                throw Refusal.invalid("a rollback undoes an actor, or goes to a snapshot or a time");
             return new Rollbacks.Goal.Without(ChangesSince.newBuilder()
                     .setSinceMillis(Math.max(0, request.getSinceMillis()))
                     .setActor(history.actor(world.ref(), request.getActor()))

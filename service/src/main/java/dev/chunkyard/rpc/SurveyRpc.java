@@ -72,16 +72,13 @@ public final class SurveyRpc extends SurveyServiceGrpc.SurveyServiceImplBase {
                 return switch (loads.peek(dimension, pos)) {
                     case Decoded.Finished finished -> Reports.chunk(finished);
                     case Decoded.Absent _ ->
-                        throw new Refusal(
-                                Refusal.Kind.NOT_FOUND,
-                                dimension.describe(pos) + " is not stored, or the game never finished it");
+                        throw Refusal.notFound(dimension.describe(pos) + " is not stored, or the game never finished it");
                     case Decoded.Damaged cause ->
                         throw Status.DATA_LOSS
                                 .withDescription(dimension.describe(pos) + " " + cause.explanation())
                                 .asRuntimeException();
                     case Decoded.TooOld cause ->
-                        throw new Refusal(
-                                Refusal.Kind.PRECONDITION, dimension.describe(pos) + " " + cause.explanation());
+                        throw Refusal.precondition(dimension.describe(pos) + " " + cause.explanation());
                 };
             }
         });
@@ -129,9 +126,7 @@ public final class SurveyRpc extends SurveyServiceGrpc.SurveyServiceImplBase {
         known.addAll(Layout.CLASSIC.keySet());
         known.addAll(world.notes().sky().keySet());
         if (known.contains(key)) return world.dimension(key);
-        throw new Refusal(
-                Refusal.Kind.NOT_FOUND,
-                world + " has no dimension " + key + "; its dimensions are " + String.join(", ", known));
+        throw Refusal.notFound(world + " has no dimension " + key + "; its dimensions are " + String.join(", ", known));
     }
 
     private static FindBlocksResponse found(List<BlockSearch.Found> blocks) {

@@ -106,7 +106,7 @@ public final class TransferRpc extends TransferServiceGrpc.TransferServiceImplBa
             case AS_STORED -> Export.Arrangement.AS_STORED;
             case CLASSIC -> Export.Arrangement.CLASSIC;
             case MODERN -> Export.Arrangement.MODERN;
-            case UNRECOGNIZED -> throw new Refusal(Refusal.Kind.INVALID, "this server does not know that layout");
+            case UNRECOGNIZED -> throw Refusal.invalid("this server does not know that layout");
         };
         try (Export export = new Export(area, folder, arrangement)) {
             Survey survey = export.prepare(request.getWorld().getName(), sky, progress(out));
@@ -233,7 +233,7 @@ public final class TransferRpc extends TransferServiceGrpc.TransferServiceImplBa
         }
 
         private static Refusal outOfOrder() {
-            return new Refusal(Refusal.Kind.INVALID, "an import is one start, and then pieces");
+            return Refusal.invalid("an import is one start, and then pieces");
         }
     }
 }

@@ -34,9 +34,7 @@ public final class Wire {
     static ChunkPos pos(int x, int z) {
         if (Math.abs((long) x) <= Limits.CHUNK_COORDINATE && Math.abs((long) z) <= Limits.CHUNK_COORDINATE)
             return new ChunkPos(x, z);
-        throw new Refusal(
-                Refusal.Kind.INVALID,
-                "chunk " + x + "," + z + " is beyond the limit of " + Limits.CHUNK_COORDINATE
+        throw Refusal.invalid("chunk " + x + "," + z + " is beyond the limit of " + Limits.CHUNK_COORDINATE
                         + " chunks from the centre");
     }
 
@@ -44,7 +42,7 @@ public final class Wire {
         try {
             return UUID.fromString(text);
         } catch (IllegalArgumentException _) {
-            throw new Refusal(Refusal.Kind.INVALID, what + " must be a UUID, not " + Names.quote(text));
+            throw Refusal.invalid(what + " must be a UUID, not " + Names.quote(text));
         }
     }
 
@@ -87,10 +85,9 @@ public final class Wire {
     private static Actor named(ActorInfo actor) {
         String name = actor.getName();
         if (actor.getKind() != ActorInfo.Kind.PLAYER && actor.getKind() != ActorInfo.Kind.LABEL)
-            throw new Refusal(Refusal.Kind.INVALID, "the actor of a change must be a player or a label");
+            throw Refusal.invalid("the actor of a change must be a player or a label");
         if (name.isEmpty() || name.length() > Limits.ACTOR_NAME_CHARACTERS)
-            throw new Refusal(
-                    Refusal.Kind.INVALID, "an actor's name is 1 to " + Limits.ACTOR_NAME_CHARACTERS + " characters");
+            throw Refusal.invalid("an actor's name is 1 to " + Limits.ACTOR_NAME_CHARACTERS + " characters");
         return actor(actor);
     }
 

@@ -109,7 +109,7 @@ public final class RollbackWalk {
         try {
             List<Reversal> reversals = step.take(dimension, chunks, (pos, now) -> {
                 if (chunks.size() > 1 && heapBytes.get() > STEP_HEAP_BYTES)
-                    throw new Refusal(Refusal.Kind.TOO_LARGE, "the chunks take too much memory");
+                    throw Refusal.tooLarge("the chunks take too much memory");
                 Reversal reversal = past.compare(dimension.key(), pos, now, areas.at(pos));
                 if (reversal instanceof Reversal.Changed changed)
                     heapBytes.addAndGet(changed.result().heapBytes());

@@ -56,7 +56,7 @@ public final class Rollbacks {
     public record Plan(World world, List<Dimension> dimensions, List<Box> areas, Goal goal) {
         public Plan {
             if (areas.size() > MAX_AREAS)
-                throw new Refusal(Refusal.Kind.INVALID, "a rollback takes at most " + MAX_AREAS + " areas");
+                throw Refusal.invalid("a rollback takes at most " + MAX_AREAS + " areas");
         }
 
         public Plan(World world, List<Dimension> dimensions, Box area, Snapshot to) {
@@ -126,8 +126,7 @@ public final class Rollbacks {
         World world = plan.world();
         checkKept(plan.world(), plan.goal());
         if (!underWay.add(world.id()))
-            throw new Refusal(
-                    Refusal.Kind.PRECONDITION, world + " is being rolled back already; wait until that has ended");
+            throw Refusal.precondition(world + " is being rolled back already; wait until that has ended");
         try (var _ = open(world, plan.goal())) {
             List<Snapshot> settled = table.of(world.id()) instanceof RollbackPlan earlier
                     ? List.of(finish(world, earlier, progress).undo())
@@ -165,7 +164,7 @@ public final class Rollbacks {
                     else
                         finish(world, plan, (_, _, _) -> {
                             if (!goOn.getAsBoolean())
-                                throw new Refusal(Refusal.Kind.OVERLOADED, "the server is stopping");
+                                throw Refusal.overloaded("the server is stopping");
                         });
                 } catch (IOException | RuntimeException e) {
                     LOG.error(
@@ -208,8 +207,7 @@ public final class Rollbacks {
             goal = new Goal.To(to);
         } else {
             end(plan);
-            throw new Refusal(
-                    Refusal.Kind.NOT_FOUND, "a rollback of " + world + " was given up, since its snapshot is gone");
+            throw Refusal.notFound("a rollback of " + world + " was given up, since its snapshot is gone");
         }
         Snapshot undo =
                 snapshots.find(Fields.undo(plan)) instanceof Snapshot taken ? taken : takeUndo(world, plan, goal);
@@ -242,9 +240,7 @@ public final class Rollbacks {
         if (!(goal instanceof Goal.Without(ChangesSince changes)) || changes.hasActor()) return;
         long complete = history.completeSince(world.ref());
         if (changes.getSinceMillis() >= complete) return;
-        throw new Refusal(
-                Refusal.Kind.PRECONDITION,
-                "the history of " + world + " reaches back only to " + Instant.ofEpochMilli(complete)
+        throw Refusal.precondition("the history of " + world + " reaches back only to " + Instant.ofEpochMilli(complete)
                         + "; roll back to that time or a later one, or to a snapshot");
     }
 

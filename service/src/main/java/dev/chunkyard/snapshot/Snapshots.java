@@ -204,9 +204,7 @@ public final class Snapshots {
         return all.stream()
                 .filter(listed -> listed.snapshot().name().equals(name))
                 .min(Comparator.comparing(Listed::worldDeleted))
-                .orElseThrow(() -> new Refusal(
-                        Refusal.Kind.NOT_FOUND,
-                        "world " + Names.quote(world) + " has no snapshot " + Names.quote(name)
+                .orElseThrow(() -> Refusal.notFound("world " + Names.quote(world) + " has no snapshot " + Names.quote(name)
                                 + (all.isEmpty()
                                         ? ", nor any other"
                                         : all.stream()
@@ -242,9 +240,7 @@ public final class Snapshots {
         synchronized (this) {
             checkPresent(snapshot);
             if (readers.contains(snapshot) || isNeeded(snapshot)) {
-                throw new Refusal(
-                        Refusal.Kind.PRECONDITION,
-                        "snapshot " + Names.quote(snapshot.name())
+                throw Refusal.precondition("snapshot " + Names.quote(snapshot.name())
                                 + " is being exported or restored, or a rollback needs it; try again when that has ended");
             }
             underWay.add(snapshot.key());
@@ -321,7 +317,7 @@ public final class Snapshots {
     @GuardedBy("this")
     private void checkPresent(Snapshot snapshot) {
         if (underWay.contains(snapshot.key()) || !snapshot.equals(table.find(snapshot.key())))
-            throw new Refusal(Refusal.Kind.NOT_FOUND, "snapshot " + Names.quote(snapshot.name()) + " was just deleted");
+            throw Refusal.notFound("snapshot " + Names.quote(snapshot.name()) + " was just deleted");
     }
 
     /** A snapshot's files, which stay until this is closed. */

@@ -81,7 +81,7 @@ public final class ExportTarget implements FileSink, Closeable {
     @Override
     public void piece(String path, byte[] data) throws IOException {
         if (polar && !path.isEmpty() && !path.equals(PolarExport.PATH))
-            throw new Refusal(Refusal.Kind.PRECONDITION, "the server is too old to export Polar maps");
+            throw Refusal.precondition("the server is too old to export Polar maps");
         if (zip != null) {
             if (!path.isEmpty()) {
                 WorldPaths.resolve(partial, path);

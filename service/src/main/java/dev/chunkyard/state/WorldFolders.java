@@ -195,7 +195,7 @@ public final class WorldFolders {
     /** Returns the snapshot's skies. */
     private Map<String, Boolean> linkSnapshot(SnapshotKey key, Path to) throws IOException {
         if (!(snapshots.find(key) instanceof Snapshot snapshot))
-            throw new Refusal(Refusal.Kind.NOT_FOUND, "the snapshot was just deleted");
+            throw Refusal.notFound("the snapshot was just deleted");
         link(volume, snapshots.folder(snapshot), to);
         return snapshot.sky();
     }

@@ -31,9 +31,7 @@ public record BlockQuery(Glob name, Map<String, String> properties) {
         BlockState named = BlockState.of(form.group(1), Map.of());
         for (String property : properties.keySet()) {
             if (named.known() && !named.properties().containsKey(property)) {
-                throw new Refusal(
-                        Refusal.Kind.INVALID,
-                        named.name() + " has no property " + Names.quote(property) + "; it has "
+                throw Refusal.invalid(named.name() + " has no property " + Names.quote(property) + "; it has "
                                 + named.properties().keySet());
             }
         }
@@ -53,8 +51,6 @@ public record BlockQuery(Glob name, Map<String, String> properties) {
     }
 
     private static Refusal malformed(String text) {
-        return new Refusal(
-                Refusal.Kind.INVALID,
-                Names.quote(text) + " is not a block: write such as chest, *command_block or oak_slab[type=top]");
+        return Refusal.invalid(Names.quote(text) + " is not a block: write such as chest, *command_block or oak_slab[type=top]");
     }
 }

@@ -37,9 +37,7 @@ final class Admission {
         checkChunks();
         for (String key : givenSky.keySet()) {
             if (!dimensions.containsKey(key)) {
-                throw new Refusal(
-                        Refusal.Kind.INVALID,
-                        "--sky names " + key + ", but the world's dimensions are "
+                throw Refusal.invalid("--sky names " + key + ", but the world's dimensions are "
                                 + String.join(", ", dimensions.keySet()));
             }
         }

@@ -206,9 +206,7 @@ public final class Export implements AutoCloseable {
             if (entry.directory()) {
                 collect(file, prefix + name + "/");
             } else if (files.put(arranged(prefix + name), new Stored(file, entry.size())) != null) {
-                throw new Refusal(
-                        Refusal.Kind.PRECONDITION,
-                        "the world has " + Names.quote(arranged(prefix + name))
+                throw Refusal.precondition("the world has " + Names.quote(arranged(prefix + name))
                                 + " in both layouts; export it without --layout");
             }
         }

@@ -97,18 +97,17 @@ public final class Import implements Closeable {
         incoming.endFile();
         Path target = WorldPaths.resolve(staged.path(), path);
         if (WorldPaths.isLocal(path.split("/", -1)[0]) || WorldPaths.isLocal(path)) {
-            throw new Refusal(Refusal.Kind.INVALID, "the server keeps the name " + Names.quote(path) + " for itself");
+            throw Refusal.invalid("the server keeps the name " + Names.quote(path) + " for itself");
         }
         if (request.polar() != null) request.polar().checkName(path);
         if (++files + folders.size() > WorldPaths.MAX_FILES) {
-            throw new Refusal(
-                    Refusal.Kind.TOO_LARGE, "a world may have at most " + WorldPaths.MAX_FILES + " files and folders");
+            throw Refusal.tooLarge("a world may have at most " + WorldPaths.MAX_FILES + " files and folders");
         }
         try {
             createFolder(Volume.parent(target));
             incoming.begin(target);
         } catch (FileAlreadyExistsException _) {
-            throw new Refusal(Refusal.Kind.INVALID, "the name " + Names.quote(path) + " occurs twice");
+            throw Refusal.invalid("the name " + Names.quote(path) + " occurs twice");
         }
     }
 

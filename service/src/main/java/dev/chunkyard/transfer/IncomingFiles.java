@@ -34,9 +34,7 @@ public final class IncomingFiles implements Closeable {
         area.backpressure().checkDisk();
         long free = area.backpressure().spareBytes();
         if (announced < 0 || announced > free)
-            throw new Refusal(
-                    Refusal.Kind.TOO_LARGE,
-                    "the world takes " + (announced >>> 20) + " MiB, and the server's disk has " + (free >> 20)
+            throw Refusal.tooLarge("the world takes " + (announced >>> 20) + " MiB, and the server's disk has " + (free >> 20)
                             + " MiB free above its reserve");
         staged = area.folders().newFolder();
     }
@@ -52,7 +50,7 @@ public final class IncomingFiles implements Closeable {
     }
 
     public void append(byte[] data) throws IOException {
-        if (file == null) throw new Refusal(Refusal.Kind.INVALID, "the first piece of a file must have its path");
+        if (file == null) throw Refusal.invalid("the first piece of a file must have its path");
         bytes += data.length;
         if (bytes > announced) throw wrongSize();
         area.backpressure().checkDisk();
@@ -74,9 +72,7 @@ public final class IncomingFiles implements Closeable {
     }
 
     private Refusal wrongSize() {
-        return new Refusal(
-                Refusal.Kind.INVALID,
-                announced + " bytes were announced and " + bytes + " came, so nothing was " + done);
+        return Refusal.invalid(announced + " bytes were announced and " + bytes + " came, so nothing was " + done);
     }
 
     @Override

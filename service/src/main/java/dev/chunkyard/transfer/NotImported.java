@@ -7,6 +7,6 @@ public final class NotImported {
     private NotImported() {}
 
     public static Refusal because(String why) {
-        return new Refusal(Refusal.Kind.PRECONDITION, "the world was not imported: " + why);
+        return Refusal.precondition("the world was not imported: " + why);
     }
 }

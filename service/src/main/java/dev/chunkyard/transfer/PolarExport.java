@@ -57,9 +57,7 @@ public final class PolarExport {
     public Survey write(OutputStream file, ProgressListener progress) throws IOException {
         SortedSet<String> others = world.dimensionKeys();
         if (!others.remove(key) && !others.isEmpty()) {
-            throw new Refusal(
-                    Refusal.Kind.NOT_FOUND,
-                    world + " has no dimension " + key + "; choose one of " + String.join(", ", others)
+            throw Refusal.notFound(world + " has no dimension " + key + "; choose one of " + String.join(", ", others)
                             + " with --dimension");
         }
         Dimension dimension = world.dimension(key);
@@ -72,9 +70,7 @@ public final class PolarExport {
             writeChunks(dimension, map, census.count(Census.Count.FINISHED), progress);
             notes.addAll(map.finish(file));
         } catch (FormatException e) {
-            throw new Refusal(
-                    Refusal.Kind.PRECONDITION,
-                    world + " cannot be a Polar map: " + Names.printable(String.valueOf(e.getMessage())));
+            throw Refusal.precondition(world + " cannot be a Polar map: " + Names.printable(String.valueOf(e.getMessage())));
         }
         long unread = census.count(Census.Count.DAMAGED)
                 + census.count(Census.Count.TOO_OLD)

@@ -78,6 +78,6 @@ public final class WorldPaths {
     }
 
     private static Refusal refused(String path, String why) {
-        return new Refusal(Refusal.Kind.INVALID, "the file " + Names.quote(path) + " " + why);
+        return Refusal.invalid("the file " + Names.quote(path) + " " + why);
     }
 }

@@ -115,7 +115,7 @@ public final class Watch implements Feed.Subscriber, AutoCloseable {
     /** Starts following a chunk of which the shard has this version and light: both 0 if it is absent. */
     public synchronized void add(ChunkPos pos, long version, long lightHash) {
         if (chunks.size() >= MAX_CHUNKS)
-            throw new Refusal(Refusal.Kind.INVALID, "one watch may follow at most " + MAX_CHUNKS + " chunks");
+            throw Refusal.invalid("one watch may follow at most " + MAX_CHUNKS + " chunks");
         chunks.add(pos);
         replace(
                 pos,

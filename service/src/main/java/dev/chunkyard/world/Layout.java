@@ -31,9 +31,7 @@ public final class Layout {
         boolean inModern = hasRegions(volume, modern);
         boolean inClassic = hasRegions(volume, classic);
         if (inModern && inClassic) {
-            throw new Refusal(
-                    Refusal.Kind.PRECONDITION,
-                    "both " + classic + " and " + modern + " hold region files of " + dimension
+            throw Refusal.precondition("both " + classic + " and " + modern + " hold region files of " + dimension
                             + "; move away the one that is out of date");
         }
         if (inModern || inClassic) return inModern ? modern : classic;

@@ -26,9 +26,7 @@ public final class Names {
     @CanIgnoreReturnValue
     public static String world(String name) {
         if (isWorld(name)) return name;
-        throw new Refusal(
-                Refusal.Kind.INVALID,
-                quote(name) + " cannot be a name: use 1 to " + MAX_BYTES
+        throw Refusal.invalid(quote(name) + " cannot be a name: use 1 to " + MAX_BYTES
                         + " bytes, none of / \\ : * ? \" < > | or control characters, and no dot or space at either end");
     }
 
@@ -36,7 +34,7 @@ public final class Names {
     public static String dimension(String name) {
         String key = name.isEmpty() ? OVERWORLD : name.contains(":") ? name : "minecraft:" + name;
         if (isDimension(key)) return key;
-        throw new Refusal(Refusal.Kind.INVALID, quote(name) + " cannot name a dimension: use a key such as " + NETHER);
+        throw Refusal.invalid(quote(name) + " cannot name a dimension: use a key such as " + NETHER);
     }
 
     static boolean isDimension(String key) {

@@ -30,6 +30,26 @@ public final class Refusal extends RuntimeException {
         this.kind = kind;
     }
 
+    public static Refusal invalid(String message) {
+        return new Refusal(Kind.INVALID, message);
+    }
+
+    public static Refusal tooLarge(String message) {
+        return new Refusal(Kind.TOO_LARGE, message);
+    }
+
+    public static Refusal notFound(String message) {
+        return new Refusal(Kind.NOT_FOUND, message);
+    }
+
+    public static Refusal precondition(String message) {
+        return new Refusal(Kind.PRECONDITION, message);
+    }
+
+    public static Refusal overloaded(String message) {
+        return new Refusal(Kind.OVERLOADED, message);
+    }
+
     public Kind kind() {
         return kind;
     }

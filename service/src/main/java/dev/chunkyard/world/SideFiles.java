@@ -80,8 +80,7 @@ public final class SideFiles {
     public static byte @Nullable [] read(Volume volume, Path world, String name) throws IOException {
         if (!(find(volume, world, name) instanceof Disk.Entry entry)) return null;
         if (entry.size() > Limits.FILE_BYTES)
-            throw new Refusal(
-                    Refusal.Kind.TOO_LARGE, "the file " + Names.quote(name) + " is only in exports: " + LIMITS);
+            throw Refusal.tooLarge("the file " + Names.quote(name) + " is only in exports: " + LIMITS);
         return volume.read(path(world, name), Limits.FILE_BYTES);
     }
 
@@ -105,7 +104,7 @@ public final class SideFiles {
         others.remove(name);
         long bytes = others.values().stream().mapToLong(Long::longValue).sum();
         if (!fits(others.size() + 1, size, bytes + size))
-            throw new Refusal(Refusal.Kind.TOO_LARGE, "the file " + Names.quote(name) + " was not stored: " + LIMITS);
+            throw Refusal.tooLarge("the file " + Names.quote(name) + " was not stored: " + LIMITS);
         String folded = name.toLowerCase(Locale.ROOT) + "/";
         for (String other : others.keySet()) {
             String theirs = other.toLowerCase(Locale.ROOT) + "/";
@@ -158,6 +157,6 @@ public final class SideFiles {
     }
 
     private static Refusal invalid(String name, String advice) {
-        return new Refusal(Refusal.Kind.INVALID, Names.quote(name) + " cannot name a file beside a map: " + advice);
+        return Refusal.invalid(Names.quote(name) + " cannot name a file beside a map: " + advice);
     }
 }

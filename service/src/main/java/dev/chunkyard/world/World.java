@@ -194,7 +194,7 @@ public final class World implements AutoCloseable {
     public void checkPresent() {
         if (!retired) return;
         throw replaced
-                ? new Refusal(Refusal.Kind.OVERLOADED, this + " has just got new content; ask again")
+                ? Refusal.overloaded(this + " has just got new content; ask again")
                 : gone(ref.name());
     }
 
@@ -278,8 +278,7 @@ public final class World implements AutoCloseable {
         /** Throws if it would be one too many. */
         public void checkLimit() throws IOException {
             if (!exists() && dimensionKeys().size() >= MAX_DIMENSIONS)
-                throw new Refusal(
-                        Refusal.Kind.INVALID, World.this + " has the limit of " + MAX_DIMENSIONS + " dimensions");
+                throw Refusal.invalid(World.this + " has the limit of " + MAX_DIMENSIONS + " dimensions");
         }
 
         /** A chunk of this dimension, as a message names it. */

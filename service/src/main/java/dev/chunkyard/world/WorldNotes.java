@@ -58,9 +58,7 @@ public record WorldNotes(int format, UUID id, Map<String, Boolean> sky, List<Rol
                     List.copyOf(notes.rollbacks),
                     notes.replacedAt);
         } catch (RuntimeException e) {
-            throw new Refusal(
-                    Refusal.Kind.PRECONDITION,
-                    path + " cannot be read (" + e.getMessage()
+            throw Refusal.precondition(path + " cannot be read (" + e.getMessage()
                             + "); restore it from a backup, or remove it while the server is cleanly stopped");
         }
     }

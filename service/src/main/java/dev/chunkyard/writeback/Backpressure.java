@@ -112,14 +112,12 @@ public final class Backpressure {
     /** Waits a little for a checkpoint to catch up, if it has fallen far behind. */
     public void awaitMemory(World world) {
         if (faults.get(world) instanceof IOException fault && stuckBytes() > settings.cacheBytes() / 4)
-            throw new Refusal(
-                    Refusal.Kind.OVERLOADED,
-                    world + " takes no more changes until its folder can be written: " + fault);
+            throw Refusal.overloaded(world + " takes no more changes until its folder can be written: " + fault);
         if (!wantsCheckpoint()) return;
         if (checkpointWanted.availablePermits() == 0) checkpointWanted.release();
         if (!isFull()) return;
         if (!progress.enterWhenUninterruptibly(caughtUp, PATIENCE))
-            throw new Refusal(Refusal.Kind.OVERLOADED, "the server is waiting for a checkpoint to catch up");
+            throw Refusal.overloaded("the server is waiting for a checkpoint to catch up");
         progress.leave();
     }
 

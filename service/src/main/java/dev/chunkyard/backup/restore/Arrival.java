@@ -69,7 +69,7 @@ public final class Arrival implements Closeable {
     public void link(String path, String sameAs) throws IOException {
         Path earlier = WorldPaths.resolve(staged.path(), sameAs);
         if (!(volume.stat(earlier) instanceof Disk.Entry entry) || entry.directory())
-            throw new Refusal(Refusal.Kind.INVALID, "no file " + Names.quote(sameAs) + " has come");
+            throw Refusal.invalid("no file " + Names.quote(sameAs) + " has come");
         volume.link(earlier, next(path));
     }
 
@@ -91,11 +91,9 @@ public final class Arrival implements Closeable {
         String top = path.replaceFirst("^" + Pattern.quote(WorldFolders.STAGED_SNAPSHOTS) + "/[^/]*/", "")
                 .split("/", -1)[0];
         if (WorldPaths.isLocal(top) || WorldPaths.isLocal(path))
-            throw new Refusal(Refusal.Kind.INVALID, "the server keeps the name " + Names.quote(path) + " for itself");
+            throw Refusal.invalid("the server keeps the name " + Names.quote(path) + " for itself");
         if (++files + folders.size() > WorldPaths.MAX_FILES)
-            throw new Refusal(
-                    Refusal.Kind.TOO_LARGE,
-                    "a world with its snapshots may have at most " + WorldPaths.MAX_FILES + " files and folders");
+            throw Refusal.tooLarge("a world with its snapshots may have at most " + WorldPaths.MAX_FILES + " files and folders");
         createFolder(Volume.parent(target));
         if (volume.stat(target) != null) throw twice(path);
         return target;
@@ -113,7 +111,7 @@ public final class Arrival implements Closeable {
     private static void checkKeys(Map<String, Boolean> sky) {
         for (String key : sky.keySet()) {
             if (!Names.dimension(key).equals(key))
-                throw new Refusal(Refusal.Kind.INVALID, Names.quote(key) + " is not a dimension's full key");
+                throw Refusal.invalid(Names.quote(key) + " is not a dimension's full key");
         }
     }
 
@@ -125,7 +123,7 @@ public final class Arrival implements Closeable {
     }
 
     private static Refusal twice(String name) {
-        return new Refusal(Refusal.Kind.INVALID, "the name " + Names.quote(name) + " occurs twice");
+        return Refusal.invalid("the name " + Names.quote(name) + " occurs twice");
     }
 
     @Override
