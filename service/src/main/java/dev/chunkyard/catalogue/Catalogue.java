@@ -157,7 +157,8 @@ public final class Catalogue {
             if (!exists(name)) throw new Refusal(Refusal.Kind.NO_WORLD, "there is no world " + Names.quote(name));
             world = open.get(fold(name));
             if (world != null && !world.name().equals(name)) {
-                throw Refusal.precondition(Names.quote(name) + " differs only in spelling from the open " + world + "; use that name");
+                throw Refusal.precondition(
+                        Names.quote(name) + " differs only in spelling from the open " + world + "; use that name");
             }
             while (world == null || !world.tryBorrow()) world = read(name);
             return world;
@@ -183,7 +184,7 @@ public final class Catalogue {
     @ChangesState
     public Refusal keepClosed(UUID id, Exception cause) {
         var refusal = Refusal.precondition("the world with id " + id + " is closed until its saves can be replayed: "
-                        + (cause instanceof Refusal ? cause.getMessage() : cause));
+                + (cause instanceof Refusal ? cause.getMessage() : cause));
         closed.put(id, refusal);
         if (roster != null) roster.diverged(String.valueOf(refusal.getMessage()));
         return refusal;
@@ -371,7 +372,8 @@ public final class Catalogue {
         try {
             return folder.resolve(Names.world(name));
         } catch (InvalidPathException e) {
-            throw Refusal.invalid(Names.quote(name) + " cannot be a file name here; start the server in a UTF-8 locale");
+            throw Refusal.invalid(
+                    Names.quote(name) + " cannot be a file name here; start the server in a UTF-8 locale");
         }
     }
 

@@ -146,6 +146,6 @@ public final class Views {
 
     private static Refusal missing(String world, String name) {
         return Refusal.notFound("world " + Names.quote(world) + " has no snapshot " + Names.quote(name)
-                        + "; see `chunkyard snapshot list`");
+                + "; see `chunkyard snapshot list`");
     }
 }

@@ -51,8 +51,8 @@ final class BackupCommand {
                 Output.table(
                         out,
                         List.of("LINE", "FROM", "TO", "STATE"),
-                        rows, row ->
-                                        List.of(row.line(), row.from(), requireNonNullElse(row.to(), ""), row.state()));
+                        rows,
+                        row -> List.of(row.line(), row.from(), requireNonNullElse(row.to(), ""), row.state()));
                 problems.forEach(out::println);
             });
             return (problems.isEmpty() ? Exit.OK : Exit.DAMAGED).code();

@@ -138,13 +138,14 @@ final class BenchCommand extends RemoteCommand implements Runnable {
                 out -> Output.table(
                         out,
                         List.of("PHASE", "CALLS", "CHUNKS/S", "MEDIAN MS", "P99 MS", "SLOWEST MS"),
-                        phases, phase -> List.of(
-                                        phase.name(),
-                                        phase.calls(),
-                                        phase.chunksPerSecond(),
-                                        phase.medianMillis(),
-                                        phase.p99Millis(),
-                                        phase.slowestMillis())));
+                        phases,
+                        phase -> List.of(
+                                phase.name(),
+                                phase.calls(),
+                                phase.chunksPerSecond(),
+                                phase.medianMillis(),
+                                phase.p99Millis(),
+                                phase.slowestMillis())));
     }
 
     /** Never throws, so that it hides no earlier failure. */

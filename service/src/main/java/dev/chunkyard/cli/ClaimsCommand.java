@@ -54,7 +54,7 @@ final class ClaimsCommand extends RemoteCommand implements Runnable {
     private @Nullable Long revoke;
 
     @Mixin
-    private Confirmation confirmation;
+    private Confirmation confirmation = new Confirmation();
 
     @Override
     public void run() {
@@ -72,11 +72,7 @@ final class ClaimsCommand extends RemoteCommand implements Runnable {
 
     private static void list(PrintWriter out, List<Row> claims) {
         if (claims.isEmpty()) out.println("No claims.");
-        else
-            Output.table(
-                    out,
-                    List.of("ID", "WORLD", "AREA", "HOLDER", "EXPIRES IN"),
-                    claims, Row::cells);
+        else Output.table(out, List.of("ID", "WORLD", "AREA", "HOLDER", "EXPIRES IN"), claims, Row::cells);
     }
 
     private void revoke(List<Row> claims, long id) {

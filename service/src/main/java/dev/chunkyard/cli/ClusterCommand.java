@@ -89,7 +89,8 @@ final class ClusterCommand {
                     out -> Output.table(
                             out,
                             List.of("NODE", "STATE", "MEMBER", "LAG", "CLIENTS", "PEERS", "VERSION", "PROBLEM"),
-                            rows, Row::cells));
+                            rows,
+                            Row::cells));
             if (!info.getProblem().isEmpty()) throw new Failure(Exit.UNAVAILABLE, info.getProblem());
         }
     }
@@ -137,7 +138,7 @@ final class ClusterCommand {
         private String name = "";
 
         @Mixin
-        private Confirmation confirmation;
+        private Confirmation confirmation = new Confirmation();
 
         @Override
         public void run() {

@@ -16,7 +16,7 @@ final class DeleteCommand extends RemoteCommand implements Runnable {
     private String world = "";
 
     @Mixin
-    private Confirmation confirmation;
+    private Confirmation confirmation = new Confirmation();
 
     @Override
     public void run() {

@@ -89,7 +89,8 @@ final class FilesCommand {
                     out -> Output.table(
                             out,
                             List.of("NAME", "BYTES", "HASH"),
-                            all, file -> List.of(file.name(), String.valueOf(file.size()), file.hash())));
+                            all,
+                            file -> List.of(file.name(), String.valueOf(file.size()), file.hash())));
         }
     }
 

@@ -64,14 +64,15 @@ record Findings(long regions, long soundChunks, List<Finding> damage, List<Strin
             Output.table(
                     out,
                     List.of("WORLD", "DIMENSION", "FILE", "CHUNK", "FAULT", "REMEDY", "DETAIL"),
-                    damage, each -> List.of(
-                                    each.world(),
-                                    each.dimension(),
-                                    each.file(),
-                                    Objects.toString(each.chunk(), "-"),
-                                    each.kind(),
-                                    Objects.toString(each.remedy(), "-"),
-                                    each.detail()));
+                    damage,
+                    each -> List.of(
+                            each.world(),
+                            each.dimension(),
+                            each.file(),
+                            Objects.toString(each.chunk(), "-"),
+                            each.kind(),
+                            Objects.toString(each.remedy(), "-"),
+                            each.detail()));
         }
         quarantine.forEach(folder -> out.println("The damaged files are kept on the server in " + folder));
         out.println("Regions read: " + regions + ". Sound chunks: " + soundChunks + ". Faults: " + damage.size() + ".");

@@ -120,24 +120,26 @@ final class HistoryCommand extends RemoteCommand implements Callable<Integer> {
             Output.table(
                     out,
                     List.of("TIME", "WHO", "DIMENSION", "BLOCK", "CHANGE"),
-                    found.getChangesList(), change -> List.of(
-                                    Times.show(change.getMillis()),
-                                    Actors.describe(Wire.actor(change.getActor())),
-                                    brief(change.getDimension()),
-                                    change.getX() + "," + change.getY() + "," + change.getZ(),
-                                    describe(change)));
+                    found.getChangesList(),
+                    change -> List.of(
+                            Times.show(change.getMillis()),
+                            Actors.describe(Wire.actor(change.getActor())),
+                            brief(change.getDimension()),
+                            change.getX() + "," + change.getY() + "," + change.getZ(),
+                            describe(change)));
         if (!found.getNext().isEmpty()) out.println("For older changes, add --after " + found.getNext());
         if (found.getSummaryCount() > 0) {
             out.println();
             Output.table(
                     out,
                     List.of("WHO", "PLACED", "BROKEN", "ALTERED", "UUID"),
-                    found.getSummaryList(), share -> List.of(
-                                    Actors.describe(Wire.actor(share.getActor())),
-                                    share.getPlaced(),
-                                    share.getBroken(),
-                                    share.getAltered(),
-                                    share.getActor().getUuid()));
+                    found.getSummaryList(),
+                    share -> List.of(
+                            Actors.describe(Wire.actor(share.getActor())),
+                            share.getPlaced(),
+                            share.getBroken(),
+                            share.getAltered(),
+                            share.getActor().getUuid()));
         }
         if (found.getSummaryIsPartial())
             out.println("The summary counts only the newest changes. Narrow the query to count all.");

@@ -17,7 +17,7 @@ final class RepairCommand extends RemoteCommand implements Runnable {
     private String world = "";
 
     @Mixin
-    private Confirmation confirmation;
+    private Confirmation confirmation = new Confirmation();
 
     @Override
     public void run() {

@@ -80,11 +80,12 @@ final class SnapshotCommand {
                     out -> Output.table(
                             out,
                             List.of("WORLD", "SNAPSHOT", "TAKEN", "CAUSE"),
-                            all, info -> List.of(
-                                            info.getWorld() + (info.getWorldDeleted() ? " (deleted)" : ""),
-                                            info.getName(),
-                                            info.getTaken(),
-                                            info.getCause())));
+                            all,
+                            info -> List.of(
+                                    info.getWorld() + (info.getWorldDeleted() ? " (deleted)" : ""),
+                                    info.getName(),
+                                    info.getTaken(),
+                                    info.getCause())));
             output.out().flush();
             all.stream()
                     .map(SnapshotInfo::getInterruptedRollback)

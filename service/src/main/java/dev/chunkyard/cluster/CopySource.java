@@ -109,8 +109,7 @@ final class CopySource implements AutoCloseable {
         private TreeSender link(StateImage image) throws IOException {
             Volume volume = worlds.volume();
             for (Path part : folders.copied()) Files.createDirectories(folders.within(folder, part));
-            for (String name : worlds.catalogue().names())
-                link(folders.worlds().resolve(name));
+            for (String name : worlds.catalogue().names()) link(folders.worlds().resolve(name));
             for (Path part : List.of(folders.ids(), folders.snapshots(), folders.uploads(), folders.relights())) {
                 if (Files.isDirectory(part)) link(part);
             }

@@ -218,7 +218,7 @@ public final class Node implements Closeable {
         if (!report.getName().equals(peer.name())
                 || !peer.address().toString().equals(report.getListedMap().get(peer.name())))
             throw Refusal.precondition("that node calls itself " + report.getName() + "="
-                            + report.getListedMap().get(report.getName()));
+                    + report.getListedMap().get(report.getName()));
         order(peer.address().toString(), PeerOrder.newBuilder().setInvite(peer.name()));
     }
 
@@ -231,7 +231,8 @@ public final class Node implements Closeable {
                 .filter(row -> row.counts() && !row.name().equals(name))
                 .count();
         if (reachable <= rest.size() / 2)
-            throw Refusal.precondition("without node " + name + " no majority would be left; see `chunkyard cluster status`");
+            throw Refusal.precondition(
+                    "without node " + name + " no majority would be left; see `chunkyard cluster status`");
         if (name.equals(settings.self().name())) {
             drain(name);
             throw new IOException("node " + name + " is handing the lead over first");

@@ -144,7 +144,8 @@ public final class Commits {
     /** Refuses a shard whose blocks the server could not light. */
     public static void checkGameVersion(int dataVersion) {
         if (dataVersion <= BlockTable.dataVersion()) return;
-        throw Refusal.precondition("this shard's Minecraft (DataVersion " + dataVersion + ") is newer than the server knows ("
+        throw Refusal.precondition(
+                "this shard's Minecraft (DataVersion " + dataVersion + ") is newer than the server knows ("
                         + BlockTable.dataVersion() + "); upgrade the Chunkyard server first");
     }
 
@@ -270,7 +271,8 @@ public final class Commits {
                     .setAtMillis(clock.millis())
                     .build();
             if (command.getSerializedSize() <= Limits.MESSAGE_BYTES - (1 << 20)) return command;
-            throw Refusal.tooLarge("a batch with its answer may take at most " + ((Limits.MESSAGE_BYTES >> 20) - 1) + " MiB");
+            throw Refusal.tooLarge(
+                    "a batch with its answer may take at most " + ((Limits.MESSAGE_BYTES >> 20) - 1) + " MiB");
         }
 
         private Closeable takeRegionSemaphores() {

@@ -136,8 +136,7 @@ public final class PendingWrites {
 
     public void checkWritable(World world) {
         world.checkPresent();
-        if (frozen.contains(world))
-            throw Refusal.overloaded(world + " is being renamed, replaced or deleted");
+        if (frozen.contains(world)) throw Refusal.overloaded(world + " is being renamed, replaced or deleted");
         // It may have thawed by being retired.
         world.checkPresent();
     }

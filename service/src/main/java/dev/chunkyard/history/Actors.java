@@ -48,7 +48,7 @@ public final class Actors {
         List<String> selectors = found.stream().map(Actors::selector).distinct().toList();
         if (selectors.size() < 2) return found.isEmpty() ? null : found.getFirst();
         throw Refusal.invalid(Names.quote(text) + " fits several; write one of "
-                        + selectors.stream().limit(10).map(Names::quote).collect(Collectors.joining(", ")));
+                + selectors.stream().limit(10).map(Names::quote).collect(Collectors.joining(", ")));
     }
 
     private static String prefix(Actor.Kind kind) {

@@ -144,7 +144,8 @@ public final class History {
     public Actor actor(WorldRef world, String text) throws IOException {
         try (Reader reader = read(world)) {
             if (Actors.find(reader, world.id(), text) instanceof Actor actor) return actor;
-            throw Refusal.notFound("the history of world " + Names.quote(world.name()) + " holds nothing by " + Names.quote(text));
+            throw Refusal.notFound(
+                    "the history of world " + Names.quote(world.name()) + " holds nothing by " + Names.quote(text));
         }
     }
 
@@ -176,8 +177,7 @@ public final class History {
         }
         if (player == null) {
             Matcher id = PLAYER_ID.matcher(selector);
-            if (!id.matches())
-                throw Refusal.notFound("the history has no player " + Names.quote(text));
+            if (!id.matches()) throw Refusal.notFound("the history has no player " + Names.quote(text));
             player = Actor.newBuilder()
                     .setKind(Actor.Kind.PLAYER)
                     .setPlayer(Fields.of(UUID.fromString(id.group(1))))
@@ -192,10 +192,10 @@ public final class History {
     }
 
     private Reader read(@Nullable WorldRef world) throws IOException {
-        if (!policy.isOn())
-            throw Refusal.precondition("this server keeps no history, since history.size is 0");
+        if (!policy.isOn()) throw Refusal.precondition("this server keeps no history, since history.size is 0");
         if (world != null && !covers(world.name()))
-            throw Refusal.precondition("world " + Names.quote(world.name()) + " has no history, since history.worlds leaves it out");
+            throw Refusal.precondition(
+                    "world " + Names.quote(world.name()) + " has no history, since history.worlds leaves it out");
         indexer.catchUp();
         return new Reader(file);
     }

@@ -110,7 +110,7 @@ final class HistoryApi {
         Place place = query.place(catalogue);
         if (!query.grants().allows(Scope.HISTORY, place.world().name()))
             throw Refusal.precondition("this token lacks the history scope on world "
-                            + Names.quote(place.world().name()));
+                    + Names.quote(place.world().name()));
         return HistoryQuery.of(place.world(), place.dimension(), area);
     }
 

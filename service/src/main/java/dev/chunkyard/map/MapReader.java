@@ -68,8 +68,7 @@ public final class MapReader implements AutoCloseable {
 
     /** Borrows the world only while {@code reader} runs. */
     <T> T visit(Place place, Workers.Step<Dimension, T> reader) throws IOException {
-        if (!visits.tryAcquire())
-            throw Refusal.overloaded(MAX_VISITS + " maps are being drawn already; try again");
+        if (!visits.tryAcquire()) throw Refusal.overloaded(MAX_VISITS + " maps are being drawn already; try again");
         try (World world = catalogue.open(place.world())) {
 
             if (!place.dimension().equals(Names.OVERWORLD)

@@ -48,8 +48,8 @@ public record Caller(Shards.Shard shard, Grants grants) {
         shard.noteUse(Names.world(name.getName()));
         if (!name.getSnapshot().isEmpty()) {
             if (scope != Scope.READ)
-                throw Refusal.precondition("snapshot " + Names.quote(name.getSnapshot()) + " of world " + Names.quote(name.getName())
-                                + " can only be read");
+                throw Refusal.precondition("snapshot " + Names.quote(name.getSnapshot()) + " of world "
+                        + Names.quote(name.getName()) + " can only be read");
             return catalogue.openSnapshot(
                     name.getName(),
                     name.getId().isEmpty() ? null : Wire.uuid(name.getId(), "a world's id"),

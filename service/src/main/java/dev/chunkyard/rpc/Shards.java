@@ -178,7 +178,7 @@ public final class Shards implements ServerInterceptor {
                 || saveBytes + bytes > saveBytesInAll) {
             shed.increment();
             throw Refusal.overloaded("too many saves are waiting: a shard may have " + SAVES_A_SHARD + ", of "
-                            + (SAVE_BYTES_A_SHARD >> 20) + " MiB in all");
+                    + (SAVE_BYTES_A_SHARD >> 20) + " MiB in all");
         }
         shard.saves++;
         shard.saveBytes += bytes;
@@ -201,8 +201,7 @@ public final class Shards implements ServerInterceptor {
         Shard shard = shards.get(connection);
         if (shard == null) {
             if (shards.size() >= KEPT) forgetQuiet();
-            if (shards.size() >= KEPT)
-                throw Refusal.overloaded("the server has its limit of " + KEPT + " clients");
+            if (shards.size() >= KEPT) throw Refusal.overloaded("the server has its limit of " + KEPT + " clients");
             byte[] name = headers.get(NAME);
             Shard fresh = new Shard(
                     Wire.uuid(connection, "the chunkyard-connection header"),

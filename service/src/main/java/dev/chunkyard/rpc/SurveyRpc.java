@@ -72,7 +72,8 @@ public final class SurveyRpc extends SurveyServiceGrpc.SurveyServiceImplBase {
                 return switch (loads.peek(dimension, pos)) {
                     case Decoded.Finished finished -> Reports.chunk(finished);
                     case Decoded.Absent _ ->
-                        throw Refusal.notFound(dimension.describe(pos) + " is not stored, or the game never finished it");
+                        throw Refusal.notFound(
+                                dimension.describe(pos) + " is not stored, or the game never finished it");
                     case Decoded.Damaged cause ->
                         throw Status.DATA_LOSS
                                 .withDescription(dimension.describe(pos) + " " + cause.explanation())

@@ -35,7 +35,7 @@ public final class Wire {
         if (Math.abs((long) x) <= Limits.CHUNK_COORDINATE && Math.abs((long) z) <= Limits.CHUNK_COORDINATE)
             return new ChunkPos(x, z);
         throw Refusal.invalid("chunk " + x + "," + z + " is beyond the limit of " + Limits.CHUNK_COORDINATE
-                        + " chunks from the centre");
+                + " chunks from the centre");
     }
 
     static UUID uuid(String text, String what) {
@@ -130,7 +130,8 @@ public final class Wire {
         return (switch (loaded) {
                     case Loaded.Found found ->
                         (compactVoid && found.asVoid() != null
-                                        ? chunk.setVoidChunk(Fields.of(found.asVoid().encode()))
+                                        ? chunk.setVoidChunk(
+                                                Fields.of(found.asVoid().encode()))
                                         : chunk.setBytes(bytes(found.payload())))
                                 .setOutcome(LoadedChunk.Outcome.FOUND)
                                 .setVersion(found.version())

@@ -55,8 +55,7 @@ public final class Rollbacks {
     /** What to roll back, and to when. The dimensions are of the world, which stays borrowed. */
     public record Plan(World world, List<Dimension> dimensions, List<Box> areas, Goal goal) {
         public Plan {
-            if (areas.size() > MAX_AREAS)
-                throw Refusal.invalid("a rollback takes at most " + MAX_AREAS + " areas");
+            if (areas.size() > MAX_AREAS) throw Refusal.invalid("a rollback takes at most " + MAX_AREAS + " areas");
         }
 
         public Plan(World world, List<Dimension> dimensions, Box area, Snapshot to) {
@@ -163,8 +162,7 @@ public final class Rollbacks {
                     if (world == null) end(plan);
                     else
                         finish(world, plan, (_, _, _) -> {
-                            if (!goOn.getAsBoolean())
-                                throw Refusal.overloaded("the server is stopping");
+                            if (!goOn.getAsBoolean()) throw Refusal.overloaded("the server is stopping");
                         });
                 } catch (IOException | RuntimeException e) {
                     LOG.error(
@@ -241,7 +239,7 @@ public final class Rollbacks {
         long complete = history.completeSince(world.ref());
         if (changes.getSinceMillis() >= complete) return;
         throw Refusal.precondition("the history of " + world + " reaches back only to " + Instant.ofEpochMilli(complete)
-                        + "; roll back to that time or a later one, or to a snapshot");
+                + "; roll back to that time or a later one, or to a snapshot");
     }
 
     private Past open(World world, Goal goal) throws IOException {

@@ -204,7 +204,8 @@ public final class Snapshots {
         return all.stream()
                 .filter(listed -> listed.snapshot().name().equals(name))
                 .min(Comparator.comparing(Listed::worldDeleted))
-                .orElseThrow(() -> Refusal.notFound("world " + Names.quote(world) + " has no snapshot " + Names.quote(name)
+                .orElseThrow(() ->
+                        Refusal.notFound("world " + Names.quote(world) + " has no snapshot " + Names.quote(name)
                                 + (all.isEmpty()
                                         ? ", nor any other"
                                         : all.stream()
@@ -241,7 +242,7 @@ public final class Snapshots {
             checkPresent(snapshot);
             if (readers.contains(snapshot) || isNeeded(snapshot)) {
                 throw Refusal.precondition("snapshot " + Names.quote(snapshot.name())
-                                + " is being exported or restored, or a rollback needs it; try again when that has ended");
+                        + " is being exported or restored, or a rollback needs it; try again when that has ended");
             }
             underWay.add(snapshot.key());
         }

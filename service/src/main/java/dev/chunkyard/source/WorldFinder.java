@@ -130,7 +130,8 @@ final class WorldFinder {
     static String key(String dimension) {
         String key = Names.dimension(dimension);
         if (dimension.contains(":") || Layout.CLASSIC.containsKey(key)) return key;
-        throw Refusal.invalid("--dimension " + dimension + " is none of " + String.join(", ", new TreeSet<>(Layout.CLASSIC.keySet()))
+        throw Refusal.invalid(
+                "--dimension " + dimension + " is none of " + String.join(", ", new TreeSet<>(Layout.CLASSIC.keySet()))
                         + "; write a dimension of your own with its namespace, such as my:" + dimension);
     }
 

@@ -45,8 +45,7 @@ public final class WorldSource implements Closeable {
 
     public static WorldSource open(Path given, SourceOptions options) throws IOException {
         Path path = given.toAbsolutePath().normalize();
-        if (!Files.exists(path))
-            throw Refusal.notFound("there is no file or folder " + Names.quote(path.toString()));
+        if (!Files.exists(path)) throw Refusal.notFound("there is no file or folder " + Names.quote(path.toString()));
         if (path.endsWith("level.dat")) path = Volume.parent(path);
         if (Files.isDirectory(path)) return ofFolder(path, options);
         return WorldFinder.isPolar(path.toString()) ? ofPolar(path, options) : ofZip(path, options);

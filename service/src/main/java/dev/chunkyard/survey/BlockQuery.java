@@ -32,7 +32,7 @@ public record BlockQuery(Glob name, Map<String, String> properties) {
         for (String property : properties.keySet()) {
             if (named.known() && !named.properties().containsKey(property)) {
                 throw Refusal.invalid(named.name() + " has no property " + Names.quote(property) + "; it has "
-                                + named.properties().keySet());
+                        + named.properties().keySet());
             }
         }
         return new BlockQuery(new Glob(named.name()), Map.copyOf(properties));
@@ -51,6 +51,7 @@ public record BlockQuery(Glob name, Map<String, String> properties) {
     }
 
     private static Refusal malformed(String text) {
-        return Refusal.invalid(Names.quote(text) + " is not a block: write such as chest, *command_block or oak_slab[type=top]");
+        return Refusal.invalid(
+                Names.quote(text) + " is not a block: write such as chest, *command_block or oak_slab[type=top]");
     }
 }

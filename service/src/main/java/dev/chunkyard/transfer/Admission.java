@@ -38,7 +38,7 @@ final class Admission {
         for (String key : givenSky.keySet()) {
             if (!dimensions.containsKey(key)) {
                 throw Refusal.invalid("--sky names " + key + ", but the world's dimensions are "
-                                + String.join(", ", dimensions.keySet()));
+                        + String.join(", ", dimensions.keySet()));
             }
         }
         sky.putAll(notedSky);

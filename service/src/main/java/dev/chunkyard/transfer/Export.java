@@ -207,7 +207,7 @@ public final class Export implements AutoCloseable {
                 collect(file, prefix + name + "/");
             } else if (files.put(arranged(prefix + name), new Stored(file, entry.size())) != null) {
                 throw Refusal.precondition("the world has " + Names.quote(arranged(prefix + name))
-                                + " in both layouts; export it without --layout");
+                        + " in both layouts; export it without --layout");
             }
         }
     }

@@ -34,8 +34,8 @@ public final class IncomingFiles implements Closeable {
         area.backpressure().checkDisk();
         long free = area.backpressure().spareBytes();
         if (announced < 0 || announced > free)
-            throw Refusal.tooLarge("the world takes " + (announced >>> 20) + " MiB, and the server's disk has " + (free >> 20)
-                            + " MiB free above its reserve");
+            throw Refusal.tooLarge("the world takes " + (announced >>> 20) + " MiB, and the server's disk has "
+                    + (free >> 20) + " MiB free above its reserve");
         staged = area.folders().newFolder();
     }
 

@@ -58,7 +58,7 @@ public final class PolarExport {
         SortedSet<String> others = world.dimensionKeys();
         if (!others.remove(key) && !others.isEmpty()) {
             throw Refusal.notFound(world + " has no dimension " + key + "; choose one of " + String.join(", ", others)
-                            + " with --dimension");
+                    + " with --dimension");
         }
         Dimension dimension = world.dimension(key);
         SortedMap<String, Census> counted =
@@ -70,7 +70,8 @@ public final class PolarExport {
             writeChunks(dimension, map, census.count(Census.Count.FINISHED), progress);
             notes.addAll(map.finish(file));
         } catch (FormatException e) {
-            throw Refusal.precondition(world + " cannot be a Polar map: " + Names.printable(String.valueOf(e.getMessage())));
+            throw Refusal.precondition(
+                    world + " cannot be a Polar map: " + Names.printable(String.valueOf(e.getMessage())));
         }
         long unread = census.count(Census.Count.DAMAGED)
                 + census.count(Census.Count.TOO_OLD)

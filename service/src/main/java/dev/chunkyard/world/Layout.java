@@ -32,7 +32,7 @@ public final class Layout {
         boolean inClassic = hasRegions(volume, classic);
         if (inModern && inClassic) {
             throw Refusal.precondition("both " + classic + " and " + modern + " hold region files of " + dimension
-                            + "; move away the one that is out of date");
+                    + "; move away the one that is out of date");
         }
         if (inModern || inClassic) return inModern ? modern : classic;
         return volume.isDirectory(world.resolve("region")) && !volume.isDirectory(modern(world, Names.OVERWORLD))

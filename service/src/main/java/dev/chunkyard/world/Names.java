@@ -27,7 +27,7 @@ public final class Names {
     public static String world(String name) {
         if (isWorld(name)) return name;
         throw Refusal.invalid(quote(name) + " cannot be a name: use 1 to " + MAX_BYTES
-                        + " bytes, none of / \\ : * ? \" < > | or control characters, and no dot or space at either end");
+                + " bytes, none of / \\ : * ? \" < > | or control characters, and no dot or space at either end");
     }
 
     /** A dimension's full key. Empty means the overworld, and the namespace defaults to {@code minecraft}. */

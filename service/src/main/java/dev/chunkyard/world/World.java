@@ -193,9 +193,7 @@ public final class World implements AutoCloseable {
     /** Throws if the world was renamed, deleted or replaced, so that what was just read may be a successor's. */
     public void checkPresent() {
         if (!retired) return;
-        throw replaced
-                ? Refusal.overloaded(this + " has just got new content; ask again")
-                : gone(ref.name());
+        throw replaced ? Refusal.overloaded(this + " has just got new content; ask again") : gone(ref.name());
     }
 
     public static Refusal gone(String name) {

@@ -59,7 +59,7 @@ public record WorldNotes(int format, UUID id, Map<String, Boolean> sky, List<Rol
                     notes.replacedAt);
         } catch (RuntimeException e) {
             throw Refusal.precondition(path + " cannot be read (" + e.getMessage()
-                            + "); restore it from a backup, or remove it while the server is cleanly stopped");
+                    + "); restore it from a backup, or remove it while the server is cleanly stopped");
         }
     }
 

@@ -34,7 +34,8 @@ public final class WorldTags {
             visible = read;
             return read;
         } catch (FormatException e) {
-            throw Refusal.precondition(file + " is damaged: " + e.getMessage() + "; restore it from level.dat_old or a backup");
+            throw Refusal.precondition(
+                    file + " is damaged: " + e.getMessage() + "; restore it from level.dat_old or a backup");
         }
     }
 

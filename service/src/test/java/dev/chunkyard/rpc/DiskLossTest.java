@@ -10,6 +10,7 @@ import dev.chunkyard.backup.line.Line;
 import dev.chunkyard.backup.store.Target;
 import dev.chunkyard.backup.store.TestS3;
 import dev.chunkyard.backup.store.Vault;
+import dev.chunkyard.command.Fields;
 import dev.chunkyard.format.ChunkEdit;
 import dev.chunkyard.format.ChunkEncoder;
 import dev.chunkyard.format.ChunkPos;
@@ -145,7 +146,7 @@ class DiskLossTest {
                                                 x + number,
                                                 ChunkEncoder.encodeBare(Terrain.flat(new ChunkPos(x + number, 0))))
                                         .toBuilder()
-                                        .setEdit(Wire.wrap(edit))
+                                        .setEdit(Fields.of(edit))
                                         .build()
                                 : RawShard.edit(x + number, edit))
                         .toList();

@@ -1,5 +1,6 @@
 package dev.chunkyard.rpc;
 
+import dev.chunkyard.command.Fields;
 import dev.chunkyard.format.Limits;
 import dev.chunkyard.format.Payload;
 import dev.chunkyard.v1.BatchSaveRequest;
@@ -41,7 +42,7 @@ final class RawShard implements AutoCloseable {
     }
 
     static ChunkChange edit(int x, byte[] edit) {
-        return ChunkChange.newBuilder().setX(x).setEdit(Wire.wrap(edit)).build();
+        return ChunkChange.newBuilder().setX(x).setEdit(Fields.of(edit)).build();
     }
 
     static ChunkChange origin(int x, Payload origin) {
@@ -49,7 +50,7 @@ final class RawShard implements AutoCloseable {
                 .setX(x)
                 .setOrigin(ChunkBytes.newBuilder()
                         .setCompression(origin.compression().id())
-                        .setData(Wire.wrap(origin.bytes())))
+                        .setData(Fields.of(origin.bytes())))
                 .build();
     }
 

@@ -37,20 +37,22 @@ public record Moment(Vault vault, Line line, Base base, long untilMillis) {
         lines.removeIf(line -> at != null && line.id().beganAfter(at) && baseAt(line, until) == null);
         // An idle server writes nothing, so that a line has ended can never be told from the store.
         if (lines.size() > 1)
-            throw Refusal.precondition("several servers have backed up there; see `chunkyard backup list`, and choose with --line: "
+            throw Refusal.precondition(
+                    "several servers have backed up there; see `chunkyard backup list`, and choose with --line: "
                             + lines.stream().map(line -> line.id().name()).collect(Collectors.joining(", ")));
         if (lines.isEmpty() || !(baseAt(lines.getFirst(), until) instanceof Base base)) {
             for (Line line : lines)
                 if (!line.problems().isEmpty()) throw line.problems().getFirst();
-            throw Refusal.notFound("there is no backup " + (lineName == null ? "there" : "in line " + Names.quote(lineName))
+            throw Refusal.notFound(
+                    "there is no backup " + (lineName == null ? "there" : "in line " + Names.quote(lineName))
                             + (at == null ? "" : " as old as " + at) + "; see `chunkyard backup list`");
         }
         Line line = lines.getFirst();
         if (line.end(base) instanceof Instant end && until > end.toEpochMilli()) {
             if (!line.problems().isEmpty()) throw line.problems().getFirst();
             throw Refusal.precondition((at == null ? "the backup ends in a gap" : at + " lies in a gap of the backup")
-                            + ". For the last state before it, give --at "
-                            + end);
+                    + ". For the last state before it, give --at "
+                    + end);
         }
         return new Moment(vault, line, base, until);
     }

@@ -93,7 +93,8 @@ public final class Arrival implements Closeable {
         if (WorldPaths.isLocal(top) || WorldPaths.isLocal(path))
             throw Refusal.invalid("the server keeps the name " + Names.quote(path) + " for itself");
         if (++files + folders.size() > WorldPaths.MAX_FILES)
-            throw Refusal.tooLarge("a world with its snapshots may have at most " + WorldPaths.MAX_FILES + " files and folders");
+            throw Refusal.tooLarge(
+                    "a world with its snapshots may have at most " + WorldPaths.MAX_FILES + " files and folders");
         createFolder(Volume.parent(target));
         if (volume.stat(target) != null) throw twice(path);
         return target;
