@@ -29,8 +29,8 @@ import org.jspecify.annotations.Nullable;
 public final class Chunkyard implements AutoCloseable {
     private final Shard shard;
 
-    private Chunkyard(Link link, Duration lease, Duration idleChunk, @Nullable Path cache) {
-        this.shard = new Shard(link, lease, idleChunk, cache);
+    private Chunkyard(Shard shard) {
+        this.shard = shard;
     }
 
     /** Connects to {@code host:port} without TLS or a token. Nothing is sent until the first call. */
@@ -217,8 +217,8 @@ public final class Chunkyard implements AutoCloseable {
         public Chunkyard connect() {
             MinestomVersion.check(MinestomInternals.class);
             ChannelCredentials credentials = tls == null ? InsecureChannelCredentials.create() : tls.build();
-            return new Chunkyard(
-                    new Link(address, credentials, shardName, token, patience, metrics), lease, idleChunk, cache);
+            Link link = new Link(address, credentials, shardName, token, patience, metrics);
+            return new Chunkyard(new Shard(link, lease, idleChunk, cache));
         }
 
         @CanIgnoreReturnValue

@@ -1,7 +1,7 @@
 package dev.chunkyard.client;
 
+import dev.chunkyard.client.internal.minestom.Chunks;
 import dev.chunkyard.client.internal.rpc.HistoryCall;
-import dev.chunkyard.format.Box;
 import java.time.Instant;
 import java.util.concurrent.CompletableFuture;
 import net.minestom.server.coordinate.Point;
@@ -28,13 +28,7 @@ public final class History {
 
     /** Only the blocks of the box between two corners. */
     public History within(Point corner, Point opposite) {
-        return new History(call.within(Box.between(
-                corner.blockX(),
-                corner.blockY(),
-                corner.blockZ(),
-                opposite.blockX(),
-                opposite.blockY(),
-                opposite.blockZ())));
+        return new History(call.within(Chunks.box(corner, opposite)));
     }
 
     /** Only the changes of a player, by name or UUID, or of a label or a shard. */

@@ -2,11 +2,11 @@ package dev.chunkyard.client;
 
 import dev.chunkyard.client.internal.entity.DecoratingLoader;
 import dev.chunkyard.client.internal.entity.Decorations;
+import dev.chunkyard.client.internal.minestom.Chunks;
 import dev.chunkyard.client.internal.rpc.MapCalls;
 import dev.chunkyard.client.internal.rpc.Target;
 import dev.chunkyard.client.internal.rpc.WorldCalls;
 import dev.chunkyard.client.internal.template.MapCopy;
-import dev.chunkyard.format.Box;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -152,7 +152,7 @@ public final class RemoteWorld {
 
     /** As {@link #createInstance()}, of another dimension type. */
     public LiveInstance createInstance(RegistryKey<DimensionType> type) {
-        LiveInstance instance = shard.liveInstance(target, readOnly, type, Decorations::renew);
+        LiveInstance instance = shard.liveInstance(target, readOnly, type);
         if (decorated) decorate(instance);
         MinecraftServer.getInstanceManager().registerInstance(instance);
         return instance;
@@ -181,7 +181,7 @@ public final class RemoteWorld {
 
     /** As {@link #claim(Duration)}, for the chunks of this dimension that the box between two corners touches. */
     public Claim claim(Point corner, Point opposite, Duration wait) {
-        return shard.claim(target, box(corner, opposite), wait);
+        return shard.claim(target, Chunks.box(corner, opposite), wait);
     }
 
     /**
@@ -205,7 +205,7 @@ public final class RemoteWorld {
             Point opposite,
             Consumer<String> leftOut) {
         requireWritable();
-        return shard.copy(source, target, type, box(corner, opposite), leftOut);
+        return shard.copy(source, target, type, Chunks.box(corner, opposite), leftOut);
     }
 
     String snapshot() {
@@ -234,16 +234,6 @@ public final class RemoteWorld {
 
     private void requireWritable() {
         if (readOnly) throw new IllegalStateException(target + " was opened read-only");
-    }
-
-    private static Box box(Point corner, Point opposite) {
-        return Box.between(
-                corner.blockX(),
-                corner.blockY(),
-                corner.blockZ(),
-                opposite.blockX(),
-                opposite.blockY(),
-                opposite.blockZ());
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.chunkyard.client;
 
 import com.google.common.collect.MapMaker;
 import dev.chunkyard.client.internal.claim.Leases;
+import dev.chunkyard.client.internal.entity.Decorations;
 import dev.chunkyard.client.internal.live.LiveWorld;
 import dev.chunkyard.client.internal.live.TickBudget;
 import dev.chunkyard.client.internal.plain.PlainLoader;
@@ -27,7 +28,6 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import net.minestom.server.MinecraftServer;
 import net.minestom.server.instance.ChunkLoader;
-import net.minestom.server.instance.Instance;
 import net.minestom.server.registry.RegistryKey;
 import net.minestom.server.world.DimensionType;
 import org.jspecify.annotations.Nullable;
@@ -84,18 +84,18 @@ final class Shard {
         return loader;
     }
 
-    LiveInstance liveInstance(
-            Target target, boolean readOnly, RegistryKey<DimensionType> type, Consumer<Instance> replaced) {
+    LiveInstance liveInstance(Target target, boolean readOnly, RegistryKey<DimensionType> type) {
         awaitUnregistered(target.world());
         return new LiveInstance(type, (instance, setter) -> {
-            LiveWorld world = new LiveWorld(
-                    shared, replicas(target, readOnly), readOnly, instance, setter, new LiveEvents(instance, leases));
-            live.add(world);
-            world.whenReplaced(() -> {
+            Runnable replaced = () -> {
                 // In this order, or an outage would have the old copy give the new content its entities.
                 templates.refresh(target);
-                replaced.accept(instance);
-            });
+                Decorations.renew(instance);
+            };
+            LiveEvents events = new LiveEvents(instance, leases);
+            LiveWorld world =
+                    new LiveWorld(shared, replicas(target, readOnly), readOnly, instance, setter, events, replaced);
+            live.add(world);
             world.whenStopped(() -> live.remove(world));
             return world;
         });

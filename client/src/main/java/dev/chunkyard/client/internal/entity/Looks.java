@@ -1,7 +1,5 @@
 package dev.chunkyard.client.internal.entity;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.chunkyard.client.internal.minestom.Blocks;
 import dev.chunkyard.format.BlockState;
 import java.util.HashMap;
@@ -119,8 +117,7 @@ final class Looks {
         CompoundBinaryTag stored = state.getCompound("Properties");
         Map<String, String> properties = new HashMap<>();
         for (String key : stored.keySet()) properties.put(key, stored.getString(key));
-        return requireNonNull(
-                Block.fromStateId(Blocks.id(BlockState.of(state.getString("Name", "minecraft:air"), properties))));
+        return Blocks.shown(BlockState.of(state.getString("Name", "minecraft:air"), properties));
     }
 
     private static void hang(CompoundBinaryTag data, Decoration entity) {

@@ -7,7 +7,6 @@ import dev.chunkyard.client.internal.minestom.MinestomInternals;
 import dev.chunkyard.client.internal.replica.DirectSaver;
 import dev.chunkyard.client.internal.replica.Replicas;
 import dev.chunkyard.client.internal.rpc.Fetched;
-import dev.chunkyard.client.internal.rpc.Target;
 import dev.chunkyard.client.internal.sync.Stored;
 import dev.chunkyard.format.ChunkPos;
 import java.util.Collection;
@@ -28,7 +27,6 @@ public final class LiveLoader implements ChunkLoader {
     private static final ScopedValue<LiveLoader> LOADING = ScopedValue.newInstance();
 
     private final Instance instance;
-    private final Target target;
     private final Replicas replicas;
     private final DirectSaver saver;
     private final LiveChunks chunks;
@@ -43,7 +41,6 @@ public final class LiveLoader implements ChunkLoader {
 
     LiveLoader(
             Instance instance,
-            Target target,
             Replicas replicas,
             DirectSaver saver,
             LiveChunks chunks,
@@ -54,7 +51,6 @@ public final class LiveLoader implements ChunkLoader {
             Supplier<Fences> claims,
             Consumer<Collection<LiveChunk>> save) {
         this.instance = instance;
-        this.target = target;
         this.replicas = replicas;
         this.saver = saver;
         this.chunks = chunks;
@@ -145,7 +141,7 @@ public final class LiveLoader implements ChunkLoader {
             loaded = new Replicas.Loaded(empty, replicas.ofVoid(empty, fetched.rollbacks()));
         }
         LiveChunk live = new LiveChunk(loaded, adoptions::add);
-        if (fetched.isAbsent()) Chunks.lightAsVoid(live.chunk, target.hasSky());
+        if (fetched.isAbsent()) Chunks.lightAsVoid(live.chunk, replicas.target().hasSky());
         if (halfGenerated.remove(live.chunk)) live.replica.storeOnlyIfEdited();
         // Players see the stored chunk, with its light: ours, or that of a shard that was quicker.
         boolean refresh = live.replica.stored().origin() == Stored.Origin.GENERATED && !access.isReadOnly();

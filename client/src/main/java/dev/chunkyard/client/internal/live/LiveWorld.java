@@ -9,7 +9,6 @@ import dev.chunkyard.client.internal.claim.Leases;
 import dev.chunkyard.client.internal.replica.DirectSaver;
 import dev.chunkyard.client.internal.replica.Replica;
 import dev.chunkyard.client.internal.replica.Replicas;
-import dev.chunkyard.client.internal.replica.Stamp;
 import dev.chunkyard.client.internal.rpc.ClaimCalls;
 import dev.chunkyard.client.internal.rpc.Feed;
 import dev.chunkyard.client.internal.rpc.Link;
@@ -21,7 +20,6 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
 import net.minestom.server.instance.Chunk;
 import net.minestom.server.instance.InstanceContainer;
@@ -52,27 +50,30 @@ public final class LiveWorld implements Leases.Editor, Feed.Listener {
     private final LiveLoader loader;
     private final BlockWrites writes;
     private final CompletableFuture<@Nullable Void> stopped = new CompletableFuture<>();
-    private final List<Runnable> onReplaced = new CopyOnWriteArrayList<>();
+    private final Runnable onReplaced;
     private volatile boolean finished;
 
-    /** Fetches the world's tags into the instance. */
+    /**
+     * Fetches the world's tags into the instance.
+     *
+     * @param onReplaced is run, on a thread of its own, each time that the world is found to have new content
+     */
     public LiveWorld(
             Shared shared,
             Replicas replicas,
             boolean readOnly,
             InstanceContainer instance,
             BlockSetter setter,
-            Reports.Events events) {
+            Reports.Events events,
+            Runnable onReplaced) {
         this.shared = shared;
+        this.onReplaced = onReplaced;
         target = replicas.target();
         this.readOnly = readOnly;
         Link link = shared.link();
         Supplier<Fences> claims = () -> shared.leases().fences(target);
         DirectSaver saver = new DirectSaver(
-                shared.saves(),
-                target,
-                replicas,
-                replica -> readOnly ? null : new Stamp(claims.get().token(replica.pos()), replica.rollbacks()));
+                shared.saves(), replicas, readOnly, pos -> claims.get().token(pos));
         Replica tags = replicas.ofTags(instance.tagHandler());
         saver.catchUp(tags);
 
@@ -98,7 +99,6 @@ public final class LiveWorld implements Leases.Editor, Feed.Listener {
         atomic = new AtomicEdits(instance, target, recorder, outbox, adoptions, reports, ticks, saves);
         loader = new LiveLoader(
                 instance,
-                target,
                 replicas,
                 saver,
                 chunks,
@@ -180,11 +180,6 @@ public final class LiveWorld implements Leases.Editor, Feed.Listener {
         stopped.complete(null);
     }
 
-    /** Has {@code action} run, on a thread of its own, each time that the world is found to have new content. */
-    public void whenReplaced(Runnable action) {
-        onReplaced.add(action);
-    }
-
     public void whenStopped(Runnable action) {
         var _ = stopped.thenRun(action);
     }
@@ -240,7 +235,7 @@ public final class LiveWorld implements Leases.Editor, Feed.Listener {
 
     @Override
     public void replaced() {
-        onReplaced.forEach(Thread::startVirtualThread);
+        Thread.startVirtualThread(onReplaced);
     }
 
     @Override

@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import net.kyori.adventure.key.Key;
 import net.minestom.server.MinecraftServer;
 import net.minestom.server.registry.DynamicRegistry;
+import net.minestom.server.registry.RegistryKey;
 import net.minestom.server.world.biome.Biome;
 
 /**
@@ -29,7 +31,8 @@ public final class Biomes {
 
     private static int lookUp(String name) {
         DynamicRegistry<Biome> registry = MinecraftServer.getBiomeRegistry();
-        int id = MinestomVersion.biomeId(name);
+        RegistryKey<Biome> key = Key.parseable(name) ? registry.getKey(Key.key(name)) : null;
+        int id = key == null ? -1 : registry.getId(key);
         if (id >= 0) return id;
         Blocks.reportUnknown("biome", name, "minecraft:plains");
         return registry.getId(Biome.PLAINS);

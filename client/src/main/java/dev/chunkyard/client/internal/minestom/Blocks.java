@@ -83,7 +83,7 @@ public final class Blocks {
         return standIn;
     }
 
-    private static Block shown(BlockState state) {
+    public static Block shown(BlockState state) {
         Block block = SHOWN.get(state);
         return block != null ? block : SHOWN.computeIfAbsent(state, Blocks::nearest);
     }

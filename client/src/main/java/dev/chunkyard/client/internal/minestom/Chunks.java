@@ -1,6 +1,7 @@
 package dev.chunkyard.client.internal.minestom;
 
 import dev.chunkyard.format.BlockEntity;
+import dev.chunkyard.format.Box;
 import dev.chunkyard.format.Cells;
 import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkLight;
@@ -19,6 +20,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import net.kyori.adventure.nbt.CompoundBinaryTag;
 import net.minestom.server.coordinate.BlockVec;
+import net.minestom.server.coordinate.Point;
 import net.minestom.server.instance.Chunk;
 import net.minestom.server.instance.Section;
 import net.minestom.server.instance.block.Block;
@@ -30,6 +32,10 @@ public final class Chunks {
 
     public static ChunkPos pos(Chunk chunk) {
         return new ChunkPos(chunk.getChunkX(), chunk.getChunkZ());
+    }
+
+    public static Box box(Point a, Point b) {
+        return Box.between(a.blockX(), a.blockY(), a.blockZ(), b.blockX(), b.blockY(), b.blockZ());
     }
 
     static boolean holds(Chunk chunk, int section) {

@@ -30,12 +30,8 @@ public record LightUpdate(SortedMap<Integer, byte[]> sky, SortedMap<Integer, byt
 
     /** That of an absent chunk. */
     public static LightUpdate ofVoid(boolean hasSky, int min, int end) {
-        LightUpdate update = new LightUpdate(new TreeMap<>(), new TreeMap<>(), 0);
-        for (int y = min; y < end; y++) {
-            update.sky.put(y, hasSky ? ChunkLight.BRIGHT : ChunkLight.DARK);
-            update.block.put(y, ChunkLight.DARK);
-        }
-        return update;
+        // Light without sections is open sky from its floor up.
+        return whole(new ChunkLight(min, hasSky, new byte[0][], new byte[0][]), 0, min, end);
     }
 
     public LightUpdate then(LightUpdate later) {

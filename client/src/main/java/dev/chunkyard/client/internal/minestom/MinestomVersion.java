@@ -6,14 +6,10 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Method;
 import java.util.List;
-import net.kyori.adventure.key.Key;
 import net.minestom.server.Git;
 import net.minestom.server.MinecraftServer;
 import net.minestom.server.instance.block.Block;
 import net.minestom.server.instance.block.BlockEntityType;
-import net.minestom.server.registry.DynamicRegistry;
-import net.minestom.server.registry.RegistryKey;
-import net.minestom.server.world.biome.Biome;
 import org.jspecify.annotations.Nullable;
 
 /** The Minestom that this shard runs, which need not be the one that the client was compiled with. */
@@ -28,10 +24,10 @@ public final class MinestomVersion {
     /**
      * Refuses a Minestom that is older than any tested one, or lacks anything that the client uses.
      *
-     * @param reflective classes that look up Minestom's members when they are initialized
+     * @param reflective a class that looks up Minestom's members when it is initialized
      * @throws IllegalStateException naming the release and what is wrong with it
      */
-    public static void check(Class<?>... reflective) {
+    public static void check(Class<?> reflective) {
         String release = release();
         if (release.matches("\\d{4}\\.\\d\\d\\.\\d\\d.*") && release.compareTo(OLDEST) < 0)
             throw unusable("it is too old", null);
@@ -41,7 +37,7 @@ public final class MinestomVersion {
             linked = true;
         }
         initialize(Members.class);
-        for (Class<?> type : reflective) initialize(type);
+        initialize(reflective);
     }
 
     /** The game's DataVersion. Naming Minestom's constant would have javac copy the value of our own build. */
@@ -57,13 +53,6 @@ public final class MinestomVersion {
             Throwables.throwIfUnchecked(e);
             throw new IllegalStateException(e);
         }
-    }
-
-    /** This shard's id of a biome, or -1 if it has none of that name. */
-    public static int biomeId(String name) {
-        DynamicRegistry<Biome> biomes = MinecraftServer.getBiomeRegistry();
-        RegistryKey<Biome> key = Key.parseable(name) ? biomes.getKey(Key.key(name)) : null;
-        return key == null ? -1 : biomes.getId(key);
     }
 
     private static void initialize(Class<?> type) {

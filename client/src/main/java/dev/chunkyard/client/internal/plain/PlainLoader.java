@@ -13,7 +13,6 @@ import dev.chunkyard.client.internal.replica.DirectSaver;
 import dev.chunkyard.client.internal.replica.Parallel;
 import dev.chunkyard.client.internal.replica.Replica;
 import dev.chunkyard.client.internal.replica.Replicas;
-import dev.chunkyard.client.internal.replica.Stamp;
 import dev.chunkyard.client.internal.rpc.ClientMetrics;
 import dev.chunkyard.client.internal.rpc.Fetched;
 import dev.chunkyard.client.internal.rpc.Link;
@@ -70,12 +69,7 @@ public final class PlainLoader implements ChunkLoader, Leases.Editor {
         this.leases = leases;
         metrics = link.metrics();
         this.replicas = replicas;
-        saver = new DirectSaver(
-                channel,
-                target,
-                replicas,
-                replica ->
-                        readOnly ? null : new Stamp(leases.fences(target).token(replica.pos()), replica.rollbacks()));
+        saver = new DirectSaver(channel, replicas, readOnly, this::fence);
     }
 
     @Override
@@ -87,7 +81,7 @@ public final class PlainLoader implements ChunkLoader, Leases.Editor {
     public @Nullable Chunk loadChunk(Instance instance, int chunkX, int chunkZ) {
         ChunkPos pos = new ChunkPos(chunkX, chunkZ);
         awaitSavesOf(pos);
-        long claim = leases.fences(target).token(pos);
+        long claim = fence(pos);
         Fetched fetched = replicas.fetch(pos);
         Replicas.Loaded loaded = replicas.create(instance, fetched);
         if (readOnly) {
@@ -108,7 +102,7 @@ public final class PlainLoader implements ChunkLoader, Leases.Editor {
         }
         chunks.put(loaded.chunk(), loaded.replica());
         // A claim that came during the fetch has not seen to this chunk.
-        if (leases.fences(target).token(pos) != claim) saver.catchUp(loaded.replica());
+        if (fence(pos) != claim) saver.catchUp(loaded.replica());
         return loaded.chunk();
     }
 
@@ -151,7 +145,10 @@ public final class PlainLoader implements ChunkLoader, Leases.Editor {
 
     /** Sends again the saves that were given up on. */
     public void resolveUnanswered() {
-        List<Replica> unanswered = saver.abandoned();
+        resolve(saver.abandoned());
+    }
+
+    private void resolve(List<Replica> unanswered) {
         unanswered.forEach(saver::awaitFlight);
         if (conflictIn(unanswered) instanceof ConflictException conflict) LOG.warn("{}", conflict.getMessage());
     }
@@ -244,6 +241,10 @@ public final class PlainLoader implements ChunkLoader, Leases.Editor {
         return new ConflictException(target.toString(), conflicts, false);
     }
 
+    private long fence(@Nullable ChunkPos pos) {
+        return leases.fences(target).token(pos);
+    }
+
     private Replica tagsOf(Instance instance) {
         return tags.computeIfAbsent(instance, _ -> replicas.ofTags(instance.tagHandler()));
     }
@@ -265,11 +266,9 @@ public final class PlainLoader implements ChunkLoader, Leases.Editor {
 
     /** A load never overtakes a save of the chunk that it replaces. */
     private void awaitSavesOf(ChunkPos pos) {
-        saver.abandoned().stream().filter(replica -> pos.equals(replica.pos())).forEach(replica -> {
-            saver.awaitFlight(replica);
-            if (conflictIn(List.of(replica)) instanceof ConflictException conflict)
-                LOG.warn("{}", conflict.getMessage());
-        });
+        saver.abandoned().stream()
+                .filter(replica -> pos.equals(replica.pos()))
+                .forEach(replica -> resolve(List.of(replica)));
         if (saves.isEmpty()) return;
         // Saving it from here, since the other call may itself wait for a lock that our caller holds.
         saver.save(saves.stream()

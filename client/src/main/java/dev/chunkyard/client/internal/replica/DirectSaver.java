@@ -5,7 +5,6 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.chunkyard.client.UnavailableException;
 import dev.chunkyard.client.internal.rpc.Fetched;
 import dev.chunkyard.client.internal.rpc.SaveChannel;
-import dev.chunkyard.client.internal.rpc.Target;
 import dev.chunkyard.client.internal.sync.Stored;
 import dev.chunkyard.format.ChunkPos;
 import java.util.ArrayList;
@@ -19,7 +18,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.Lock;
-import java.util.function.Function;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,9 +30,9 @@ public final class DirectSaver {
     private static final int BATCHES_AT_ONCE = 4;
 
     private final SaveChannel saves;
-    private final Target target;
     private final Replicas replicas;
-    private final Function<Replica, @Nullable Stamp> stamps;
+    private final boolean readOnly;
+    private final ToLongFunction<@Nullable ChunkPos> fences;
 
     @GuardedBy("this")
     private final Map<Replica, Batch> inFlight = new HashMap<>();
@@ -41,12 +40,13 @@ public final class DirectSaver {
     /** The batches whose senders gave up. */
     private final Set<Batch> abandoned = ConcurrentHashMap.newKeySet();
 
-    /** {@code stamps} says what an edit that is found now was made under, or null if it is never to be saved. */
-    public DirectSaver(SaveChannel saves, Target target, Replicas replicas, Function<Replica, @Nullable Stamp> stamps) {
+    /** {@code fences} gives the token of the claim that an edit there is made under now. Read-only, no edit is ever saved. */
+    public DirectSaver(
+            SaveChannel saves, Replicas replicas, boolean readOnly, ToLongFunction<@Nullable ChunkPos> fences) {
         this.saves = saves;
-        this.target = target;
         this.replicas = replicas;
-        this.stamps = stamps;
+        this.readOnly = readOnly;
+        this.fences = fences;
     }
 
     /** The replicas with edits that were sent and never answered. */
@@ -93,7 +93,7 @@ public final class DirectSaver {
         Lock lock = replica.tracker().lock().readLock();
         lock.lock();
         try {
-            if (stamps.apply(replica) instanceof Stamp stamp) replica.capture(stamp);
+            if (!readOnly) replica.capture(stamp(replica));
         } finally {
             lock.unlock();
         }
@@ -110,7 +110,7 @@ public final class DirectSaver {
                     if (inFlight.containsKey(replica)) busy.add(replica);
                     else replica.unanswered().forEach(edit -> entries.add(new Batch.Entry(edit, 0)));
                 }
-                batch = new Batch(saves, target, entries);
+                batch = new Batch(saves, replicas.target(), entries);
                 for (Replica replica : batch.replicas()) inFlight.put(replica, batch);
             }
             finish(batch);
@@ -158,13 +158,17 @@ public final class DirectSaver {
         for (Replica replica : batch) {
             capture(replica);
             replica.compare();
-            if (replica.isWorthStoring() && stamps.apply(replica) instanceof Stamp stamp) replica.offer(stamp);
+            if (replica.isWorthStoring() && !readOnly) replica.offer(stamp(replica));
         }
         send(batch);
         for (Replica replica : batch) {
             if (replica.isStale()) catchUp(replica);
             else if (replica.owed() > 0) adopt(replica);
         }
+    }
+
+    private Stamp stamp(Replica replica) {
+        return new Stamp(fences.applyAsLong(replica.pos()), replica.rollbacks(), null);
     }
 
     private void finish(Batch batch) {

@@ -10,8 +10,4 @@ import org.jspecify.annotations.Nullable;
  * @param rollbacks how many rollbacks the chunk had caught up with
  * @param author null for the shard itself
  */
-public record Stamp(long fence, int rollbacks, @Nullable Author author) {
-    public Stamp(long fence, int rollbacks) {
-        this(fence, rollbacks, null);
-    }
-}
+public record Stamp(long fence, int rollbacks, @Nullable Author author) {}

@@ -11,7 +11,7 @@ import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
  * Starts channels without gRPC's service files. Several of its jars have files of one name, and a fat jar keeps only
  * one of each unless told to merge them. So the transport, the resolver and the load balancer are all named here.
  */
-public final class Channels {
+final class Channels {
     static {
         LoadBalancerRegistry balancers = LoadBalancerRegistry.getDefaultRegistry();
         if (balancers.getProvider("pick_first") == null) balancers.register(pickFirst());
@@ -19,10 +19,8 @@ public final class Channels {
 
     private Channels() {}
 
-    /**
-     * A builder of a channel to one server or node.
-     */
-    public static ManagedChannelBuilder<?> builder(ServerAddress server, ChannelCredentials credentials) {
+    /** A builder of a channel to one server or node. */
+    static ManagedChannelBuilder<?> builder(ServerAddress server, ChannelCredentials credentials) {
         return NettyChannelBuilder.forTarget(server.target(), server.adapt(credentials));
     }
 

@@ -59,14 +59,7 @@ public final class ClaimCalls {
                 .setDimension(target.wire())
                 .setRequest(requests.incrementAndGet())
                 .setLeaseMillis(Math.clamp(lease.toMillis(), 0, Integer.MAX_VALUE));
-        if (area != null)
-            request.getAreaBuilder()
-                    .setMinX(area.minX())
-                    .setMinY(area.minY())
-                    .setMinZ(area.minZ())
-                    .setMaxX(area.maxX())
-                    .setMaxY(area.maxY())
-                    .setMaxZ(area.maxZ());
+        if (area != null) request.setArea(wire(area));
         long start = System.nanoTime();
         while (true) {
             AcquireResponse answer =
@@ -103,6 +96,17 @@ public final class ClaimCalls {
         link.callOnce(
                 "release claim " + token,
                 () -> link.claims().withDeadlineAfter(timeout).release(wire(List.of(token))));
+    }
+
+    static BlockBox wire(Box box) {
+        return BlockBox.newBuilder()
+                .setMinX(box.minX())
+                .setMinY(box.minY())
+                .setMinZ(box.minZ())
+                .setMaxX(box.maxX())
+                .setMaxY(box.maxY())
+                .setMaxZ(box.maxZ())
+                .build();
     }
 
     private static ClaimTokens wire(List<Long> tokens) {

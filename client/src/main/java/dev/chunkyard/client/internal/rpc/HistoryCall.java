@@ -3,7 +3,6 @@ package dev.chunkyard.client.internal.rpc;
 import dev.chunkyard.client.HistoryPage;
 import dev.chunkyard.format.Box;
 import dev.chunkyard.v1.ActorInfo;
-import dev.chunkyard.v1.BlockBox;
 import dev.chunkyard.v1.BlockChangeInfo;
 import dev.chunkyard.v1.ListChangesRequest;
 import dev.chunkyard.v1.ListChangesResponse;
@@ -31,14 +30,7 @@ public final class HistoryCall {
     }
 
     public HistoryCall within(Box box) {
-        return with(request.toBuilder()
-                .setArea(BlockBox.newBuilder()
-                        .setMinX(box.minX())
-                        .setMinY(box.minY())
-                        .setMinZ(box.minZ())
-                        .setMaxX(box.maxX())
-                        .setMaxY(box.maxY())
-                        .setMaxZ(box.maxZ())));
+        return with(request.toBuilder().setArea(ClaimCalls.wire(box)));
     }
 
     public HistoryCall by(String actor) {

@@ -21,7 +21,6 @@ import dev.chunkyard.v1.VoidRun;
 import io.grpc.Context;
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
@@ -115,15 +114,15 @@ public final class MapCalls {
      */
     public Manifest manifest(Target target, int mostChunks) {
         return link.call("list the chunks of " + target, () -> {
-            List<ManifestPart> parts = new ArrayList<>();
+            ManifestPart.Builder all = ManifestPart.newBuilder();
             // Leaving the context ends the stream, also if it is left half read.
             try (var context = Context.current().withCancellation()) {
                 context.run(() -> {
-                    int chunks = 0;
                     for (var stream = streaming().getManifest(target.wire()); stream.hasNext(); ) {
-                        parts.add(stream.next());
-                        chunks += parts.getLast().getChunksCount();
-                        if (chunks > mostChunks)
+                        ManifestPart part = stream.next();
+                        int rollbacks = Math.max(all.getRollbacks(), part.getRollbacks());
+                        all.mergeFrom(part).setRollbacks(rollbacks);
+                        if (all.getChunksCount() > mostChunks)
                             throw new RefusedException(
                                     "The " + target + " is too large to keep: it has over " + mostChunks
                                             + " chunks that are not void",
@@ -132,19 +131,10 @@ public final class MapCalls {
                 });
             }
             return new Manifest(
-                    parts.stream()
-                            .flatMap(part -> part.getChunksList().stream())
-                            .map(MapCalls::listed)
-                            .toList(),
-                    parts.stream()
-                            .flatMap(part -> part.getVoidRunsList().stream())
-                            .map(MapCalls::row)
-                            .toList(),
-                    parts.stream()
-                            .flatMap(part -> part.getEntitiesList().stream())
-                            .map(MapCalls::listed)
-                            .toList(),
-                    parts.stream().mapToInt(ManifestPart::getRollbacks).max().orElse(0));
+                    all.getChunksList().stream().map(MapCalls::listed).toList(),
+                    all.getVoidRunsList().stream().map(MapCalls::row).toList(),
+                    all.getEntitiesList().stream().map(MapCalls::listed).toList(),
+                    all.getRollbacks());
         });
     }
 
