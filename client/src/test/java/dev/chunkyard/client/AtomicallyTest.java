@@ -161,8 +161,10 @@ class AtomicallyTest extends WithTwoChests {
     void aWorldThatGoesDuringAnOutageLeavesOnlyWhatWasSentInDoubt() throws IOException {
         try (Relay link = new Relay(network.server().port())) {
             SimpleMeterRegistry metrics = new SimpleMeterRegistry();
-            LiveInstance a = paused(network.shardAt(link.port(), "a", builder -> builder.metrics(metrics))
-                    .world("w"));
+            RemoteWorld world = network.shardAt(link.port(), "a", builder -> builder.metrics(metrics))
+                    .world("w");
+            LiveInstance a = paused(world);
+            Network.awaitFeed(world);
             link.cut();
             CompletableFuture<Void> sent = a.atomically(() -> Chests.move(a, FULL, EMPTY, 1));
             await().until(() -> metrics.get("chunkyard.client.oldest.unanswered.save.age")

@@ -121,6 +121,14 @@ final class Network implements AutoCloseable {
         return instance.getBlock(x, y, z);
     }
 
+    /**
+     * A new live instance fetches the tags once its feed is open, and no save passes that fetch if the link breaks under
+     * it. A claim waits for both.
+     */
+    static void awaitFeed(RemoteWorld world) {
+        world.claim(Duration.ZERO).close();
+    }
+
     /** Saves on this thread, so that a failure is thrown as it is. */
     static void save(InstanceContainer instance) {
         instance.getChunkLoader().saveChunks(instance.getChunks());

@@ -76,6 +76,7 @@ class OutageTest {
         RemoteWorld world = behindLink(Duration.ofMinutes(1));
         InstanceContainer shard = live ? network.ticking(world.createInstance()) : network.over(world.loader());
         Network.block(shard, 0, 0, 0);
+        if (live) Network.awaitFeed(world);
         link.deafen();
         shard.setBlock(1, 1, 1, Block.GOLD_BLOCK);
         CompletableFuture<Void> save = saveInBackground(shard);
