@@ -114,8 +114,22 @@ final class HistoryCommand extends RemoteCommand implements Callable<Integer> {
         output.print(plain(found), out -> print(out, found));
     }
 
-    private static void print(PrintWriter out, ListChangesResponse found) {
-        if (found.getChangesCount() == 0) out.println("No changes.");
+    /** Tells a misspelt name from one that the other filters have left out. */
+    private String whyEmpty() {
+        if (player.isEmpty()) return "No changes.";
+        ListChangesResponse any = HistoryServiceGrpc.newBlockingStub(connection.channel())
+                .listChanges(ListChangesRequest.newBuilder()
+                        .setDimension(Connection.dimension(world, ""))
+                        .setActor(player)
+                        .setLimit(1)
+                        .build());
+        if (any.getChangesCount() > 0 || !any.getNext().isEmpty()) return "No changes.";
+        return "No changes. The history of world " + Names.quote(world) + " holds nothing by " + Names.quote(player)
+                + ".";
+    }
+
+    private void print(PrintWriter out, ListChangesResponse found) {
+        if (found.getChangesCount() == 0) out.println(whyEmpty());
         else
             Output.table(
                     out,

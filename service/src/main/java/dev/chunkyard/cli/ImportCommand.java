@@ -41,6 +41,12 @@ final class ImportCommand extends RemoteCommand implements Callable<Integer> {
                     "If there is such a world, switch it to this content in one step, and keep the old as a snapshot.")
     private boolean replace;
 
+    /** Accepted for scripts that always pass it. A replacement keeps a snapshot, so it never asks. */
+    @Option(
+            names = {"-y", "--yes"},
+            hidden = true)
+    boolean yes;
+
     @Option(
             names = "--keep-as",
             paramLabel = "SNAPSHOT",

@@ -97,6 +97,8 @@ final class RollbackCommand extends RemoteCommand implements Callable<Integer> {
                 out.println("To undo it, run the same command with --to " + done.getUndoSnapshot());
             else if (done.getChunks() > 0)
                 out.println("To undo it, roll this world back with --undo " + done.getUndoSnapshot());
+            if (player != null && done.getLeft().getCount() > 0)
+                out.println("For the blocks that were left, undo those who changed them since, and run this again.");
             for (String earlier : done.getSettledSnapshotsList())
                 out.println("This also ends an interrupted rollback. Snapshot " + Names.quote(earlier)
                         + " is from before that one.");
@@ -164,6 +166,11 @@ final class RollbackCommand extends RemoteCommand implements Callable<Integer> {
                         if (news.hasProgress()) progress.update(news.getProgress());
                         else report.mergeFrom(news.getReport());
                     });
+        } catch (StatusRuntimeException e) {
+            Failure failure = Failure.of(e);
+            String message = String.valueOf(failure.getMessage());
+            if (underWay || request.hasToMillis() || !message.contains("has no snapshot")) throw e;
+            throw new Failure(failure.exit(), message + "\n--to also takes a time. " + Times.HELP);
         }
         return report.build();
     }

@@ -114,6 +114,12 @@ final class SnapshotCommand {
                         "Switch the existing world to the snapshot in one step, and keep what it holds as another.")
         private boolean replace;
 
+        /** Accepted for scripts that always pass it. A replacement keeps a snapshot, so it never asks. */
+        @Option(
+                names = {"-y", "--yes"},
+                hidden = true)
+        boolean yes;
+
         @Override
         public void run() {
             String target = name != null ? name : world;

@@ -26,6 +26,9 @@ import dev.chunkyard.world.World;
 import io.grpc.StatusRuntimeException;
 import io.grpc.stub.StreamObserver;
 import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -33,6 +36,9 @@ import java.util.SortedSet;
 
 /** Snapshots, and rollbacks. */
 public final class SnapshotRpc extends SnapshotServiceGrpc.SnapshotServiceImplBase {
+    /** How far a caller's clock may be ahead. */
+    private static final Duration CLOCK_SKEW = Duration.ofMinutes(1);
+
     private final Catalogue catalogue;
     private final Snapshots snapshots;
     private final Rollbacks rollbacks;
@@ -164,6 +170,10 @@ public final class SnapshotRpc extends SnapshotServiceGrpc.SnapshotServiceImplBa
                 || snapshots.list(world.name()).stream()
                         .anyMatch(listed -> listed.snapshot().name().equals(request.getSnapshot())))
             return new Rollbacks.Goal.To(snapshots.find(world.name(), request.getSnapshot()));
+        Instant to = Instant.ofEpochMilli(request.getToMillis());
+        Instant now = Instant.now().truncatedTo(ChronoUnit.SECONDS);
+        if (to.isAfter(now.plus(CLOCK_SKEW)))
+            throw Refusal.invalid("the time " + to + " is in the future: by the server's clock it is " + now);
         return new Rollbacks.Goal.Without(ChangesSince.newBuilder()
                 .setSinceMillis(Math.clamp(request.getToMillis(), 0, Long.MAX_VALUE - 1) + 1)
                 .build());

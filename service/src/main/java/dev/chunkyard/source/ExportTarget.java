@@ -55,7 +55,8 @@ public final class ExportTarget implements FileSink, Closeable {
                 : Files.exists(target, LinkOption.NOFOLLOW_LINKS)) {
             throw new Refusal(
                     Refusal.Kind.EXISTS,
-                    Names.quote(target.toString()) + " is in the way; export to a new name or an empty folder");
+                    Names.quote(target.toString()) + " is in the way; export to a new name"
+                            + (inPlace ? " or an empty folder" : ""));
         }
         Path parent = inPlace ? target : Volume.parent(target);
         Files.createDirectories(parent);

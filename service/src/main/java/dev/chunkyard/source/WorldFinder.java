@@ -101,11 +101,13 @@ final class WorldFinder {
     }
 
     private SortedMap<String, SourceFile> besidePolar(List<String> maps) {
-        String folder = choose(maps.stream()
+        List<String> folders = maps.stream()
                 .map(path -> path.substring(0, path.lastIndexOf('/') + 1))
                 .distinct()
-                .toList());
-        SortedMap<String, SourceFile> files = under(folder);
+                .toList();
+        // Unlike a region folder, a map below another is no part of it.
+        if (folders.size() > 1 && options.folder() == null) throw several(folders);
+        SortedMap<String, SourceFile> files = under(choose(folders));
         List<String> own = files.keySet().stream()
                 .filter(path -> isPolar(path) && !path.contains("/"))
                 .toList();
@@ -162,7 +164,7 @@ final class WorldFinder {
                                 !other.equals(world) && (world.startsWith(other) || isBukkitPart(world, other))))
                 .toList();
         if (options.folder() instanceof String given) {
-            String wanted = "/" + given.replace('\\', '/').replaceAll("^/+|/+$", "") + "/";
+            String wanted = ("/" + given.replace('\\', '/') + "/").replaceAll("/+", "/");
             List<String> named =
                     found.stream().filter(world -> ("/" + world).equals(wanted)).toList();
             if (named.isEmpty())
@@ -173,7 +175,11 @@ final class WorldFinder {
             throw NotImported.because("--folder " + Names.quote(given) + " is not one of " + listed(found));
         }
         if (outermost.size() == 1) return outermost.getFirst();
-        throw NotImported.because("there are several worlds: " + listed(outermost) + "; choose one with --folder");
+        throw several(outermost);
+    }
+
+    private static Refusal several(List<String> folders) {
+        return NotImported.because("there are several worlds: " + listed(folders) + "; choose one with --folder");
     }
 
     private static boolean isBukkitPart(String folder, String world) {

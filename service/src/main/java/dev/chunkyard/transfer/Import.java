@@ -30,7 +30,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -62,6 +64,7 @@ public final class Import implements Closeable {
     }
 
     private static final int LIGHT_STEP_CHUNKS = 256;
+    private static final int NAMED_FILES = 20;
     private static final Logger LOG = LoggerFactory.getLogger(Import.class);
 
     private final StagingArea area;
@@ -127,6 +130,7 @@ public final class Import implements Closeable {
         if (!past.isEmpty())
             survey = survey.with("Some files are kept only for export, since " + SideFiles.LIMITS + ": " + past.size()
                     + ", such as " + Names.quote(past.getFirst()) + ".");
+        if (request.replacer() != null) survey = withReplacementNote(survey);
         if (request.dryRun()) return survey;
         volume.delete(staged.path().resolve(WorldPaths.MANIFEST));
         for (var counted : survey.dimensions().entrySet()) {
@@ -162,6 +166,27 @@ public final class Import implements Closeable {
                     e);
         }
         return survey;
+    }
+
+    /** Adds what someone who asks for a replacement may not expect: that there is nothing to replace, or that files go. */
+    private Survey withReplacementNote(Survey survey) throws IOException {
+        if (!catalogue.exists(request.name())) {
+            return survey.with("There was no world " + Names.quote(request.name()) + " to replace, so it "
+                    + (request.dryRun() ? "would be" : "was") + " created.");
+        }
+        Set<String> lost = new TreeSet<>();
+        try (World world = catalogue.open(request.name())) {
+            lost.addAll(SideFiles.list(volume, world.folder()).sizes().keySet());
+        }
+        SideFiles.Listing coming = SideFiles.list(volume, staged.path());
+        lost.removeAll(coming.sizes().keySet());
+        coming.pastLimits().forEach(lost::remove);
+        if (lost.isEmpty()) return survey;
+        return survey.with("The world " + (request.dryRun() ? "would no longer have" : "no longer has")
+                + " these files: "
+                + lost.stream().limit(NAMED_FILES).map(Names::quote).collect(Collectors.joining(", "))
+                + (lost.size() > NAMED_FILES ? " and " + (lost.size() - NAMED_FILES) + " more" : "")
+                + ". To bring them, import a folder that holds them beside the map.");
     }
 
     private void light(World world, Survey survey, Admission admission, ProgressListener progress) throws IOException {

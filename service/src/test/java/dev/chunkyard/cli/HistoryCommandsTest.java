@@ -95,6 +95,7 @@ class HistoryCommandsTest {
 
         String done = ok("rollback", "w", "--player", "eve", "--since", "1h", "--yes");
         assertThat(builders.block(2, -1, 1)).isEqualTo("stone");
+        assertThat(done).contains("run this again");
 
         assertThat(ok("rollback", "w", "--undo", done.replaceFirst("(?s).*--undo (\\S+).*", "$1"), "--yes"))
                 .doesNotContain("Warning");
@@ -152,6 +153,14 @@ class HistoryCommandsTest {
         assertThat(as("admin", "rollback", "w", "--player", "evf", "--since", "1h")
                         .err())
                 .contains("nothing by 'evf'");
+        assertThat(ok("history", "w", "--player", "evf")).contains("nothing by 'evf'");
+        assertThat(ok("history", "w", "--player", "eve", "--block", "sand")).doesNotContain("nothing by");
+        assertThat(as("admin", "rollback", "w", "--to", "18:30").err()).contains("no snapshot '18:30'", "A TIME is");
+        assertThat(as("admin", "rollback", "w", "--to", "2999-01-01T02:00+02:00", "--yes")
+                        .err())
+                .contains("2999-01-01T00:00:00Z is in the future");
+        assertThat(ok("rollback", "w", "--to", Instant.now().plusSeconds(30), "--dry-run"))
+                .contains("would change 0 blocks");
     }
 
     @Test

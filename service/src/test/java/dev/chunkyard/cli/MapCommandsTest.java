@@ -558,6 +558,47 @@ class MapCommandsTest {
         yard.succeed("export", "z", temp.resolve("z.polar"), "--dimension", "the_end");
     }
 
+    @Test
+    void aReplacementTellsOfAMissingWorldAndOfFilesThatGo() throws IOException {
+        Path map = polar("castle", List.of(single(HOME, "stone")));
+        Files.writeString(map.resolveSibling("map_data.json"), "{}");
+        assertThat(yard.succeed("import", map.getParent(), "--name", "w", "--replace"))
+                .contains("no world 'w' to replace, so it was created");
+        assertThat(yard.succeed("import", map.getParent(), "--name", "w", "--replace", "--yes"))
+                .doesNotContain("created", "no longer");
+
+        assertThat(yard.succeed("import", map, "--name", "w", "--replace", "--dry-run"))
+                .contains("would no longer have these files: 'map_data.json'.");
+        assertThat(yard.succeed("import", map, "--name", "w", "--replace", "--keep-as", "full"))
+                .contains("no longer has these files: 'map_data.json'.", "import a folder");
+
+        yard.succeed("snapshot", "restore", "w", "full", "--replace", "--yes");
+        assertThat(yard.succeed("files", "list", "w")).contains("map_data.json");
+        assertThat(yard.fail(Exit.REFUSED, "export", "w", map))
+                .contains("in the way")
+                .doesNotContain("empty folder");
+    }
+
+    @Test
+    void aMapAboveOthersIsOneOfSeveral() throws IOException {
+        Path maps = polar("maps", List.of(single(HOME, "stone"))).getParent();
+        Path castle = polar("maps/castle", List.of(single(HOME, "dirt")));
+        assertThat(yard.fail(Exit.REFUSED, "import", maps, "--name", "w"))
+                .contains("several worlds", "'maps'", "'maps/castle'");
+
+        yard.succeed("import", maps, "--name", "w", "--folder", "castle");
+        assertThat(block(load(named("w", ""), HOME))).isEqualTo("minecraft:dirt");
+
+        ByteBuffer bytes = ByteBuffer.wrap(Files.readAllBytes(castle));
+        Path zip = WorldCommands.zip(
+                temp.resolve("maps.zip"),
+                StandardCharsets.UTF_8,
+                Map.of("top.polar", bytes, "old/map.polar", bytes.duplicate()),
+                name -> name);
+        assertThat(yard.succeed("import", zip, "--name", "top", "--folder", "/"))
+                .contains("left out", "old/map.polar");
+    }
+
     private void restart() throws IOException {
         stop();
         start();
