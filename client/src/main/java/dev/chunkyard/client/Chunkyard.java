@@ -13,6 +13,7 @@ import io.grpc.TlsChannelCredentials;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Objects;
@@ -209,6 +210,8 @@ public final class Chunkyard implements AutoCloseable {
          * server is away, and fetches only what has changed. Shards may share the folder.
          */
         public Builder cache(Path folder) {
+            if (Files.isRegularFile(folder))
+                throw new IllegalArgumentException("The cache " + folder + " is a file, not a folder");
             cache = folder;
             return this;
         }

@@ -376,7 +376,7 @@ class DecorationTest extends OnAFlatWorld {
     }
 
     /** What is logged while it is open. */
-    private static final class Log implements AutoCloseable {
+    static final class Log implements AutoCloseable {
         private final PrintStream out = System.out, err = System.err;
         private final ByteArrayOutputStream text = new ByteArrayOutputStream();
 

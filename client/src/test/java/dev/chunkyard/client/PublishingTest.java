@@ -82,14 +82,17 @@ class PublishingTest extends WithAMap {
         assertThat(Network.block(lobby, 80, -1, 0)).isEqualTo(Block.STONE);
         await().until(() -> standsIn(lobby).equals(List.of(1)));
 
-        publish(2);
+        try (DecorationTest.Log log = new DecorationTest.Log()) {
+            publish(2);
 
-        await().atMost(Duration.ofSeconds(60)).untilAsserted(() -> {
-            assertThat(versionsIn(lobby)).containsExactly(2);
-            assertThat(standsIn(lobby)).containsExactly(2);
-            assertThat(lobby.getBlock(80, -1, 0)).isEqualTo(Block.AIR);
-            assertThat(lobby.getSkyLight(88, -20, 8)).isEqualTo(15);
-        });
+            await().atMost(Duration.ofSeconds(60)).untilAsserted(() -> {
+                assertThat(versionsIn(lobby)).containsExactly(2);
+                assertThat(standsIn(lobby)).containsExactly(2);
+                assertThat(lobby.getBlock(80, -1, 0)).isEqualTo(Block.AIR);
+                assertThat(lobby.getSkyLight(88, -20, 8)).isEqualTo(15);
+            });
+            assertThat(log.count("has just got new content")).isZero();
+        }
     }
 
     @ParameterizedTest

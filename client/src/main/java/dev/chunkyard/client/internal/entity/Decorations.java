@@ -72,7 +72,7 @@ public final class Decorations {
     /**
      * Decorates the chunks that are loaded, and all later ones. A second call for one instance does nothing.
      *
-     * @param world names the map in the log
+     * @param world names the map in the log, as in {@code world 'lobby'}
      * @param tags the list {@code Entities} of a chunk in Anvil's {@code entities/}. It may block, and is called from
      *     many threads
      */

@@ -19,13 +19,13 @@ record Omissions(String world) {
 
     void notSpawned(String id, ChunkPos pos, String why) {
         if (isNew(id, why))
-            LOG.warn("World '{}': {} is not spawned, first in chunk {}: {}", world, plain(id), pos, plain(why));
+            LOG.warn("In {}, {} is not spawned, first in chunk {}: {}", world, plain(id), pos, plain(why));
     }
 
     void spawnedWithout(String id, ChunkPos pos, String part) {
         if (isNew(id, part)) {
             LOG.warn(
-                    "World '{}': {} is spawned without its {}, first in chunk {}: this shard cannot read that",
+                    "In {}, {} is spawned without its {}, first in chunk {}: this shard cannot read that",
                     world,
                     plain(id),
                     plain(part),
@@ -35,7 +35,7 @@ record Omissions(String world) {
 
     void unavailable(ChunkPos pos, RuntimeException cause) {
         if (isNew("", cause.getClass().getName()))
-            LOG.warn("World '{}': the entities of chunk {} are missing until it is loaded again", world, pos, cause);
+            LOG.warn("In {}, the entities of chunk {} are missing until it is loaded again", world, pos, cause);
     }
 
     private boolean isNew(String id, String cause) {

@@ -257,14 +257,17 @@ public final class Feed {
         @Override
         public void onError(Throwable cause) {
             if (stopped || link.isClosed()) return;
-            if (Refusals.isGone(cause) && !gone) {
+            boolean republished = Refusals.isRepublished(cause);
+            if (republished) {
+                LOG.debug("Following the new content of {}", target);
+            } else if (Refusals.isGone(cause) && !gone) {
                 LOG.error("The instance of {} is read-only now: {}", target, Link.explain(cause));
                 gone = true;
                 listener.gone(true);
             } else if (!failing && !link.mayBeElecting(cause)) {
                 LOG.warn("Lost the feed of {}, and will catch up when it is back: {}", target, Link.explain(cause));
             }
-            failing = true;
+            failing = !republished;
             boolean away = Status.fromThrowable(cause).getCode() == Status.Code.UNAVAILABLE;
             Thread.startVirtualThread(() -> {
                 link.pause(away ? RECONNECT_NANOS : RECONNECT_NANOS * 10);

@@ -11,6 +11,13 @@ public final class Refusals {
         return Status.fromThrowable(failure).getCode() == Status.Code.NOT_FOUND;
     }
 
+    /** The world got new content during the call. Only the text tells that from an overloaded server. */
+    static boolean isRepublished(Throwable failure) {
+        Status status = Status.fromThrowable(failure);
+        return status.getCode() == Status.Code.RESOURCE_EXHAUSTED
+                && String.valueOf(status.getDescription()).contains("has just got new content");
+    }
+
     /** A retry came after the server had forgotten whether it stored the save. */
     public static boolean isForgotten(Throwable failure) {
         return Status.fromThrowable(failure).getCode() == Status.Code.DATA_LOSS;
