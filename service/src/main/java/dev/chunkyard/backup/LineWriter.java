@@ -91,6 +91,7 @@ final class LineWriter {
     synchronized Line reread() throws IOException {
         line = null;
         Line stored = Line.read(vault, id);
+        if (stored.lastSegment() == 0 || !stored.problems().isEmpty()) Line.checkSecrecy(vault);
         if (!stored.problems().isEmpty())
             throw new LostLineException(
                     String.valueOf(stored.problems().getFirst().getMessage()));

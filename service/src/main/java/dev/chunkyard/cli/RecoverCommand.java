@@ -37,7 +37,10 @@ final class RecoverCommand implements Callable<Integer> {
         String until = Objects.requireNonNullElse(outcome.lastChange(), outcome.checkpoint())
                 .toString();
         output.print(new Recovered(outcome.node(), until, outcome.damage()), out -> {
-            out.println("Recovered node " + outcome.node() + ". It holds what it had received by " + until + ".");
+            out.println("Recovered node " + outcome.node() + ". Its last change is from "
+                    + (outcome.lastChange() == null
+                            ? "before " + until + ", when it last wrote its files, and may be much older."
+                            : until + "."));
             if (outcome.damage() != null) out.println("Its log could not be read to the end: " + outcome.damage());
             out.println(
                     "Saves that the other nodes answered without it are missing. Its last few may never have been answered.");

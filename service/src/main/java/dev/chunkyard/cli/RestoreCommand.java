@@ -60,6 +60,8 @@ final class RestoreCommand extends RemoteCommand implements Callable<Integer> {
         if ((data == null) == (world == null) || (world == null) != (name == null))
             throw new Failure(
                     Exit.USAGE, "give either --data, or --world with --name. See `chunkyard restore --help`.");
+        if (at != null && at.isAfter(Instant.now().plusSeconds(60)))
+            throw new Failure(Exit.USAGE, "--at means " + at + ", which is in the future; check the time zone");
         WorldSender sender = name == null ? null : new WorldSender(connection.channel(), Names.world(name));
         if (sender != null) sender.checkName();
         Vault vault = place.open();

@@ -96,7 +96,8 @@ final class Entrance {
             throw new IOException("the listed nodes belong to different clusters; check cluster.peers");
         if (identity.cluster().isEmpty() && folders.holdsWorlds()) {
             throw new ConfigException(folders.root() + " holds worlds, which joining node " + latest.getName()
-                    + "'s cluster would replace. Give this node an empty folder, and import them");
+                    + "'s cluster would replace. Give this node an empty folder, and import them. If this folder was"
+                    + " recovered from that cluster, keep it, and empty the other nodes' instead");
         }
         Peer self = settings.self();
         String address = self.address().toString();

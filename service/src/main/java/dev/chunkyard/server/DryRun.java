@@ -1,6 +1,7 @@
 package dev.chunkyard.server;
 
 import dev.chunkyard.access.Token;
+import dev.chunkyard.backup.line.Line;
 import dev.chunkyard.backup.store.Target;
 import dev.chunkyard.backup.store.Vault;
 import dev.chunkyard.config.Key;
@@ -27,7 +28,13 @@ public final class DryRun {
         if (config.backupTarget() instanceof Target target) {
             Vault vault = target.open();
             try (var _ = vault.store()) {
+                Line.checkSecrecy(vault);
                 Target.probe(vault);
+                for (Line line : Line.all(vault, null)) {
+                    if (!line.problems().isEmpty())
+                        lines.add("No backup can be added to line " + line.id() + ": "
+                                + line.problems().getFirst().getMessage());
+                }
             }
             lines.add("The backup's store can be written, read, listed and cleared.");
         }

@@ -105,6 +105,8 @@ class RestoreCommandTest {
         assertThat(Run.of("restore", "--from", store, "--data", target).err()).contains("--backup-key-file");
         assertThat(onBackup("restore", "--data", target, "--at", "2001-01-01").exit())
                 .isEqualTo(3);
+        assertThat(onBackup("restore", "--data", target, "--at", "2999-01-01").err())
+                .contains("in the future");
         assertThat(onBackup("restore", "--data", target, "--world", "w").exit()).isEqualTo(2);
         assertThat(target).doesNotExist();
 
@@ -130,6 +132,27 @@ class RestoreCommandTest {
         ok(onBackup("restore", "--data", target));
         test = new TestServer(target);
         assertThat(test.run("list").out()).contains("template", "other");
+    }
+
+    @Test
+    void aServerWhoseKeyWasForgottenUploadsNothingAndGoesOnWithIt() throws IOException {
+        startBackedUp();
+        awaitBackup();
+        test.close();
+        assertThat(Run.of("serve", "--check", "--backup-to", store).err()).contains("is encrypted");
+
+        test = new TestServer(folder.resolve("data"), "backup.to", store);
+        var registry = test.server.registry();
+        await().atMost(Duration.ofMinutes(1))
+                .until(() -> registry.get("chunkyard.backup.failures").counter().count() > 0);
+        assertThat(registry.get("chunkyard.backup.uploaded.bytes").counter().count())
+                .isZero();
+        test.close();
+
+        startBackedUp();
+        awaitBackup();
+        assertThat(LineId.all(new Target(store.toString(), null, null).open().store()))
+                .hasSize(1);
     }
 
     @Test

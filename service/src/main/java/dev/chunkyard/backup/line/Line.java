@@ -43,6 +43,7 @@ public record Line(LineId id, long lastSegment, Segment tail, Contents contents,
                 break;
             } catch (BadObjectException e) {
                 problems.add(e);
+                if (e.hasOtherSecrecy()) break;
             }
         }
         try {
@@ -63,6 +64,16 @@ public record Line(LineId id, long lastSegment, Segment tail, Contents contents,
             if (name == null || id.name().equals(name)) lines.add(read(vault, id));
         }
         return lines;
+    }
+
+    /** Keeps a server whose key was forgotten from putting its worlds in the clear beside their encrypted backup. */
+    public static void checkSecrecy(Vault vault) throws IOException {
+        if (vault.key() != null) return;
+        for (Line line : all(vault, null)) {
+            if (line.problems.stream().anyMatch(BadObjectException::hasOtherSecrecy))
+                throw new IOException("line " + line.id
+                        + " there is encrypted; give backup.key-file, or another prefix for a backup without a key");
+        }
     }
 
     public List<Base> bases() {

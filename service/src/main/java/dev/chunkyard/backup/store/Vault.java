@@ -72,12 +72,12 @@ public record Vault(ObjectStore store, @Nullable StreamingAead key) {
         if (flag != 0 && flag != 1) throw new BadObjectException(name, "is damaged");
         boolean encrypted = flag == 1;
         if (key == null) {
-            if (encrypted) throw new BadObjectException(name, "is encrypted; give --backup-key-file");
+            if (encrypted) throw new BadObjectException(name, "is encrypted; give --backup-key-file", true);
             if (in.getInt(HEAD_BYTES + length) != checksum(name, sealed, HEAD_BYTES, length))
                 throw new BadObjectException(name, "is damaged");
             return UnsafeByteOperations.unsafeWrap(sealed, HEAD_BYTES, length);
         }
-        if (!encrypted) throw new BadObjectException(name, "is not encrypted, so the key cannot vouch for it");
+        if (!encrypted) throw new BadObjectException(name, "is not encrypted, so the key cannot vouch for it", true);
         try (InputStream plain = key.newDecryptingStream(
                 new ByteArrayInputStream(sealed, HEAD_BYTES, sealed.length - HEAD_BYTES),
                 name.getBytes(StandardCharsets.UTF_8))) {
