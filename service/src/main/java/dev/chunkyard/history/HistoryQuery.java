@@ -30,4 +30,8 @@ public record HistoryQuery(
     public HistoryQuery by(String who) {
         return new HistoryQuery(world, dimension, area, who, block, sinceMillis, untilMillis);
     }
+
+    public HistoryQuery between(long since, long until) {
+        return new HistoryQuery(world, dimension, area, actor, block, since, until);
+    }
 }
