@@ -92,8 +92,15 @@ class NemesisTest {
                 Terrain.write(cluster.data(1).resolve("worlds").resolve(world), 1, Terrain::flat);
             cluster.startAll();
             MinecraftServer.init();
-            var _ = ticker.scheduleWithFixedDelay(
-                    () -> shards.forEach(CountingShard::tick), 50, 50, TimeUnit.MILLISECONDS);
+            // Minestom holds on to each unloaded chunk until its dispatcher has run.
+            var dispatcher = MinecraftServer.process().dispatcher();
+            dispatcher.start();
+            Runnable tick = () -> {
+                shards.forEach(CountingShard::tick);
+                dispatcher.updateAndAwait(System.nanoTime());
+            };
+            var _ = ticker.scheduleWithFixedDelay(tick, 50, 50, TimeUnit.MILLISECONDS);
+            parts.register(dispatcher::shutdown);
             for (int node = 0; node < NODES; node++)
                 parts.register(new PinnedReader(cluster.address(node), history)::close);
             LateRetrier retrier = new LateRetrier(cluster.addresses(), history);
