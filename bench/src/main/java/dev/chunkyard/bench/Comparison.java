@@ -1,54 +1,73 @@
 package dev.chunkyard.bench;
 
-import static java.util.Objects.requireNonNull;
-
+import com.google.common.net.HostAndPort;
+import com.google.common.primitives.Ints;
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.chunkyard.bench.Contender.Opened;
 import dev.chunkyard.client.Chunkyard;
 import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.testkit.Relay;
+import dev.chunkyard.testkit.TestWorlds;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Random;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import net.minestom.server.MinecraftServer;
+import net.minestom.server.instance.Chunk;
 import net.minestom.server.instance.ChunkLoader;
-import net.minestom.server.instance.Instance;
-import net.minestom.server.instance.InstanceContainer;
+import net.minestom.server.registry.RegistryKey;
+import net.minestom.server.world.DimensionType;
+import org.jspecify.annotations.Nullable;
 
-/** Chunkyard beside AnvilLoader and Polar, on the same chunks, in alternating rounds. */
+/**
+ * Chunkyard beside its peers on the same chunks, as a shard meets them: a few alternating rounds with pauses between, and no
+ * warming up. Each world has new processes.
+ */
 final class Comparison implements AutoCloseable {
-    private static final String WORLD = "world";
-    private static final int ROUNDS = 21;
-    private static final int SERVER_STARTS = 3;
-    private static final int WARM_UP_TURNS = 5;
+    static final String WORLD = "world";
 
-    private interface Round {
+    private static final List<String> UNTUNED_WORLDS = List.of("nether-1.21.8", "lobby-26.1.2", "allblocks-1.20.5");
+    private static final List<Row> ROWS =
+            Stream.concat(LoadRows.ALL.stream(), SaveRows.ALL.stream()).toList();
+    private static final Duration PAUSE = Duration.ofMillis(200);
+    private static final Duration FAR = Duration.ofMillis(1);
+
+    interface Body {
+        void run(Comparison comparison) throws IOException;
+    }
+
+    record Row(String name, Body body) {}
+
+    interface Round {
+        void run(Costs costs) throws IOException;
+    }
+
+    /** One way to do a row's task. */
+    record Side(String name, Round round) {}
+
+    interface ContenderRound {
         void run(Contender contender, Costs costs) throws IOException;
     }
 
-    private interface Work<T> {
+    interface Work<T> {
         T run() throws IOException;
     }
 
     /** Microseconds for a chunk. The CPU is that of this process and the server together. */
-    private final class Costs {
-        final Samples wall = new Samples();
-        final Samples cpu = new Samples();
+    final class Costs {
+        private final Samples wall = new Samples();
+        private final Samples cpu = new Samples();
 
+        /** Pauses, and then times the work of one round. */
         @CanIgnoreReturnValue
         <T> T time(Work<T> work) throws IOException {
+            Uninterruptibles.sleepUninterruptibly(PAUSE);
             long cpuStart = cpuNanos();
             long start = System.nanoTime();
             T result = work.run();
@@ -58,222 +77,168 @@ final class Comparison implements AutoCloseable {
         }
     }
 
-    private final Path data;
-    private final Landscape landscape;
-    private final List<ChunkPos> chunks;
-    private final Server server;
-    private final Contender ours;
-    private final Contender anvil;
-    private final List<Contender> contenders;
-    private int worlds;
+    private record Choice(List<String> worlds, List<Row> rows, int rounds, boolean far, boolean polar) {
+        static Choice of(List<String> words) {
+            List<String> worlds = new ArrayList<>();
+            List<Row> rows = new ArrayList<>();
+            int rounds = 10;
+            for (String word : words) {
+                List<Row> named = switch (word) {
+                    case "loads" -> LoadRows.ALL;
+                    case "saves" -> SaveRows.ALL;
+                    default ->
+                        ROWS.stream().filter(row -> row.name().equals(word)).toList();
+                };
+                if (!named.isEmpty()) rows.addAll(named);
+                else if (Ints.tryParse(word) instanceof Integer count && count > 0) rounds = count;
+                else if (TestWorlds.find(word).isPresent()) worlds.add(word);
+                else if (!word.equals("far") && !word.equals("polar"))
+                    throw new IllegalArgumentException(
+                            "'" + word + "' is not a world in CHUNKYARD_TEST_WORLDS, a number"
+                                    + " of rounds, far (1 ms of round trip), polar (as a further peer), loads, saves, or a row: "
+                                    + ROWS.stream().map(Row::name).collect(Collectors.joining(", ")));
+            }
+            if (worlds.isEmpty())
+                UNTUNED_WORLDS.stream()
+                        .filter(name -> TestWorlds.find(name).isPresent())
+                        .forEach(worlds::add);
+            return new Choice(
+                    worlds, rows.isEmpty() ? ROWS : rows, rounds, words.contains("far"), words.contains("polar"));
+        }
+    }
 
-    private Comparison(Path scratch, String[] names) throws IOException {
+    final Path scratch;
+    final Server server;
+    final Chunkyard yard;
+    final RegistryKey<DimensionType> type;
+    final Contender ours;
+    final Contender anvil;
+
+    /** Those of the world that every contender can read, row by row. */
+    final List<ChunkPos> chunks;
+
+    private final Choice choice;
+    private final @Nullable Relay relay;
+
+    private Comparison(Path scratch, Choice choice) throws IOException {
+        this.scratch = scratch;
+        this.choice = choice;
         Game.start();
-        data = scratch.resolve("data");
-        landscape = Landscape.find(scratch);
-        anvil = new Contender.Anvil(scratch);
+        Landscape landscape = choice.worlds().isEmpty()
+                ? Landscape.find(scratch)
+                : Landscape.named(choice.worlds().getFirst(), scratch);
+        type = landscape.hasSky() ? DimensionType.OVERWORLD : DimensionType.THE_NETHER;
+        anvil = new Contender.Anvil(scratch, type);
         landscape.copyTo(anvil.path(WORLD));
-        landscape.copyTo(data.resolve("worlds").resolve(WORLD));
-        server = new Server(data);
-        ours = new Contender.Remote(server, data);
-        Contender polar = new Contender.Polar(scratch);
-        contenders = Stream.of(ours, anvil, polar)
-                .filter(contender -> names.length == 0 || Stream.of(names).anyMatch(contender.name()::equalsIgnoreCase))
-                .toList();
-        if (contenders.size() < names.length)
-            throw new IllegalArgumentException("the loaders are Chunkyard, AnvilLoader and Polar");
-        chunks = readableByAnvilLoader();
-        if (contenders.contains(polar)) {
-            try (Opened source = loaded(ours);
-                    Opened target = polar.open(WORLD)) {
-                target.instance().getChunkLoader().saveChunks(source.instance().getChunks());
-            }
-        }
+        server = Server.serving(landscape, scratch);
+        relay = choice.far()
+                ? new Relay(HostAndPort.fromString(server.address()).getPort(), FAR)
+                : null;
+        yard = Chunkyard.connect(relay == null ? server.address() : "localhost:" + relay.port());
+        ours = new Contender.Remote(server, yard, scratch.resolve("data"), type);
+        chunks = readableByAnvilLoader(landscape);
         System.out.printf(
-                "%s, %,d chunks, %d processors. Microseconds a chunk: median (least to most) of %d rounds%n",
-                landscape.name(), chunks.size(), Runtime.getRuntime().availableProcessors(), ROUNDS);
+                "%n%s, %,d chunks, %d processors%s. Microseconds a chunk: median (least to most) of %d rounds%n",
+                landscape.name(),
+                chunks.size(),
+                Runtime.getRuntime().availableProcessors(),
+                choice.far() ? ", 1 ms of added round trip" : "",
+                choice.rounds());
     }
 
-    static void all(Path scratch, String[] names) throws IOException {
-        try (Comparison comparison = new Comparison(scratch, names)) {
-            comparison.loads();
-            comparison.saves();
-            comparison.autosaves();
-        }
-    }
-
-    static void load(Path scratch, String[] names) throws IOException {
-        try (Comparison comparison = new Comparison(scratch, names)) {
-            comparison.loads();
-        }
-    }
-
-    static void save(Path scratch, String[] names) throws IOException {
-        try (Comparison comparison = new Comparison(scratch, names)) {
-            comparison.saves();
-        }
-    }
-
-    static void autosave(Path scratch, String[] names) throws IOException {
-        try (Comparison comparison = new Comparison(scratch, names)) {
-            comparison.autosaves();
-        }
-    }
-
-    private void loads() throws IOException {
-        compare(
-                "Load into a fresh instance",
-                Duration.ofSeconds(7),
-                (contender, costs) -> costs.time(() -> loaded(contender)).close());
-        Samples first = new Samples();
-        Path cold = data.resolveSibling("cold");
-        landscape.copyTo(cold.resolve("worlds").resolve(WORLD));
-        for (int start = 0; start < SERVER_STARTS; start++) {
-            try (Server started = new Server(cold)) {
-                long begun = System.nanoTime();
-                try (var _ = loaded(new Contender.Remote(started, cold))) {
-                    first.add((System.nanoTime() - begun) / 1e3 / chunks.size());
-                }
+    static void run(Path scratch, String[] arguments) throws IOException, InterruptedException {
+        Choice choice = Choice.of(List.of(arguments));
+        if (choice.worlds().size() > 1) {
+            for (String world : choice.worlds()) {
+                List<String> words = new ArrayList<>(List.of("compare", world));
+                Stream.of(arguments)
+                        .filter(word -> !choice.worlds().contains(word))
+                        .forEach(words::add);
+                if (Child.command(List.of(), Main.class, words)
+                                .inheritIO()
+                                .start()
+                                .waitFor()
+                        != 0) throw new IOException("the comparison on " + world + " ended with an error");
             }
+            return;
         }
-        System.out.println("  Chunkyard's first load after a server start: " + first.spread());
-        printHeap();
-    }
-
-    private void saves() throws IOException {
-        Map<Contender, Long> sizes = new LinkedHashMap<>();
-        try (Opened source = loaded(ours)) {
-            compare(
-                    "Save into an empty world; Chunkyard also syncs, lights and checkpoints",
-                    Duration.ofSeconds(2),
-                    (contender, costs) -> {
-                        String world = "empty-" + worlds++;
-                        try (Opened target = contender.open(world)) {
-                            ChunkLoader loader = target.instance().getChunkLoader();
-                            costs.time(() -> {
-                                loader.saveChunks(source.instance().getChunks());
-                                contender.finish(world);
-                                return world;
-                            });
-                            source.instance().getChunks().forEach(chunk -> {
-                                // That is how AnvilLoader comes to close its files.
-                                if (contender.equals(anvil)) loader.unloadChunk(chunk);
-                            });
-                        }
-                        sizes.put(contender, syncedBytes(contender.path(world)));
-                    });
-        }
-        System.out.println(sizes.entrySet().stream()
-                .map(size -> "%s %,d".formatted(size.getKey().name(), size.getValue() / chunks.size()))
-                .collect(Collectors.joining(", ", "  Bytes on disk a chunk: ", "")));
-    }
-
-    private void autosaves() throws IOException {
-        Map<Contender, Opened> opened = new HashMap<>();
-        for (Contender contender : contenders) opened.put(contender, loaded(contender));
-        List<ChunkPos> shuffled = new ArrayList<>(chunks);
-        Random random = new Random(1);
-        compare(
-                "saveChunksToStorage() with 1% of the chunks changed",
-                Duration.ofSeconds(2), (contender, costs) -> {
-                    InstanceContainer instance =
-                            requireNonNull(opened.get(contender)).instance();
-                    Collections.shuffle(shuffled, random);
-                    shuffled.subList(0, Math.ceilDiv(chunks.size(), 100))
-                            .forEach(pos -> Game.toggleLamp(instance, pos));
-                    costs.time(() -> instance.saveChunksToStorage()
-                            .thenApply(_ -> instance)
-                            .join());
-                    contender.finish(WORLD);
-                    var _ = syncedBytes(contender.path(WORLD));
-                });
-        opened.values().forEach(Opened::close);
-    }
-
-    /** The contenders warm up in turns of equal time, since each makes the compiler revise the Minestom code they share. */
-    private void compare(String title, Duration warmUpTurn, Round round) throws IOException {
-        for (int turn = 0; turn < WARM_UP_TURNS; turn++) {
-            for (Contender contender : contenders) {
-                long end = System.nanoTime() + warmUpTurn.toNanos();
-                while (System.nanoTime() - end < 0) round.run(contender, new Costs());
-            }
-        }
-        Map<Contender, Costs> results = new LinkedHashMap<>();
-        contenders.forEach(contender -> results.put(contender, new Costs()));
-        for (int i = 0; i < ROUNDS; i++) {
-            for (var result : results.entrySet()) round.run(result.getKey(), result.getValue());
-        }
-        String row = "  %-12s %-26s %-10s %s%n";
-        System.out.printf("%n%s%n", title);
-        System.out.printf(row, "", "wall", "mean CPU", "speed against AnvilLoader");
-        results.forEach((contender, costs) -> System.out.printf(
-                row,
-                contender.name(),
-                costs.wall.spread(),
-                Samples.round(costs.cpu.mean()),
-                results.get(anvil) instanceof Costs peer
-                        ? peer.wall.over(costs.wall).spread()
-                        : ""));
-    }
-
-    /** A read-only world makes the same chunks, and keeps no baselines. */
-    private void printHeap() throws IOException {
-        try (Chunkyard yard = Chunkyard.connect(server.address())) {
-            double bare = heapOf(yard.world(WORLD).readOnly().loader());
-            double tracked = heapOf(yard.world(WORLD).loader());
-            System.out.printf(
-                    "  A chunk takes %,.0f bytes of heap, and its baseline %.0f%% more%n",
-                    bare, 100 * (tracked / bare - 1));
+        try (Comparison comparison = new Comparison(scratch, choice)) {
+            for (Row row : choice.rows()) row.body().run(comparison);
         }
     }
 
-    private double heapOf(ChunkLoader loader) throws IOException {
-        double before = settledHeap();
-        Instance instance = Game.load(Game.instance(loader), chunks);
-        double after = settledHeap();
-        Game.drop(instance);
-        return (after - before) / chunks.size();
+    /** Chunkyard, AnvilLoader, and Polar if it was asked for. */
+    List<Contender> contenders() throws IOException {
+        return choice.polar() ? List.of(ours, anvil, polar()) : List.of(ours, anvil);
     }
 
-    /** Minestom lets go of unloaded chunks at its next tick. */
-    private static double settledHeap() throws IOException {
-        Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(200));
-        return Footprint.own().heapBytes();
+    /** Polar, with the world in its file. */
+    Contender polar() throws IOException {
+        Contender polar = new Contender.Polar(scratch, type);
+        if (Files.exists(polar.path(WORLD))) return polar;
+        try (Opened source = loaded(ours);
+                Opened target = polar.open(WORLD)) {
+            target.instance().getChunkLoader().saveChunks(source.instance().getChunks());
+        }
+        return polar;
     }
 
-    private Opened loaded(Contender contender) throws IOException {
+    Opened loaded(Contender contender) throws IOException {
         Opened opened = contender.open(WORLD);
         Game.load(opened.instance(), chunks);
         return opened;
     }
 
+    /** For a task that all the contenders do in the same way. */
+    void compare(String title, ContenderRound round) throws IOException {
+        compare(
+                title,
+                contenders().stream()
+                        .map(contender -> new Side(contender.name(), costs -> round.run(contender, costs)))
+                        .toList());
+    }
+
+    /** The first side is Chunkyard's. */
+    void compare(String title, List<Side> sides) throws IOException {
+        List<Costs> costs = sides.stream().map(_ -> new Costs()).toList();
+        for (int round = 0; round < choice.rounds(); round++) {
+            for (int side = 0; side < sides.size(); side++)
+                sides.get(side).round().run(costs.get(side));
+        }
+        String row = "  %-12s %-26s %-10s %s%n";
+        System.out.printf("%n%s%n", title);
+        System.out.printf(row, "", "wall", "mean CPU", "Chunkyard's speed against it");
+        IntStream.range(0, sides.size())
+                .forEach(side -> System.out.printf(
+                        row,
+                        sides.get(side).name(),
+                        costs.get(side).wall.spread(),
+                        Samples.round(costs.get(side).cpu.mean()),
+                        side == 0
+                                ? ""
+                                : costs.get(side)
+                                        .wall
+                                        .over(costs.getFirst().wall)
+                                        .spread()));
+    }
+
     /** It fails a chunk that holds a block that has since been renamed. */
-    private List<ChunkPos> readableByAnvilLoader() throws IOException {
+    private List<ChunkPos> readableByAnvilLoader(Landscape landscape) throws IOException {
         var exceptions = MinecraftServer.getExceptionManager();
         exceptions.setExceptionHandler(_ -> {});
         try (Opened opened = anvil.open(WORLD)) {
-            Game.load(opened.instance(), landscape.chunks().keySet());
-            return landscape.chunks().keySet().stream()
-                    .filter(pos -> requireNonNull(opened.instance().getChunk(pos.x(), pos.z())).getSections().stream()
-                            .anyMatch(section -> !section.blockPalette().isEmpty()))
+            ChunkLoader loader = opened.instance().getChunkLoader();
+            List<Chunk> read = new ArrayList<>();
+            for (ChunkPos pos : landscape.chunks().keySet()) {
+                if (loader.loadChunk(opened.instance(), pos.x(), pos.z()) instanceof Chunk chunk) read.add(chunk);
+            }
+            read.forEach(loader::unloadChunk);
+            return read.stream()
+                    .map(chunk -> new ChunkPos(chunk.getChunkX(), chunk.getChunkZ()))
                     .toList();
         } finally {
             exceptions.setExceptionHandler(null);
         }
-    }
-
-    /** Syncs a world's files, so that no contender's sync has to write what another left, and returns their size. */
-    private static long syncedBytes(Path world) throws IOException {
-        long bytes = 0;
-        try (Stream<Path> paths = Files.walk(world)) {
-            for (Path path : paths.filter(Files::isRegularFile).toList()) {
-                try (FileChannel file = FileChannel.open(path, StandardOpenOption.WRITE)) {
-                    file.force(false);
-                    bytes += file.size();
-                }
-            }
-        }
-        return bytes;
     }
 
     private long cpuNanos() {
@@ -281,7 +246,9 @@ final class Comparison implements AutoCloseable {
     }
 
     @Override
-    public void close() {
+    public void close() throws IOException {
+        yard.close();
+        if (relay != null) relay.close();
         server.close();
     }
 }

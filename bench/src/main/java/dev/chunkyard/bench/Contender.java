@@ -1,14 +1,20 @@
 package dev.chunkyard.bench;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.chunkyard.client.Chunkyard;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import net.hollowcube.polar.PolarLoader;
+import net.hollowcube.polar.PolarWorld;
 import net.kyori.adventure.key.Key;
+import net.minestom.server.MinecraftServer;
 import net.minestom.server.instance.ChunkLoader;
 import net.minestom.server.instance.InstanceContainer;
 import net.minestom.server.instance.anvil.AnvilLoader;
+import net.minestom.server.registry.RegistryKey;
+import net.minestom.server.world.DimensionType;
 
 /** A way to store a world. Its worlds have names, and one that is not there starts empty. */
 sealed interface Contender {
@@ -32,7 +38,7 @@ sealed interface Contender {
     /** The file or folder of a world. */
     Path path(String world);
 
-    record Remote(Server server, Path data) implements Contender {
+    record Remote(Server server, Chunkyard yard, Path data, RegistryKey<DimensionType> type) implements Contender {
         @Override
         public String name() {
             return "Chunkyard";
@@ -40,13 +46,9 @@ sealed interface Contender {
 
         @Override
         public Opened open(String world) {
-            Chunkyard yard = Chunkyard.connect(server.address());
-            InstanceContainer instance =
-                    Game.instance((Files.exists(path(world)) ? yard.world(world) : yard.createWorld(world)).loader());
-            return new Opened(instance, () -> {
-                Game.drop(instance);
-                yard.close();
-            });
+            InstanceContainer instance = Game.instance(
+                    (Files.exists(path(world)) ? yard.world(world) : yard.createWorld(world)).loader(), type);
+            return new Opened(instance, () -> Game.drop(instance));
         }
 
         @Override
@@ -60,7 +62,7 @@ sealed interface Contender {
         }
     }
 
-    record Anvil(Path folder) implements Contender {
+    record Anvil(Path folder, RegistryKey<DimensionType> type) implements Contender {
         @Override
         public String name() {
             return "AnvilLoader";
@@ -68,7 +70,7 @@ sealed interface Contender {
 
         @Override
         public Opened open(String world) {
-            InstanceContainer instance = Game.instance(new AnvilLoader(path(world), OVERWORLD));
+            InstanceContainer instance = Game.instance(new AnvilLoader(path(world), OVERWORLD), type);
             return new Opened(instance, () -> Game.drop(instance));
         }
 
@@ -78,7 +80,7 @@ sealed interface Contender {
         }
     }
 
-    record Polar(Path folder) implements Contender {
+    record Polar(Path folder, RegistryKey<DimensionType> type) implements Contender {
         @Override
         public String name() {
             return "Polar";
@@ -86,7 +88,14 @@ sealed interface Contender {
 
         @Override
         public Opened open(String world) throws IOException {
-            InstanceContainer instance = Game.instance(new PolarLoader(path(world)).setParallel(true));
+            if (Files.exists(path(world))) return open(new PolarLoader(path(world)), type);
+            DimensionType height =
+                    requireNonNull(MinecraftServer.getDimensionTypeRegistry().get(type));
+            return open(new PolarLoader(path(world), new PolarWorld(height)), type);
+        }
+
+        static Opened open(PolarLoader loader, RegistryKey<DimensionType> type) {
+            InstanceContainer instance = Game.instance(loader.setParallel(true), type);
             return new Opened(instance, () -> {
                 // It would convert every chunk that unloads.
                 instance.setChunkLoader(ChunkLoader.noop());

@@ -15,6 +15,8 @@ import net.minestom.server.instance.ChunkLoader;
 import net.minestom.server.instance.Instance;
 import net.minestom.server.instance.InstanceContainer;
 import net.minestom.server.instance.block.Block;
+import net.minestom.server.registry.RegistryKey;
+import net.minestom.server.world.DimensionType;
 
 /** The Minestom server of this process, which ticks as a shard's does. */
 final class Game {
@@ -25,7 +27,11 @@ final class Game {
     }
 
     static InstanceContainer instance(ChunkLoader loader) {
-        return MinecraftServer.getInstanceManager().createInstanceContainer(loader);
+        return instance(loader, DimensionType.OVERWORLD);
+    }
+
+    static InstanceContainer instance(ChunkLoader loader, RegistryKey<DimensionType> type) {
+        return MinecraftServer.getInstanceManager().createInstanceContainer(type, loader);
     }
 
     /** Asks for all the chunks at once, and waits for them. */

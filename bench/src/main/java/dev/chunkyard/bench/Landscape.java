@@ -24,13 +24,19 @@ import java.util.SortedMap;
 import java.util.stream.IntStream;
 
 /** The chunks that the benchmarks work on: a world from the game, or generated hills where there is none. */
-record Landscape(String name, Path regions, SortedMap<ChunkPos, Decoded.Finished> chunks) {
+record Landscape(String name, Path regions, boolean hasSky, SortedMap<ChunkPos, Decoded.Finished> chunks) {
     private static final String WORLD = "overworld-1.20.5";
 
     static Landscape find(Path scratch) throws IOException {
-        Optional<Path> real = TestWorlds.find(WORLD).map(TestWorlds::regionFolder);
+        return named(WORLD, scratch);
+    }
+
+    static Landscape named(String world, Path scratch) throws IOException {
+        boolean hasSky = !world.startsWith("nether");
+        Optional<Path> real = TestWorlds.find(world).map(TestWorlds::regionFolder);
         Path regions = real.isPresent() ? real.get() : hills(scratch.resolve("hills"));
-        return new Landscape(real.isPresent() ? WORLD : "generated hills", regions, PlainAnvil.finished(regions, true));
+        return new Landscape(
+                real.isPresent() ? world : "generated hills", regions, hasSky, PlainAnvil.finished(regions, hasSky));
     }
 
     /** Copies the files into a world's folder, in the layout that both AnvilLoader and the server read. */

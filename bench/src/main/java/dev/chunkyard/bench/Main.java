@@ -20,10 +20,10 @@ public final class Main {
     private record Entry(String name, String help, Body body) {}
 
     private static final List<Entry> ALL = List.of(
-            new Entry("compare", "load, save and autosave beside AnvilLoader and Polar (the default)", Comparison::all),
-            new Entry("load", "one part of that; arguments name the loaders", Comparison::load),
-            new Entry("save", "likewise", Comparison::save),
-            new Entry("autosave", "likewise", Comparison::autosave),
+            new Entry(
+                    "compare",
+                    "loads and saves beside the peers (the default); arguments are worlds, rows, rounds, far and polar",
+                    Comparison::run),
             new Entry("latency", "a one-block save, and the hold of a region semaphore", LatencyBenchmark::run),
             new Entry("fairness", "one shard's loads while another saves 10,000 chunks", FairnessBenchmark::run),
             new Entry("feed", "from a block set on one shard to a viewer on another", FeedBenchmark::run),

@@ -6,9 +6,14 @@ import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 
 /** A TCP link on loopback that a test can cut, or deafen so that requests arrive and their answers do not. */
 public final class Relay implements Closeable {
@@ -20,10 +25,19 @@ public final class Relay implements Closeable {
 
     private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
     private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
+    private final ScheduledExecutorService late = Executors.newSingleThreadScheduledExecutor(
+            Thread.ofPlatform().daemon().factory());
+    private final Duration delay;
     private volatile int target;
     private volatile State state = State.OPEN;
 
     public Relay(int targetPort) throws IOException {
+        this(targetPort, Duration.ZERO);
+    }
+
+    /** A link that holds every answer back for {@code delay}, as a longer round trip would. */
+    public Relay(int targetPort, Duration delay) throws IOException {
+        this.delay = delay;
         target = targetPort;
         Thread.startVirtualThread(this::acceptUntilClosed);
     }
@@ -86,7 +100,9 @@ public final class Relay implements Closeable {
         try {
             to.setTcpNoDelay(true);
             for (int read; (read = from.getInputStream().read(buffer)) >= 0; ) {
-                if (!answers || state == State.OPEN) to.getOutputStream().write(buffer, 0, read);
+                if (answers && state != State.OPEN) continue;
+                if (answers && delay.isPositive()) passLate(Arrays.copyOf(buffer, read), to);
+                else to.getOutputStream().write(buffer, 0, read);
             }
         } catch (IOException _) {
             // Either end has gone.
@@ -94,6 +110,19 @@ public final class Relay implements Closeable {
             end(from);
             end(to);
         }
+    }
+
+    private void passLate(byte[] bytes, Socket to) {
+        var _ = late.schedule(
+                () -> {
+                    try {
+                        to.getOutputStream().write(bytes);
+                    } catch (IOException _) {
+                        end(to);
+                    }
+                },
+                delay.toNanos(),
+                TimeUnit.NANOSECONDS);
     }
 
     private void end(Socket socket) {
@@ -109,5 +138,6 @@ public final class Relay implements Closeable {
     public void close() throws IOException {
         listener.close();
         cut();
+        late.shutdownNow();
     }
 }
