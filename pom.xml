@@ -48,6 +48,8 @@
     <!-- The repository's address, which the release workflow gives. -->
     <homepage/>
     <doclint>none</doclint>
+    <testJit>1</testJit>
+    <testForks>2</testForks>
     <grpc.version>1.85.1</grpc.version>
     <protobuf.version>4.36.2</protobuf.version>
     <!-- BadInstanceof objects to `lookup() instanceof Value value`, which is how this code binds what may be null. -->
@@ -382,8 +384,11 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.6</version>
           <configuration>
-            <argLine>--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow -Xmx2g -XX:+ExitOnOutOfMemoryError</argLine>
-            <forkCount>2</forkCount>
+            <!-- Tests move on too soon to repay the optimizing compiler. -DtestJit=4 brings it back, for long runs. -->
+            <argLine>--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow -Xms1g -Xmx2g -XX:+ExitOnOutOfMemoryError -XX:+UseSerialGC -XX:TieredStopAtLevel=${testJit} -XX:ReservedCodeCacheSize=200m</argLine>
+            <forkCount>${testForks}</forkCount>
+            <!-- The longest tests, of clusters and crashes, come early in it, so no fork is left to end alone. -->
+            <runOrder>alphabetical</runOrder>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <useModulePath>false</useModulePath>
             <systemPropertyVariables>

@@ -13,6 +13,8 @@
 
   <properties>
     <doclint>all,-missing</doclint>
+    <!-- Many of these tests wait for a timer, so two forks would leave a core idle. -->
+    <testForks>3</testForks>
   </properties>
 
   <dependencies>

@@ -13,6 +13,8 @@
 
   <properties>
     <ratis.version>3.3.0</ratis.version>
+    <!-- Many of these tests wait for a timer, so two forks would leave a core idle. -->
+    <testForks>3</testForks>
   </properties>
 
   <dependencies>

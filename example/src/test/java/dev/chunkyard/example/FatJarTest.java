@@ -76,7 +76,7 @@ class FatJarTest {
                 shared.resolve("data"),
                 0,
                 shared.resolve("server.log"),
-                List.of("-XX:TieredStopAtLevel=1"),
+                List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"),
                 "--tls-certificate=" + identity.certificate(),
                 "--tls-key=" + identity.key());
     }

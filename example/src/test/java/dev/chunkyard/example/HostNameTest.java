@@ -103,7 +103,8 @@ class HostNameTest {
     private static ServerProcess serve(String world, String... flags) throws IOException {
         Path data = folder.resolve(world);
         Terrain.write(data.resolve("worlds", world), 0, Terrain::flat);
-        return new ServerProcess(data, 0, folder.resolve(world + ".log"), List.of("-XX:TieredStopAtLevel=1"), flags);
+        return new ServerProcess(
+                data, 0, folder.resolve(world + ".log"), List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"), flags);
     }
 
     private static Child withHosts(String main, String... arguments) throws IOException {

@@ -41,7 +41,8 @@ class MinestomReleasesTest {
     @BeforeAll
     static void start() throws IOException {
         Terrain.write(data.resolve("worlds/flat"), 1, Terrain::flat);
-        server = new ServerProcess(data, 0, data.resolve("log"), List.of("-XX:TieredStopAtLevel=1"));
+        server =
+                new ServerProcess(data, 0, data.resolve("log"), List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
     }
 
     @AfterAll
