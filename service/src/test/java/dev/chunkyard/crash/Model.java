@@ -1,8 +1,11 @@
 package dev.chunkyard.crash;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkDecoder;
 import dev.chunkyard.format.ChunkEdit;
+import dev.chunkyard.format.ChunkEncoder;
 import dev.chunkyard.format.ChunkLight;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Decoded;
@@ -13,6 +16,7 @@ import dev.chunkyard.schedule.Workers;
 import dev.chunkyard.testkit.ReferenceLight;
 import dev.chunkyard.world.World;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -37,6 +41,10 @@ record Model(SortedMap<String, Content> worlds) {
     static final class Content {
         static final Content EMPTY = new Content(Map.of(), Map.of());
 
+        /** By the chunks' bytes, since thousands of lives arrive at the same few worlds. */
+        private static final Cache<Map<ChunkPos, ByteBuffer>, Map<ChunkPos, ChunkLight>> LIGHTS =
+                Caffeine.newBuilder().maximumSize(256).executor(Runnable::run).build();
+
         final Map<ChunkPos, ChunkData> chunks;
         final Map<String, Nbt> tags;
         private @Nullable Map<ChunkPos, ChunkLight> light;
@@ -44,6 +52,13 @@ record Model(SortedMap<String, Content> worlds) {
         Content(Map<ChunkPos, ChunkData> chunks, Map<String, Nbt> tags) {
             this.chunks = chunks;
             this.tags = tags;
+        }
+
+        private Map<ChunkPos, ChunkLight> referenceLight() {
+            Map<ChunkPos, ByteBuffer> blocks = new HashMap<>();
+            chunks.forEach((pos, chunk) -> blocks.put(
+                    pos, ByteBuffer.wrap(ChunkEncoder.encodeBare(chunk).bytes())));
+            return LIGHTS.get(blocks, _ -> ReferenceLight.compute(chunks, true));
         }
 
         private Optional<String> differenceFrom(Seen seen) {
@@ -55,7 +70,7 @@ record Model(SortedMap<String, Content> worlds) {
                         .isEmpty()) return Optional.of("chunk " + chunk.pos() + " differs");
             }
             if (!seen.served()) return Optional.empty();
-            if (light == null) light = ReferenceLight.compute(chunks, true);
+            if (light == null) light = referenceLight();
             return chunks.keySet().stream()
                     .filter(pos -> light.get(pos).hash()
                             != seen.chunks().get(pos).light().hash())
