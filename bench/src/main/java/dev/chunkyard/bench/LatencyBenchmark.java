@@ -25,11 +25,8 @@ import net.minestom.server.instance.anvil.AnvilLoader;
 final class LatencyBenchmark {
     private static final int CALLS = 100, LOCAL_SAVES = 5;
 
-    /** Past the first checkpoint, which deoptimises code that saves share. */
-    private static final Duration WARM_UP = Duration.ofSeconds(60);
-
-    /** From one checkpoint to the next. */
-    private static final Duration MEASURED = Duration.ofSeconds(30);
+    /** Past the first checkpoint, which deoptimises code that saves share. Half of it is from one checkpoint to the next. */
+    private static final int WARM_UP_SECONDS = 60;
 
     private static final String HOLDS = "chunkyard_region_lock_hold_seconds_bucket";
 
@@ -57,6 +54,7 @@ final class LatencyBenchmark {
     }
 
     static void run(Path scratch, String[] args) throws IOException {
+        Duration warmUp = Duration.ofSeconds(args.length > 0 ? Integer.parseInt(args[0]) : WARM_UP_SECONDS);
         Game.start();
         Landscape landscape = Landscape.find(scratch);
         List<ChunkPos> chunks = List.copyOf(landscape.chunks().keySet());
@@ -70,10 +68,10 @@ final class LatencyBenchmark {
                     chunks,
                     file,
                     new AnvilLoader(scratch.resolve("anvil"), Contender.OVERWORLD));
-            Game.repeatFor(WARM_UP, () -> benchmark.round(new Times()));
+            Game.repeatFor(warmUp, () -> benchmark.round(new Times()));
             Metrics before = server.metrics();
             Times times = new Times();
-            Game.repeatFor(MEASURED, () -> benchmark.round(times));
+            Game.repeatFor(warmUp.dividedBy(2), () -> benchmark.round(times));
             Game.load(Game.instance(yard.world("world").loader()), chunks);
             server.flush("world");
             print(landscape, times, server.metrics().since(before));

@@ -24,7 +24,10 @@ public final class Main {
                     "compare",
                     "loads and saves beside the peers (the default); arguments are worlds, rows, rounds, far and polar",
                     Comparison::run),
-            new Entry("latency", "a one-block save, and the hold of a region semaphore", LatencyBenchmark::run),
+            new Entry(
+                    "latency",
+                    "a one-block save, and the hold of a region semaphore; the argument is seconds to warm up (60)",
+                    LatencyBenchmark::run),
             new Entry("fairness", "one shard's loads while another saves 10,000 chunks", FairnessBenchmark::run),
             new Entry("feed", "from a block set on one shard to a viewer on another", FeedBenchmark::run),
             new Entry("tick", "what a live instance takes of a tick, idle and during a paste", TickBenchmark::run),

@@ -3,8 +3,11 @@ package dev.chunkyard.bench;
 import static dev.chunkyard.bench.Comparison.WORLD;
 import static java.util.Objects.requireNonNull;
 
+import dev.chunkyard.bench.Comparison.Costs;
 import dev.chunkyard.bench.Comparison.Row;
+import dev.chunkyard.bench.Comparison.Side;
 import dev.chunkyard.bench.Contender.Opened;
+import dev.chunkyard.client.RemoteWorld;
 import dev.chunkyard.format.ChunkPos;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -19,15 +22,21 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.UUID;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import net.minestom.server.instance.Chunk;
 import net.minestom.server.instance.ChunkLoader;
 import net.minestom.server.instance.InstanceContainer;
+import net.minestom.server.instance.LightingChunk;
 
 /** The comparison's rows about saving. */
 record SaveRows(Comparison on) {
     static final List<Row> ALL = List.of(
-            new Row("save", on -> new SaveRows(on).saveAll()), new Row("autosave", on -> new SaveRows(on).autosave()));
+            new Row("save", on -> new SaveRows(on).saveAll()),
+            new Row("autosave", on -> new SaveRows(on).autosave()),
+            new Row("generate", on -> new SaveRows(on).generate(false)),
+            new Row("generate-live", on -> new SaveRows(on).generate(true)));
 
     private void saveAll() throws IOException {
         Map<Contender, Long> sizes = new LinkedHashMap<>();
@@ -73,6 +82,47 @@ record SaveRows(Comparison on) {
                     var _ = syncedBytes(contender.path(WORLD));
                 });
         opened.values().forEach(Opened::close);
+    }
+
+    /** The world gives only the places and the height. */
+    private void generate(boolean live) throws IOException {
+        on.compare(
+                "Generate hills until they are stored and lit, with "
+                        + (live ? "createInstance()" : "the plain loader"),
+                List.of(
+                        new Side(on.ours.name(), costs -> generateWithChunkyard(costs, live)),
+                        new Side(on.anvil.name(), this::generateWithAnvilLoader)));
+    }
+
+    private void generateWithChunkyard(Costs costs, boolean live) throws IOException {
+        String world = "hills-" + UUID.randomUUID();
+        RemoteWorld remote = on.yard.createWorld(world);
+        InstanceContainer instance = live ? remote.createInstance(on.type) : Game.instance(remote.loader(), on.type);
+        instance.setGenerator(new Hills());
+        costs.time(() -> {
+            Game.load(instance, on.chunks).saveChunksToStorage().join();
+            on.ours.finish(world);
+            for (Chunk chunk : instance.getChunks()) {
+                while (chunk.getSections().getLast().skyLight().getLevel(0, 15, 0) == 0) LockSupport.parkNanos(500_000);
+            }
+            return world;
+        });
+        Game.drop(instance);
+    }
+
+    private void generateWithAnvilLoader(Costs costs) throws IOException {
+        String world = "hills-" + UUID.randomUUID();
+        try (Opened opened = on.anvil.open(world)) {
+            InstanceContainer instance = opened.instance();
+            instance.setGenerator(new Hills());
+            instance.setChunkSupplier(LightingChunk::new);
+            costs.time(() -> {
+                LightingChunk.relight(Game.load(instance, on.chunks), instance.getChunks());
+                instance.saveChunksToStorage().join();
+                return world;
+            });
+        }
+        var _ = syncedBytes(on.anvil.path(world));
     }
 
     /** Syncs a world's files, so that no contender's sync has to write what another left, and returns their size. */
