@@ -23,12 +23,12 @@ public final class ChunkEncoder {
 
     /** The chunk as it is stored and served, with heightmaps. Without light it is marked as unlit. */
     public static Payload encode(ChunkData chunk, @Nullable ChunkLight light) {
-        return Payload.write(Payload.Effort.SMALL, out -> new ChunkEncoder(out, chunk).write(light, true));
+        return Payload.write(out -> new ChunkEncoder(out, chunk).write(light, true));
     }
 
-    /** The chunk without what can be derived from it, compressed for speed. */
+    /** The chunk without what can be derived from it. */
     public static Payload encodeBare(ChunkData chunk) {
-        return Payload.write(Payload.Effort.FAST, out -> new ChunkEncoder(out, chunk).write(null, false));
+        return Payload.write(out -> new ChunkEncoder(out, chunk).write(null, false));
     }
 
     private void write(@Nullable ChunkLight light, boolean heightmaps) {

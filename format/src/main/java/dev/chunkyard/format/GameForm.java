@@ -128,7 +128,7 @@ public final class GameForm {
     private static Payload changeEntities(
             Payload payload, ChunkPos pos, BiConsumer<Map<String, Nbt>, @Nullable Nbt> change) {
         ChunkData chunk = ChunkDecoder.finished(payload, pos, false).chunk();
-        Payload changed = Payload.write(Payload.Effort.SMALL, out -> {
+        Payload changed = Payload.write(out -> {
             NbtReader in = new NbtReader(payload.inflate());
             out.key(in.u8(), in.utf());
             for (int type; (type = in.u8()) != NbtType.END; ) {
@@ -161,7 +161,6 @@ public final class GameForm {
         });
         change.accept(root);
         return Payload.write(
-                Payload.Effort.SMALL,
                 out -> Nbt.writeMembers(out.key(NbtType.COMPOUND, ""), root).end());
     }
 

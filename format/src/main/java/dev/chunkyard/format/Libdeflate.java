@@ -4,8 +4,6 @@ import com.fulcrumgenomics.jlibdeflate.LibdeflateCompressor;
 import com.fulcrumgenomics.jlibdeflate.LibdeflateDecompressor;
 import com.fulcrumgenomics.jlibdeflate.LibdeflateException;
 import java.util.Arrays;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import org.jspecify.annotations.Nullable;
@@ -16,13 +14,17 @@ import org.jspecify.annotations.Nullable;
  */
 final class Libdeflate implements AutoCloseable {
     private static final int SCRATCH_BYTES = 512 << 10;
+
+    /** Level 4 takes two thirds longer over a chunk, and saves 2% of its sectors. */
+    private static final int LEVEL = 1;
+
     private static final boolean AVAILABLE = loads();
     private static final BlockingQueue<Libdeflate> IDLE =
             new ArrayBlockingQueue<>(Runtime.getRuntime().availableProcessors() * 4);
 
     private final byte[] scratch = new byte[SCRATCH_BYTES];
-    private final Map<Integer, LibdeflateCompressor> compressors = new HashMap<>();
     private final @Nullable LibdeflateDecompressor decompressor = AVAILABLE ? new LibdeflateDecompressor() : null;
+    private @Nullable LibdeflateCompressor compressor;
     private byte[] output = new byte[0];
 
     static Libdeflate borrow() {
@@ -46,9 +48,9 @@ final class Libdeflate implements AutoCloseable {
         }
     }
 
-    byte @Nullable [] deflate(byte[] plain, int length, int level) {
+    byte @Nullable [] deflate(byte[] plain, int length) {
         if (!AVAILABLE) return null;
-        LibdeflateCompressor compressor = compressors.computeIfAbsent(level, _ -> new LibdeflateCompressor(level));
+        if (compressor == null) compressor = new LibdeflateCompressor(LEVEL);
         int bound = compressor.zlibCompressBound(length);
         byte[] target = bound <= output.length ? output : new byte[bound];
         if (bound <= SCRATCH_BYTES) output = target;

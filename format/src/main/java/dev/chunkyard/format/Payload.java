@@ -12,14 +12,6 @@ import java.util.function.Function;
 /** Compressed NBT, as it rests in a region file and travels to a shard. Nobody changes the array. */
 @SuppressWarnings("ArrayRecordComponent")
 public record Payload(Compression compression, byte[] bytes) {
-    /** How hard to compress. */
-    public enum Effort {
-        /** For bytes that only cross the wire or wait in memory. */
-        FAST,
-        /** For bytes that stay on disk. */
-        SMALL
-    }
-
     public static Payload compress(Compression compression, byte[] nbt) {
         return compress(compression, nbt, nbt.length);
     }
@@ -35,11 +27,11 @@ public record Payload(Compression compression, byte[] bytes) {
     }
 
     /** Compresses what {@code content} writes with zlib. */
-    static Payload write(Effort effort, Consumer<NbtWriter> content) {
+    static Payload write(Consumer<NbtWriter> content) {
         try (Libdeflate library = Libdeflate.borrow()) {
             NbtWriter out = new NbtWriter(library.scratch());
             content.accept(out);
-            byte[] packed = library.deflate(out.array(), out.size(), effort == Effort.FAST ? 1 : 4);
+            byte[] packed = library.deflate(out.array(), out.size());
             return packed != null
                     ? new Payload(Compression.ZLIB, packed)
                     : compress(Compression.ZLIB, out.array(), out.size());

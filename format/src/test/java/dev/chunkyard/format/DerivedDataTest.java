@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
@@ -60,6 +61,39 @@ class DerivedDataTest {
         assertThat(Stream.of("WORLD_SURFACE", "OCEAN_FLOOR", "MOTION_BLOCKING", "MOTION_BLOCKING_NO_LEAVES")
                         .map(name -> (int) maps.get(name)[0]))
                 .containsExactly(surface, floor, motion, motionButLeaves);
+    }
+
+    @Property(tries = 100, seed = "1")
+    void heightmapsAgreeWithAPlainSearchAtAnyWidthOfPalette(@ForAll long seed) {
+        var random = new Random(seed);
+        ChunkData chunk = ChunkData.of(
+                POS, 0, Stream.generate(() -> layers(random)).limit(3).toList());
+        var maps = Heightmaps.stored(ChunkDecoder.finished(ChunkEncoder.encode(chunk, null), POS, true)
+                .chunk());
+        for (int map = 0; map < 4; map++) {
+            long[] expected = new long[26];
+            for (int column = 0; column < 256; column++) {
+                int height = 48;
+                while (height > 0 && (chunk.block(((height - 1) << 8) | column).heightmapBits() & (1 << map)) == 0)
+                    height--;
+                expected[column / 10] |= (long) height << (column % 10 * 6);
+            }
+            assertThat(maps.get(Heightmaps.NAMES.get(map))).isEqualTo(expected);
+        }
+    }
+
+    /** Long runs of one block, mostly of air or water. Equal palette entries make the indices wider. */
+    private static SectionData layers(Random random) {
+        List<BlockState> kinds = Stream.of("air", "air", "air", "water", "water", "torch", "oak_leaves", "stone")
+                .map(BlockState::parse)
+                .toList();
+        List<BlockState> palette = Stream.generate(() -> kinds.get(random.nextInt(kinds.size())))
+                .limit(1 << random.nextInt(8))
+                .toList();
+        short[] indices = new short[Paletted.BLOCKS];
+        for (int cell = 0; cell < indices.length; cell += 1 + random.nextInt(150))
+            Arrays.fill(indices, cell, indices.length, (short) random.nextInt(palette.size()));
+        return new SectionData(Paletted.pack(palette, indices), SectionData.EMPTY.biomes());
     }
 
     @Property(tries = 300, seed = "1")

@@ -15,11 +15,9 @@ class PayloadTest {
     void nativeZlibAndTheJdksReadEachOtherAtAnySize(int size) {
         byte[] content = new byte[size];
         new Random(size).nextBytes(content);
-        for (Payload.Effort effort : Payload.Effort.values()) {
-            byte[] plain = Payload.write(effort, out -> out.byteArray(content)).inflate();
-            byte[] read = Payload.compress(Compression.ZLIB, plain).read(NbtReader::byteArray);
-            assertThat(read).isEqualTo(content);
-        }
+        byte[] plain = Payload.write(out -> out.byteArray(content)).inflate();
+        byte[] read = Payload.compress(Compression.ZLIB, plain).read(NbtReader::byteArray);
+        assertThat(read).isEqualTo(content);
     }
 
     @ParameterizedTest

@@ -7,11 +7,12 @@ import dev.chunkyard.format.Payload;
 import dev.chunkyard.region.Verdict;
 import org.jspecify.annotations.Nullable;
 
-/** A chunk with its light at one moment. Immutable, but for its encoding, which is made once when first needed. */
+/** A chunk with its light at one moment. Immutable, but for its encoding and verdict, which are made once when first needed. */
 public final class ChunkState {
     private final ChunkData data;
     private final @Nullable ChunkLight light;
     private volatile @Nullable Payload payload;
+    private volatile @Nullable Verdict verdict;
 
     public ChunkState(ChunkData data, @Nullable ChunkLight light, @Nullable Payload payload) {
         this.data = data;
@@ -39,7 +40,9 @@ public final class ChunkState {
     }
 
     public Verdict verdict() {
-        return Verdict.of(data, light);
+        Verdict known = verdict;
+        if (known == null) verdict = known = Verdict.of(data, light);
+        return known;
     }
 
     /** With an allowance for the encoding. */
