@@ -14,6 +14,7 @@ import dev.chunkyard.testkit.PlainAnvil;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import net.minestom.server.coordinate.BlockVec;
 import net.minestom.server.instance.Chunk;
@@ -100,6 +101,33 @@ class MergingTest extends OnAFlatWorld {
         a.setBlock(0, -1, 0, Block.STONE);
         save(a);
         assertThat(network.count("chunkyard.save")).isZero();
+    }
+
+    @Test
+    void aSearchOfManyChunksFindsEveryKindOfEditAlsoInOneThatTheCallerHasLocked() {
+        InstanceContainer a = network.plain("w");
+        new ChunkPos(0, 0)
+                .around(7).stream()
+                        .map(pos -> a.loadChunk(pos.x(), pos.z()))
+                        .toList()
+                        .forEach(CompletableFuture::join);
+        a.setBlock(1, 1, 1, Block.CHEST);
+        a.setBlock(17, 1, 1, Block.STONE.withTag(OWNER, "ann"));
+        save(a);
+        a.setBlock(1, 1, 1, Block.CHEST.withTag(OWNER, "bob"));
+        a.setBlock(17, 1, 1, Block.STONE);
+        a.getChunk(-1, 0).getSection(0).blockPalette().set(0, 0, 0, Block.DIRT.stateId());
+        a.getChunk(0, 1).setTag(OWNER, "cy");
+        Network.edit(a.getChunk(1, 1), locked -> {
+            locked.setBlock(0, 0, 0, Block.GLASS);
+            save(a);
+        });
+        InstanceContainer b = network.plain("w");
+        assertThat(block(b, 1, 1, 1).getTag(OWNER)).isEqualTo("bob");
+        assertThat(List.of(block(b, 17, 1, 1), block(b, -16, 0, 0), block(b, 16, 0, 16)))
+                .containsExactly(Block.STONE, Block.DIRT, Block.GLASS);
+        assertThat(b.loadChunk(0, 1).join().getTag(OWNER)).isEqualTo("cy");
+        assertThat(network.count("chunkyard.saved.chunks")).isEqualTo(2 + 5);
     }
 
     @Test

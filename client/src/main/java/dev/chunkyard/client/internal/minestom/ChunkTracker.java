@@ -58,7 +58,9 @@ public final class ChunkTracker {
     public boolean hasChanged() {
         lock.readLock().lock();
         try {
-            return !seen.matches(now(chunk.get()));
+            return chunk.get() instanceof Chunk live
+                    ? !seen.matches(live)
+                    : !seen.tags().equals(tags.asCompound());
         } finally {
             lock.readLock().unlock();
         }

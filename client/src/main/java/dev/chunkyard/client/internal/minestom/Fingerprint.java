@@ -63,4 +63,17 @@ public record Fingerprint(long[] sections, Map<Integer, Block> entries, Compound
     boolean matches(Fingerprint other) {
         return Arrays.equals(sections, other.sections) && entries.equals(other.entries) && tags.equals(other.tags);
     }
+
+    /** Whether the chunk's fingerprint would match this one, without making it. Needs the chunk's lock. */
+    boolean matches(Chunk chunk) {
+        List<Section> live = chunk.getSections();
+        for (int i = 0; i < sections.length; i++) {
+            if (sections[i] != hash(live.get(i))) return false;
+        }
+        int[] found = {0, 0};
+        MinestomInternals.forEachEntry(chunk, (block, cell) -> found[block.equals(entries.get(cell)) ? 0 : 1]++);
+        return found[0] == entries.size()
+                && found[1] == 0
+                && tags.equals(chunk.tagHandler().asCompound());
+    }
 }

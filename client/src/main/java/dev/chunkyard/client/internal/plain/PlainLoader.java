@@ -1,5 +1,6 @@
 package dev.chunkyard.client.internal.plain;
 
+import com.google.common.collect.Lists;
 import com.google.common.collect.MapMaker;
 import dev.chunkyard.client.Conflict;
 import dev.chunkyard.client.ConflictException;
@@ -25,6 +26,8 @@ import dev.chunkyard.format.Decoded;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -122,7 +125,16 @@ public final class PlainLoader implements ChunkLoader, Leases.Editor {
         List<Chunk> all = new ArrayList<>(some);
         saves.add(all);
         try {
-            saveAndReport(all.stream().map(this::replicaOf).toList(), all);
+            List<Replica> own = new ArrayList<>(all.size());
+            List<Chunk> foreign = new ArrayList<>();
+            for (Chunk chunk : all) {
+                bindIfAbsent(chunk);
+                if (chunks.get(chunk) instanceof Replica known && known.stored().origin() != Stored.Origin.FOREIGN)
+                    own.add(known);
+                else foreign.add(chunk);
+            }
+            foreign.sort(Comparator.comparing(Chunks::pos));
+            saveAndReport(own, foreign);
         } finally {
             saves.remove(all);
         }
@@ -195,22 +207,26 @@ public final class PlainLoader implements ChunkLoader, Leases.Editor {
         saver.catchUp(replica);
     }
 
-    private void saveAndReport(List<Replica> asked, List<Chunk> theirChunks) {
-        List<Replica> unanswered = saver.abandoned();
-        List<Replica> all = unanswered.isEmpty()
-                ? asked
-                : Stream.concat(unanswered.stream(), asked.stream()).toList();
+    private void saveAndReport(List<Replica> own, List<Chunk> foreign) {
+        List<Replica> all = new ArrayList<>(saver.abandoned());
+        all.addAll(own);
+        Map<Chunk, Replica> copied = Collections.synchronizedMap(new LinkedHashMap<>());
         List<RuntimeException> failures = new ArrayList<>();
         try {
-            saver.save(all);
-            for (int i = 0; i < theirChunks.size(); i++) {
-                if (asked.get(i).stored().origin() == Stored.Origin.FOREIGN
-                        && notStored(theirChunks.get(i), asked.get(i)) instanceof String problem)
-                    failures.add(new RefusedException("The " + asked.get(i) + " " + problem, null));
-            }
+            saver.save(all, Lists.transform(foreign, chunk -> () -> {
+                Replica replica = replicaOf(chunk);
+                copied.put(chunk, replica);
+                return replica;
+            }));
+            copied.forEach((chunk, replica) -> {
+                if (replica.stored().origin() == Stored.Origin.FOREIGN
+                        && notStored(chunk, replica) instanceof String problem)
+                    failures.add(new RefusedException("The " + replica + " " + problem, null));
+            });
         } catch (RuntimeException e) {
             failures.add(e);
         }
+        all.addAll(copied.values());
         for (Replica replica : all) {
             if (replica.takeReservedTags() instanceof RefusedException reserved) failures.add(reserved);
         }

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
@@ -18,7 +19,9 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.Lock;
+import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,6 +31,12 @@ import org.jspecify.annotations.Nullable;
 public final class DirectSaver {
     private static final int BATCH_CHUNKS = 128;
     private static final int BATCHES_AT_ONCE = 4;
+
+    /** Fewer chunks are searched for changes sooner than another core could start. */
+    private static final int SEARCHED_ALONE = 128;
+
+    private static final Comparator<Replica> BY_PLACE =
+            Comparator.comparing(Replica::pos, Comparator.nullsLast(Comparator.naturalOrder()));
 
     private final SaveChannel saves;
     private final Replicas replicas;
@@ -62,19 +71,19 @@ public final class DirectSaver {
      * others, and is thrown at the end.
      */
     public void save(List<Replica> all) {
-        // Capturing looks for changes too, so a lone chunk gains nothing from this. Neighbours go together, so that the
-        // server lights them together.
-        List<Replica> changed = all.size() == 1
-                ? all
-                : all.stream()
-                        .filter(replica -> replica.isWorthStoring() || replica.isStale() || replica.isUnsaved())
-                        .distinct()
-                        .sorted(Comparator.comparing(Replica::pos, Comparator.nullsLast(Comparator.naturalOrder())))
-                        .toList();
-        Queue<List<Replica>> batches = new ConcurrentLinkedQueue<>(Lists.partition(changed, BATCH_CHUNKS));
+        save(all, List.of());
+    }
+
+    /** Also saves replicas that are dear to make. Each is made in its batch's turn, while the server has earlier ones. */
+    public void save(List<Replica> made, List<Supplier<Replica>> unmade) {
+        List<Supplier<Replica>> all = new ArrayList<>();
+        // Capturing looks for changes too, so a lone chunk gains nothing from a search.
+        for (Replica replica : made.size() == 1 ? made : changed(made)) all.add(() -> replica);
+        all.addAll(unmade);
+        Queue<List<Supplier<Replica>>> batches = new ConcurrentLinkedQueue<>(Lists.partition(all, BATCH_CHUNKS));
         List<RuntimeException> failures = Collections.synchronizedList(new ArrayList<>());
         Parallel.run(Collections.nCopies(Math.min(BATCHES_AT_ONCE, batches.size()), () -> {
-            for (List<Replica> batch; (batch = batches.poll()) != null; ) {
+            for (List<Supplier<Replica>> batch; (batch = batches.poll()) != null; ) {
                 try {
                     saveBatch(batch);
                 } catch (UnavailableException e) {
@@ -97,6 +106,13 @@ public final class DirectSaver {
         } finally {
             lock.unlock();
         }
+    }
+
+    /** Makes all that a replica has to save ready to {@link #send}. */
+    public void prepare(Replica replica) {
+        capture(replica);
+        replica.compare();
+        if (replica.isWorthStoring() && !readOnly) replica.offer(stamp(replica));
     }
 
     /** Has the edits that are captured so far answered. */
@@ -154,13 +170,33 @@ public final class DirectSaver {
         }
     }
 
-    private void saveBatch(List<Replica> batch) {
-        for (Replica replica : batch) {
-            capture(replica);
-            replica.compare();
-            if (replica.isWorthStoring() && !readOnly) replica.offer(stamp(replica));
+    /** Neighbours go together, so that the server lights them together. */
+    private static List<Replica> changed(List<Replica> all) {
+        List<Replica> changed = (all.size() > SEARCHED_ALONE ? all.parallelStream() : all.stream())
+                .filter(DirectSaver::mayNeedSaving)
+                .collect(Collectors.toCollection(ArrayList::new));
+        changed.sort(BY_PLACE);
+        return changed;
+    }
+
+    /** It never waits for a chunk's lock, which the thread that asked for the save may hold. */
+    private static boolean mayNeedSaving(Replica replica) {
+        Lock lock = replica.tracker().lock().readLock();
+        if (replica.isWorthStoring() || replica.isStale() || !lock.tryLock()) return true;
+        try {
+            return replica.isUnsaved();
+        } finally {
+            lock.unlock();
         }
-        send(batch);
+    }
+
+    private void saveBatch(List<Supplier<Replica>> members) {
+        Set<Replica> batch = new LinkedHashSet<>();
+        for (Supplier<Replica> member : members) {
+            Replica replica = member.get();
+            if (batch.add(replica)) prepare(replica);
+        }
+        send(List.copyOf(batch));
         for (Replica replica : batch) {
             if (replica.isStale()) catchUp(replica);
             else if (replica.owed() > 0) adopt(replica);
