@@ -3,6 +3,7 @@ package dev.chunkyard.client;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.google.common.collect.Lists;
 import dev.chunkyard.format.BlockState;
 import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkLight;
@@ -16,12 +17,16 @@ import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Phaser;
 import net.minestom.server.MinecraftServer;
+import net.minestom.server.coordinate.Point;
 import net.minestom.server.coordinate.Pos;
 import net.minestom.server.instance.Chunk;
 import net.minestom.server.instance.InstanceContainer;
@@ -29,6 +34,7 @@ import net.minestom.server.instance.LightingChunk;
 import net.minestom.server.instance.Section;
 import net.minestom.server.instance.batch.AbsoluteBlockBatch;
 import net.minestom.server.instance.block.Block;
+import net.minestom.server.instance.generator.GenerationUnit;
 import net.minestom.server.network.ConnectionState;
 import net.minestom.server.network.packet.server.SendablePacket;
 import net.minestom.server.network.packet.server.play.ChunkDataPacket;
@@ -167,6 +173,50 @@ class ShardLightTest extends OnAFlatWorld {
         for (int x = 1; x < 4; x++) arena.loadChunk(x, 0).join();
 
         awaitReference(arena);
+    }
+
+    /** Each wave waits for the last one's light, so that it is mended, and not recomputed. */
+    @Test
+    void chunksThatAreGeneratedInWavesShineIntoEachOther() {
+        InstanceContainer plain = network.plain("w");
+        plain.setGenerator(ShardLightTest::roofWithHoleAndLamp);
+        List<ChunkPos> places = new ChunkPos(16, 16).around(2);
+        Collections.shuffle(places, new Random(3));
+        for (List<ChunkPos> wave : Lists.partition(places, 4)) {
+            loadAtOnce(plain, wave);
+            for (ChunkPos pos : wave) soon(() -> plain.getSkyLight(pos.x() * 16, 100, pos.z() * 16) == 15);
+        }
+        awaitReference(plain);
+    }
+
+    @Test
+    void chunksThatALiveInstanceGeneratesAtOnceShareSavesAndEndWithTheirNeighboursLight() {
+        InstanceContainer live = network.live("w");
+        List<ChunkPos> places = new ChunkPos(16, 16).around(3);
+        Phaser together = new Phaser(places.size());
+        live.setGenerator(unit -> {
+            roofWithHoleAndLamp(unit);
+            together.arriveAndAwaitAdvance();
+        });
+        loadAtOnce(live, places);
+        assertThat(network.count("chunkyard.saved.chunks")).isEqualTo(places.size());
+        assertThat(network.count("chunkyard.save")).isLessThan(places.size() - 1);
+        awaitReference(live);
+    }
+
+    private static void roofWithHoleAndLamp(GenerationUnit unit) {
+        Point corner = unit.absoluteStart();
+        Random random = new Random(Double.hashCode(corner.x() * 1000 + corner.z()));
+        unit.modifier().fillHeight(5, 6, Block.STONE);
+        unit.modifier().setBlock(corner.withY(5).add(random.nextInt(16), 0, random.nextInt(16)), Block.AIR);
+        unit.modifier().setBlock(corner.withY(2).add(random.nextInt(16), 0, random.nextInt(16)), Block.GLOWSTONE);
+    }
+
+    private static void loadAtOnce(InstanceContainer instance, List<ChunkPos> places) {
+        places.stream()
+                .map(pos -> instance.loadChunk(pos.x(), pos.z()))
+                .toList()
+                .forEach(CompletableFuture::join);
     }
 
     @Test

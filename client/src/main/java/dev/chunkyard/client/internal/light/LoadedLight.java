@@ -3,6 +3,7 @@ package dev.chunkyard.client.internal.light;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
 
+import com.google.common.collect.Lists;
 import dev.chunkyard.client.internal.minestom.LitChunk;
 import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkLight;
@@ -12,12 +13,14 @@ import dev.chunkyard.light.LightChange;
 import dev.chunkyard.light.LightEngine;
 import dev.chunkyard.light.LightView;
 import java.util.ArrayDeque;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,6 +59,9 @@ final class LoadedLight {
     /** Also places that are not loaded: what is stored for them knows nothing of the edits beside them. */
     private final Set<ChunkPos> takenOver = new HashSet<>();
 
+    /** Chunks that came with blocks and no light. Until its turn, the light around one is for a world without it. */
+    private final Map<ChunkPos, Column> arrived = new HashMap<>();
+
     private final Set<ChunkPos> toRecompute = new HashSet<>();
     private final Set<ChunkPos> toShow = new HashSet<>();
     private final Queue<ChunkPos> toHash = new ArrayDeque<>();
@@ -66,13 +72,20 @@ final class LoadedLight {
     }
 
     void add(ChunkPos pos, LitChunk chunk, boolean cameWithLight) {
-        columns.put(pos, new Column(chunk));
-        recomputeAround(pos);
-        if (cameWithLight) return;
-        var _ = chunk.takeEdits();
+        if (columns.remove(pos) != null) dropLightAround(pos);
+        arrived.remove(pos);
+        if (!cameWithLight) {
+            var _ = chunk.takeEdits();
+        }
         // A game may have given a chunk of its own making some light of its own.
-        if (chunk.hasLight()) return;
-        takenOver.addAll(isVoid(chunk) ? List.of(pos) : pos.around(1));
+        boolean unlit = !cameWithLight && !chunk.hasLight();
+        if (unlit && !isVoid(chunk)) {
+            takenOver.addAll(pos.around(1));
+            arrived.put(pos, new Column(chunk));
+            return;
+        }
+        if (unlit) takenOver.add(pos);
+        columns.put(pos, new Column(chunk));
         recomputeAround(pos);
     }
 
@@ -97,14 +110,12 @@ final class LoadedLight {
             if (column.chunk.mayHaveChanged()) examine(engine, pos, column);
         });
         if (sweep) sweep(engine);
-        // Squares of 8 by 8 share most of their rings, and fit into the engine's memory.
-        toRecompute.stream()
-                .filter(columns::containsKey)
-                .<LightChange>map(LightChange.Recomputed::new)
-                .collect(groupingBy(change ->
-                        new ChunkPos(change.pos().x() >> 3, change.pos().z() >> 3)))
-                .values()
-                .forEach(square -> compute(engine, square));
+        for (List<ChunkPos> square : bySquare(arrived.keySet().stream())) {
+            square.forEach(pos -> columns.put(pos, requireNonNull(arrived.remove(pos))));
+            compute(engine, Lists.transform(square, LightChange.Arrived::new));
+        }
+        for (List<ChunkPos> square : bySquare(toRecompute.stream().filter(columns::containsKey)))
+            compute(engine, Lists.transform(square, LightChange.Recomputed::new));
         toRecompute.clear();
         for (ChunkPos pos : toShow) {
             if (columns.get(pos) instanceof Column column && column.light != null) column.chunk.show(column.light);
@@ -177,6 +188,12 @@ final class LoadedLight {
         for (ChunkPos near : pos.around(1)) {
             if (columns.get(near) instanceof Column column) column.light = null;
         }
+    }
+
+    /** Squares of 8 by 8 share most of their rings, and fit into the engine's memory. */
+    private static Collection<List<ChunkPos>> bySquare(Stream<ChunkPos> places) {
+        return places.collect(groupingBy(pos -> new ChunkPos(pos.x() >> 3, pos.z() >> 3)))
+                .values();
     }
 
     private static boolean isVoid(LitChunk chunk) {

@@ -29,6 +29,7 @@ public final class LiveLoader implements ChunkLoader {
     private final Instance instance;
     private final Replicas replicas;
     private final DirectSaver saver;
+    private final GeneratedChunks generated;
     private final LiveChunks chunks;
     private final Adoptions adoptions;
     private final RollbackEpoch epoch;
@@ -53,6 +54,7 @@ public final class LiveLoader implements ChunkLoader {
         this.instance = instance;
         this.replicas = replicas;
         this.saver = saver;
+        generated = new GeneratedChunks(saver);
         this.chunks = chunks;
         this.adoptions = adoptions;
         this.epoch = epoch;
@@ -148,11 +150,7 @@ public final class LiveLoader implements ChunkLoader {
         while (true) {
             if (refresh) {
                 claim = claims.get().token(pos);
-                try {
-                    saver.save(List.of(live.replica));
-                } finally {
-                    saver.forget(live.replica);
-                }
+                generated.store(live.replica);
                 saver.catchUp(live.replica);
                 if (fetched.isAbsent()) MinestomInternals.applyLateForks(live.chunk);
             }
