@@ -45,6 +45,7 @@ public final class Loads {
     private static final int SLICE_CHUNKS = 8;
     private static final Logger LOG = LoggerFactory.getLogger(Loads.class);
 
+    private final KnownBytes knownBytes = new KnownBytes();
     private final Volume volume;
     private final Regions regions;
     private final ChunkCache cache;
@@ -186,9 +187,9 @@ public final class Loads {
         }
     }
 
-    private static Verdict judge(Dimension dimension, ChunkPos pos, RegionFile region, RegionFile.Stored stored) {
+    private Verdict judge(Dimension dimension, ChunkPos pos, RegionFile region, RegionFile.Stored stored) {
         Verdict verdict = stored.verdict();
-        if (verdict == null) verdict = Verdict.of(stored.decode(dimension.hasSky()));
+        if (verdict == null) verdict = knownBytes.judge(stored, dimension.hasSky());
         if (region.remember(pos, verdict) && verdict instanceof Verdict.Unusable(Decoded.Unusable cause)) {
             LOG.error("The {} {}", dimension.describe(pos), Names.printable(cause.explanation()));
         }
