@@ -14,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -207,7 +208,7 @@ final class Comparison implements AutoCloseable {
         }
         String row = "  %-12s %-26s %-10s %s%n";
         System.out.printf("%n%s%n", title);
-        System.out.printf(row, "", "wall", "mean CPU", "Chunkyard's speed against it");
+        System.out.printf(row, "", "wall", "mean CPU", "the first's speed against it");
         IntStream.range(0, sides.size())
                 .forEach(side -> System.out.printf(
                         row,
@@ -235,6 +236,7 @@ final class Comparison implements AutoCloseable {
             read.forEach(loader::unloadChunk);
             return read.stream()
                     .map(chunk -> new ChunkPos(chunk.getChunkX(), chunk.getChunkZ()))
+                    .sorted(Comparator.comparingInt(ChunkPos::z).thenComparingInt(ChunkPos::x))
                     .toList();
         } finally {
             exceptions.setExceptionHandler(null);

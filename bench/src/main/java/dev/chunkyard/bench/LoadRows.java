@@ -19,9 +19,11 @@ import java.util.function.Consumer;
 import net.hollowcube.polar.PolarLoader;
 import net.hollowcube.polar.PolarReader;
 import net.hollowcube.polar.PolarWorld;
+import net.minestom.server.instance.Chunk;
 import net.minestom.server.instance.ChunkLoader;
 import net.minestom.server.instance.Instance;
 import net.minestom.server.instance.InstanceContainer;
+import org.jspecify.annotations.Nullable;
 
 /** The comparison's rows about loading. Each round has a new instance with a new loader, and times making them too. */
 record LoadRows(Comparison on) {
@@ -31,6 +33,7 @@ record LoadRows(Comparison on) {
             new Row("clone", on -> new LoadRows(on).freshClone()),
             new Row("walk", on -> new LoadRows(on).walk()),
             new Row("arena", on -> new LoadRows(on).arena()),
+            new Row("floor", on -> new LoadRows(on).floor()),
             new Row("heap", on -> new LoadRows(on).heap()));
 
     private void plain() throws IOException {
@@ -68,6 +71,27 @@ record LoadRows(Comparison on) {
                 List.of(
                         side("Chunkyard", () -> dropped(world.createThrowawayInstance(on.type)), this::all),
                         side("Polar", () -> Contender.Polar.open(new PolarLoader(inMemory), on.type), this::all)));
+    }
+
+    /** What no loader can beat: Minestom making and publishing empty chunks. */
+    private void floor() throws IOException {
+        Work<Opened> empty = () -> over(new ChunkLoader() {
+            @Override
+            public @Nullable Chunk loadChunk(Instance instance, int chunkX, int chunkZ) {
+                return null;
+            }
+
+            @Override
+            public void saveChunk(Chunk chunk) {}
+
+            @Override
+            public boolean supportsParallelLoading() {
+                return true;
+            }
+        });
+        on.compare(
+                "Minestom's own cost of empty chunks",
+                List.of(side("All at once", empty, this::all), side("Each awaited", empty, this::inTurn)));
     }
 
     /** A read-only world makes the same chunks, and keeps no baselines. */

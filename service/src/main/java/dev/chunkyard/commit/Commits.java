@@ -141,6 +141,10 @@ public final class Commits {
                 pending -> !pending.hasChunks(dimension) && !dimension.exists());
     }
 
+    public ReadPromises promises() {
+        return proposer.promises();
+    }
+
     /** Refuses a shard whose blocks the server could not light. */
     public static void checkGameVersion(int dataVersion) {
         if (dataVersion <= BlockTable.dataVersion()) return;
@@ -194,7 +198,7 @@ public final class Commits {
             Uninterruptibles.sleepUninterruptibly(workers.restBefore(account));
             backpressure.awaitMemory(world);
             positions.forEach(pos -> chunks.computeIfAbsent(pos, _ -> cache.pin(dimension, pos)));
-            try {
+            try (var _ = proposer.promises().announce(dimension, positions)) {
                 CompletableFuture<SaveResult> applied = orderUnderMergeLocks(judgement);
                 log.push();
                 SaveResult result = Futures.await(applied);

@@ -23,22 +23,30 @@ public final class Proposer {
     private final StateMachine.Tables tables;
     private final Catalogue catalogue;
     private final InstantSource clock;
+    private final ReadPromises promises;
 
     public Proposer(CommandLog log, StateMachine.Tables tables, Catalogue catalogue, InstantSource clock) {
         this.log = log;
         this.tables = tables;
         this.catalogue = catalogue;
         this.clock = clock;
+        promises = new ReadPromises(log.isShared());
     }
 
     /** Only once every command of an earlier term is applied. */
     public void start() {
+        promises.start();
         pending = new PendingWrites(tables);
     }
 
     public void stop() {
         if (pending instanceof PendingWrites ended) ended.drop();
         pending = null;
+        promises.stop();
+    }
+
+    ReadPromises promises() {
+        return promises;
     }
 
     /** This term's. One request must keep to one. */
@@ -81,7 +89,8 @@ public final class Proposer {
     /** Commits a command that changes how saves are judged. None is ordered until it is applied. */
     public void commitRule(World world, Command.Builder command, Predicate<PendingWrites> wanted) throws IOException {
         PendingWrites term = pending(world);
-        try (var _ = term.changeRules(world.id())) {
+        try (var _ = promises.announce(world);
+                var _ = term.changeRules(world.id())) {
             term.checkWritable(world);
             if (wanted.test(term)) await(term.append(prepare(command)));
         }
@@ -89,8 +98,13 @@ public final class Proposer {
 
     /** Commits a command that renames or deletes a world, unless that is claimed. */
     public boolean commitMove(World world, Command.Builder command) throws IOException {
+        try (var _ = promises.announce(world)) {
+            return await(orderMove(world, command));
+        }
+    }
+
+    private CompletableFuture<Boolean> orderMove(World world, Command.Builder command) throws IOException {
         PendingWrites term = pending(world);
-        CompletableFuture<Boolean> applied;
         try (var _ = term.changeRules(world.id())) {
             term.checkWritable(world);
             if (term.claims(world.id()).first(_ -> true) instanceof Claim claim) {
@@ -98,9 +112,8 @@ public final class Proposer {
                         Refusal.Kind.CLAIMED,
                         world + " is claimed by shard " + Names.quote(claim.holder()) + "; see `chunkyard claims`");
             }
-            applied = term.orderMove(world, prepare(command));
+            return term.orderMove(world, prepare(command));
         }
-        return await(applied);
     }
 
     public CommandLog.Proposal prepare(Command.Builder command) {

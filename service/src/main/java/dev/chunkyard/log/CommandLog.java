@@ -41,6 +41,11 @@ public interface CommandLog extends Closeable {
     /** Returns only if no other node has taken over, so that what this one knows is not out of date. */
     default void confirm() throws IOException {}
 
+    /** Whether other nodes may have led this log. */
+    default boolean isShared() {
+        return true;
+    }
+
     /** Throws if a command that is appended now would wait or fail. */
     void checkWritable() throws IOException;
 

@@ -80,6 +80,11 @@ public final class LocalLog implements CommandLog {
     }
 
     @Override
+    public boolean isShared() {
+        return false;
+    }
+
+    @Override
     public void checkWritable() throws IOException {
         journal.checkWritable();
     }

@@ -7,6 +7,7 @@ import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.claim.Claims;
 import dev.chunkyard.commit.Batch;
 import dev.chunkyard.commit.Commits;
+import dev.chunkyard.commit.ReadPromises;
 import dev.chunkyard.commit.SaveResult;
 import dev.chunkyard.feed.Feed;
 import dev.chunkyard.format.Box;
@@ -41,6 +42,7 @@ import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.List;
@@ -96,7 +98,7 @@ public final class ChunkRpc extends ChunkServiceGrpc.ChunkServiceImplBase {
     @Override
     public void load(LoadRequest request, StreamObserver<LoadResponse> response) {
         Calls.unary(response, caller -> {
-            BatchLoadResponse batch = load(caller, request.getDimension(), List.of(request.getChunk()));
+            BatchLoadResponse batch = load(caller, request.getDimension(), List.of(request.getChunk()), false);
             return LoadResponse.newBuilder()
                     .setChunk(batch.getChunks(0))
                     .setRollbacks(batch.getRollbacks())
@@ -110,7 +112,7 @@ public final class ChunkRpc extends ChunkServiceGrpc.ChunkServiceImplBase {
             boolean large = request.getChunksCount() > STREAMED_CHUNKS;
             if (large) caller.shard().beginLargeLoad();
             try {
-                return load(caller, request.getDimension(), request.getChunksList());
+                return load(caller, request.getDimension(), request.getChunksList(), request.getAhead());
             } finally {
                 if (large) caller.shard().endLargeLoad();
             }
@@ -190,17 +192,18 @@ public final class ChunkRpc extends ChunkServiceGrpc.ChunkServiceImplBase {
         watches.forEach(watch -> watch.end(Status.UNAVAILABLE.withDescription(why)));
     }
 
-    private BatchLoadResponse load(Caller caller, DimensionName name, List<ChunkCoordinates> chunks)
+    private BatchLoadResponse load(Caller caller, DimensionName name, List<ChunkCoordinates> wanted, boolean ahead)
             throws IOException {
         try (World world = caller.open(catalogue, name.getWorld(), Scope.READ)) {
-            checkBatchSize(chunks.size());
-            return load(
-                    caller,
-                    world.dimension(name.getDimension()),
-                    chunks.stream()
-                            .map(chunk -> Wire.pos(chunk.getX(), chunk.getZ()))
-                            .toList(),
-                    name.getCompactVoid());
+            checkBatchSize(wanted.size());
+            Dimension dimension = world.dimension(name.getDimension());
+            List<ChunkPos> chunks = new ArrayList<>(wanted.size());
+            for (ChunkCoordinates chunk : wanted) chunks.add(Wire.pos(chunk.getX(), chunk.getZ()));
+            if (!ahead) return load(caller, dimension, chunks, name.getCompactVoid());
+            if (!commits.promises().give(dimension, chunks)) return BatchLoadResponse.getDefaultInstance();
+            return load(caller, dimension, chunks, name.getCompactVoid()).toBuilder()
+                    .setPromisedMillis((int) ReadPromises.LENGTH.toMillis())
+                    .build();
         }
     }
 

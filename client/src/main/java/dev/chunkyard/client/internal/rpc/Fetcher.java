@@ -25,6 +25,7 @@ public final class Fetcher {
 
     private final Link link;
     private final Target target;
+    private final ReadAhead ahead;
     private final Set<ChunkPos> failing = ConcurrentHashMap.newKeySet();
 
     @GuardedBy("this")
@@ -36,6 +37,7 @@ public final class Fetcher {
     public Fetcher(Link link, Target target) {
         this.link = link;
         this.target = target;
+        ahead = new ReadAhead(link, target);
     }
 
     public Fetched fetch(ChunkPos pos) {
@@ -46,9 +48,14 @@ public final class Fetcher {
                     null);
         }
         long start = System.nanoTime();
-        Fetched fetched = link.call("load " + target.describe(pos), () -> attempt(pos));
-        link.metrics().loaded(System.nanoTime() - start);
-        return fetched;
+        try {
+            Fetched fetched = ahead.begin(pos);
+            if (fetched == null) fetched = link.call("load " + target.describe(pos), () -> attempt(pos));
+            link.metrics().loaded(System.nanoTime() - start);
+            return fetched;
+        } finally {
+            ahead.end();
+        }
     }
 
     /** Whether the last attempt to load a chunk found it, or the server, unavailable. */
