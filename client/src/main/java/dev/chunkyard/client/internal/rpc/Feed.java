@@ -22,6 +22,7 @@ import dev.chunkyard.v1.WatchedWorld;
 import io.grpc.Status;
 import io.grpc.stub.ClientCallStreamObserver;
 import io.grpc.stub.StreamObserver;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -30,6 +31,8 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -65,11 +68,17 @@ public final class Feed {
 
     private static final int CHUNKS_A_MESSAGE = 4096;
     private static final long RECONNECT_NANOS = 200_000_000;
+    private static final Executor SOON =
+            CompletableFuture.delayedExecutor(5, TimeUnit.MILLISECONDS, Thread::startVirtualThread);
     private static final Logger LOG = LoggerFactory.getLogger(Feed.class);
 
     private final Link link;
     private final Target target;
     private final Map<ChunkPos, Follower> followers = new ConcurrentHashMap<>();
+
+    /** Chunks that are loaded together are named in one message, which goes soon, and before any other. */
+    @GuardedBy("this")
+    private final List<WatchedChunk> added = new ArrayList<>();
 
     /** Updates for these may be on their way until the barrier is passed, and must not reach a reloaded chunk. */
     @GuardedBy("this")
@@ -105,7 +114,9 @@ public final class Feed {
             return;
         }
         followers.put(pos, follower);
-        send(WatchRequest.newBuilder().addAdd(watched(pos, follower)));
+        added.add(watched(pos, follower));
+        if (added.size() == CHUNKS_A_MESSAGE) sendAdded();
+        else if (added.size() == 1) SOON.execute(this::sendAdded);
     }
 
     public synchronized void remove(ChunkPos pos) {
@@ -154,7 +165,14 @@ public final class Feed {
 
     @GuardedBy("this")
     private void send(WatchRequest.Builder request) {
+        sendAdded();
         if (stream != null) stream.onNext(request.build());
+    }
+
+    private synchronized void sendAdded() {
+        if (stream != null && !added.isEmpty())
+            stream.onNext(WatchRequest.newBuilder().addAllAdd(added).build());
+        added.clear();
     }
 
     private static WatchedChunk watched(ChunkPos pos, Follower follower) {
@@ -196,6 +214,7 @@ public final class Feed {
                         .withExecutor(Thread::startVirtualThread)
                         .watch(this);
                 followers.putAll(waiting);
+                added.clear();
                 waiting.clear();
                 removed.clear();
                 send(WatchRequest.newBuilder().setDimension(target.wire()));
