@@ -45,10 +45,7 @@ import net.minestom.server.instance.anvil.AnvilLoader;
 import net.minestom.server.instance.block.Block;
 import net.minestom.server.instance.block.BlockHandler;
 import net.minestom.server.instance.palette.Palette;
-import net.minestom.server.network.ConnectionState;
-import net.minestom.server.network.packet.server.SendablePacket;
 import net.minestom.server.network.packet.server.play.ChunkDataPacket;
-import net.minestom.server.network.packet.server.play.data.LightData;
 import net.minestom.server.registry.RegistryKey;
 import net.minestom.server.tag.Tag;
 import net.minestom.server.world.DimensionType;
@@ -254,18 +251,22 @@ class ContentTest extends OnAFlatWorld {
         save(instance);
         assertThat(network.count("chunkyard.save")).isZero();
         network.stopServer();
+        GameClient client = new GameClient(instance);
         PlainAnvil.finished(TestWorlds.regionFolder(world), sky).forEach((pos, stored) -> {
             Chunk chunk = instance.getChunk(pos.x(), pos.z());
-            LightData sent = ((ChunkDataPacket)
-                            SendablePacket.extractServerPacket(ConnectionState.PLAY, chunk.getFullDataPacket()))
-                    .lightData();
-            assertLight(chunk, sent.skyMask(), sent.skyLight(), stored.light()::sky);
-            assertLight(chunk, sent.blockMask(), sent.blockLight(), stored.light()::block);
-            if (sky)
-                assertThat(Arrays.equals(sent.skyLight().getLast(), ChunkLight.BRIGHT))
-                        .as("open sky over %s", pos)
-                        .isTrue();
+            ChunkDataPacket packet = GameClient.packetOf(chunk);
+            client.receive(packet);
+            assertLight(
+                    chunk, packet.lightData().blockMask(), packet.lightData().blockLight(), stored.light()::block);
+            for (int y = chunk.getMinSection(); y < chunk.getMaxSection(); y++) {
+                byte[] levels = chunk.getSection(y).skyLight().array();
+                assertThat(Arrays.mismatch(
+                                levels.length == 0 ? ChunkLight.DARK : levels,
+                                stored.light().sky(y)))
+                        .isEqualTo(-1);
+            }
         });
+        if (sky) client.assertSeesTheInstancesLight();
     }
 
     @Test

@@ -27,8 +27,11 @@ import java.util.List;
 import java.util.function.IntSupplier;
 import java.util.stream.Stream;
 import net.minestom.server.MinecraftServer;
+import net.minestom.server.instance.Chunk;
 import net.minestom.server.instance.InstanceContainer;
 import net.minestom.server.instance.block.Block;
+import net.minestom.server.network.packet.server.play.ChunkDataPacket;
+import net.minestom.server.tag.Tag;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -40,6 +43,40 @@ class TemplateTest {
     @BeforeEach
     void writeTemplate() throws IOException {
         Terrain.write(data.resolve("worlds/template"), 1, Terrain::flat);
+    }
+
+    /** From the second on, arenas are copies of decoded chunks. */
+    @Test
+    void everyArenaStartsAsTheMapWhateverWasDoneInTheOthers() throws IOException {
+        Terrain.write(data.resolve("worlds/hills"), 0, Terrain::hills);
+        try (Network network = new Network(data)) {
+            InstanceContainer map = network.plain("hills");
+            Block chest = Block.CHEST.withTag(Tag.String("owner"), "map");
+            map.setBlock(1, 120, 1, chest);
+            map.getChunk(0, 0).setTag(Tag.Integer("round"), 1);
+            Network.save(map);
+            RemoteWorld template = network.shard("a").world("hills");
+            ChunkDataPacket first = null;
+            for (int i = 0; i < 4; i++) {
+                InstanceContainer arena = network.ticking(template.createThrowawayInstance());
+                Chunk chunk = arena.loadChunk(0, 0).join();
+                ChunkDataPacket packet = GameClient.packetOf(chunk);
+                if (first == null) first = packet;
+
+                assertThat(packet)
+                        .usingRecursiveComparison()
+                        .ignoringFields("chunkData.blockEntities")
+                        .isEqualTo(first);
+                assertThat(arena.getBlock(1, 120, 1).getTag(Tag.String("owner")))
+                        .isEqualTo("map");
+                assertThat(chunk.getTag(Tag.Integer("round"))).isEqualTo(1);
+
+                arena.setBlock(1, 120, 1, Block.AIR);
+                arena.setBlock(5, 10, 5, Block.SEA_LANTERN);
+                chunk.setTag(Tag.Integer("round"), 2);
+                await().until(() -> arena.getBlockLight(5, 10, 5) == 15);
+            }
+        }
     }
 
     @Test

@@ -44,10 +44,11 @@ public final class Blocks {
     }
 
     static Block block(BlockState state, @Nullable BlockEntity entity) {
-        Block block = shown(state);
-        if (entity == null) return block;
-        CompoundBinaryTag data = entity.blockNbt();
-        block = block.withHandler(handler(block, entity.handler(), data));
+        return entity == null ? shown(state) : block(shown(state), entity.handler(), entity.blockNbt());
+    }
+
+    static Block block(Block bare, @Nullable String handler, CompoundBinaryTag data) {
+        Block block = bare.withHandler(handler(bare, handler, data));
         return data.isEmpty() ? block : block.withNbt(data);
     }
 

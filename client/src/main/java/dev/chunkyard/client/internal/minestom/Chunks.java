@@ -8,22 +8,18 @@ import dev.chunkyard.format.ChunkLight;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Decoded;
 import dev.chunkyard.format.FormatException;
-import dev.chunkyard.format.Heightmaps;
 import dev.chunkyard.format.Nbt;
 import dev.chunkyard.format.Paletted;
 import dev.chunkyard.format.SectionData;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import net.kyori.adventure.nbt.CompoundBinaryTag;
 import net.minestom.server.coordinate.BlockVec;
 import net.minestom.server.coordinate.Point;
 import net.minestom.server.instance.Chunk;
 import net.minestom.server.instance.Section;
-import net.minestom.server.instance.block.Block;
 import net.minestom.server.instance.block.BlockHandler;
 
 /** Turns a stored chunk into a Minestom chunk of any class, and back. */
@@ -44,30 +40,13 @@ public final class Chunks {
 
     /** Fills a new chunk, and returns its fingerprint from before any handler could change it. */
     public static Fingerprint fill(Chunk chunk, Decoded.Finished stored, Biomes biomes) {
-        ChunkData data = stored.chunk();
+        Furnishings rest = Furnishings.of(stored, chunk.getMinSection(), chunk.getMaxSection());
         chunk.lockWriteLock();
         try {
-            for (int y = chunk.getMinSection(); y < chunk.getMaxSection(); y++) {
-                Palettes.fill(
-                        chunk.getSection(y).blockPalette(), data.section(y).blocks(), Blocks::id);
-                Palettes.fill(
-                        chunk.getSection(y).biomePalette(), data.section(y).biomes(), biomes::id);
-            }
-            if (stored.light() != null) setLight(chunk, stored.light());
-            loadHeightmaps(chunk, data);
-            CompoundBinaryTag tags = Tags.compound(data.tags());
-            if (!tags.isEmpty()) chunk.tagHandler().updateContent(tags);
-            Map<Integer, Block> entries = new HashMap<>();
-            Fingerprint print = new Fingerprint(Fingerprint.hashes(chunk), entries, tags);
-            data.entities().forEach((cell, entity) -> {
-                if (!holds(chunk, cell >> 12)) return;
-                Block block = Blocks.block(data.block(cell), entity);
-                if (MinestomInternals.isEntry(block)) entries.put(cell, block);
-                // As AnvilLoader does, this calls the handler's onPlace.
-                chunk.setBlock(
-                        Cells.worldX(data.pos(), cell), Cells.worldY(cell), Cells.worldZ(data.pos(), cell), block);
-            });
-            return print;
+            int y = chunk.getMinSection();
+            for (Section section : chunk.getSections())
+                Palettes.fill(section, stored.chunk().section(y++), biomes);
+            return rest.putInto(chunk, Fingerprint.hashes(chunk));
         } finally {
             chunk.unlockWriteLock();
         }
@@ -162,26 +141,8 @@ public final class Chunks {
         }
     }
 
-    private static void setLight(Chunk chunk, ChunkLight light) {
-        for (int y = chunk.getMinSection(); y < chunk.getMaxSection(); y++) {
-            chunk.getSection(y).setSkyLight(light.sky(y));
-            chunk.getSection(y).setBlockLight(light.block(y));
-        }
-    }
-
     /** Lights a chunk that the server does not have, as if it were open air. */
     public static void lightAsVoid(Chunk chunk, boolean hasSky) {
         if (hasSky) chunk.getSections().forEach(section -> section.setSkyLight(ChunkLight.BRIGHT));
-    }
-
-    /** Stored heightmaps count from the stored floor, so they serve only an instance of the same height. */
-    private static void loadHeightmaps(Chunk chunk, ChunkData data) {
-        if (chunk.getMinSection() != data.minSection() || chunk.getMaxSection() != data.endSection()) return;
-        int bits = 32 - Integer.numberOfLeadingZeros(data.sections().size() * 16);
-        CompoundBinaryTag.Builder maps = CompoundBinaryTag.builder();
-        Heightmaps.stored(data).forEach((name, words) -> {
-            if (words.length == Math.ceilDiv(256, 64 / bits)) maps.putLongArray(name, words);
-        });
-        chunk.loadHeightmapsFromNBT(maps.build());
     }
 }

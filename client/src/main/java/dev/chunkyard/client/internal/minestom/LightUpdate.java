@@ -41,14 +41,15 @@ public record LightUpdate(SortedMap<Integer, byte[]> sky, SortedMap<Integer, byt
         return both;
     }
 
-    /** Sets the light, and returns the packet that tells of it, if it is within the chunk. Needs the write lock. */
+    /** Sets the light, and returns the packet that tells of it, if players need one. Needs the write lock. */
     @Nullable
     UpdateLightPacket apply(Chunk chunk) {
         SortedMap<Integer, byte[]> skies = sky.subMap(chunk.getMinSection(), chunk.getMaxSection());
         SortedMap<Integer, byte[]> blocks = block.subMap(chunk.getMinSection(), chunk.getMaxSection());
-        if (skies.isEmpty() && blocks.isEmpty()) return null;
         skies.forEach((y, levels) -> chunk.getSection(y).setSkyLight(levels));
         blocks.forEach((y, levels) -> chunk.getSection(y).setBlockLight(levels));
+        if (!skies.isEmpty() && chunk instanceof SparseLightChunk sparse) skies = sparse.skyUpdate(skies.keySet());
+        if (skies.isEmpty() && blocks.isEmpty()) return null;
         return new UpdateLightPacket(
                 chunk.getChunkX(),
                 chunk.getChunkZ(),

@@ -156,7 +156,7 @@ public final class LitChunk {
 
     /** {@link Chunk#invalidate} would also make the game's next edit work out the heightmaps anew. */
     private void dropPacket() {
-        if (chunk.getClass() == DynamicChunk.class
+        if ((chunk instanceof SparseLightChunk || chunk.getClass() == DynamicChunk.class)
                 && MinestomInternals.cachedPacket(chunk) instanceof CachedPacket packet) {
             synchronized (packet) {
                 packet.invalidate();

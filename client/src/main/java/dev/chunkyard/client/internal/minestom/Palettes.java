@@ -2,6 +2,7 @@ package dev.chunkyard.client.internal.minestom;
 
 import dev.chunkyard.format.Hashes;
 import dev.chunkyard.format.Paletted;
+import dev.chunkyard.format.SectionData;
 import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.ArrayList;
@@ -11,6 +12,7 @@ import java.util.List;
 import java.util.function.IntFunction;
 import java.util.function.IntUnaryOperator;
 import java.util.function.ToIntFunction;
+import net.minestom.server.instance.Section;
 import net.minestom.server.instance.palette.Palette;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +22,11 @@ public final class Palettes {
     private static final int WIDE_BIOME_BITS = 16;
 
     private Palettes() {}
+
+    static void fill(Section target, SectionData stored, Biomes biomes) {
+        fill(target.blockPalette(), stored.blocks(), Blocks::id);
+        fill(target.biomePalette(), stored.biomes(), biomes::id);
+    }
 
     static <T> void fill(Palette target, Paletted<T> cells, ToIntFunction<T> id) {
         int[] ids = new int[cells.palette().size()];

@@ -6,6 +6,7 @@ import dev.chunkyard.client.internal.minestom.ChunkTracker;
 import dev.chunkyard.client.internal.minestom.Chunks;
 import dev.chunkyard.client.internal.minestom.Fingerprint;
 import dev.chunkyard.client.internal.minestom.MinestomInternals;
+import dev.chunkyard.client.internal.minestom.SparseLightChunk;
 import dev.chunkyard.client.internal.rpc.Fetched;
 import dev.chunkyard.client.internal.rpc.Fetcher;
 import dev.chunkyard.client.internal.rpc.Link;
@@ -83,6 +84,7 @@ public final class Replicas {
 
     /** The stored chunk, or a generated one if it is absent. Null if it is absent and the instance has no generator. */
     public @Nullable Loaded create(Instance instance, Fetched fetched) {
+        SparseLightChunk.makeDefault(instance);
         ChunkPos pos = fetched.pos();
         if (fetched.decode(target) instanceof Decoded.Finished stored) {
             Chunk chunk = instance.getChunkSupplier().createChunk(instance, pos.x(), pos.z());
