@@ -49,8 +49,13 @@ public final class GroupReplica implements Replica {
             for (CompletableFuture<Boolean> each : applied) {
                 try {
                     var _ = Futures.await(each);
-                } catch (Refusal _) {
-                    // The command had no effect the first time either.
+                } catch (Refusal refusal) {
+                    // What an earlier command removed was missing the first time too. All else is this copy's own.
+                    if (refusal.kind() != Refusal.Kind.NOT_FOUND)
+                        throw new IOException(
+                                "a change in the backup cannot be made here: " + refusal.getMessage()
+                                        + ". Mend that, or restore an earlier moment with --at",
+                                refusal);
                 }
             }
             if (group.backpressure().isTight()) group.checkpoints().run();
