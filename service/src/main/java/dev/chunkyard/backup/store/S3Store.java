@@ -3,8 +3,11 @@ package dev.chunkyard.backup.store;
 import com.google.common.base.Throwables;
 import com.google.common.collect.Lists;
 import com.google.common.hash.Hashing;
+import com.google.common.io.ByteStreams;
 import java.io.ByteArrayInputStream;
+import java.io.EOFException;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.net.URI;
 import java.time.Duration;
@@ -14,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.awscore.exception.AwsServiceException;
 import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
 import software.amazon.awssdk.core.checksums.ResponseChecksumValidation;
+import software.amazon.awssdk.core.exception.RetryableException;
 import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.core.sync.RequestBody;
 import software.amazon.awssdk.http.urlconnection.UrlConnectionHttpClient;
@@ -21,6 +25,7 @@ import software.amazon.awssdk.services.s3.LegacyMd5Plugin;
 import software.amazon.awssdk.services.s3.S3Client;
 import software.amazon.awssdk.services.s3.S3ClientBuilder;
 import software.amazon.awssdk.services.s3.model.CommonPrefix;
+import software.amazon.awssdk.services.s3.model.GetObjectResponse;
 import software.amazon.awssdk.services.s3.model.ListObjectsV2Response;
 import software.amazon.awssdk.services.s3.model.NoSuchKeyException;
 import software.amazon.awssdk.services.s3.model.ObjectIdentifier;
@@ -32,6 +37,8 @@ import software.amazon.awssdk.services.s3.model.S3Object;
 /** A prefix in a bucket, at Amazon or wherever else S3 is spoken. Credentials and the region come from the SDK's sources. */
 final class S3Store implements ObjectStore {
     private static final int MOST_DELETES = 1000;
+    /** Room for a longer answer is taken only as it arrives. */
+    private static final int MOST_BYTES_ON_TRUST = 16 << 20;
 
     private final S3Client client;
     private final String bucket;
@@ -62,12 +69,7 @@ final class S3Store implements ObjectStore {
     @Override
     public byte @Nullable [] get(String name) throws IOException {
         try {
-            var object = client.getObjectAsBytes(get -> get.bucket(bucket).key(prefix + name));
-            byte[] bytes = object.asByteArrayUnsafe();
-            // It must not pass for damage, which is never tried again.
-            if (object.response().contentLength() instanceof Long length ? length != bytes.length : bytes.length == 0)
-                throw new IOException("cannot read s3://" + bucket + "/" + prefix + name + ": the answer was cut off");
-            return bytes;
+            return client.getObject(get -> get.bucket(bucket).key(prefix + name), S3Store::wholeBody);
         } catch (NoSuchKeyException _) {
             return null;
         } catch (SdkException | UncheckedIOException e) {
@@ -148,6 +150,26 @@ final class S3Store implements ObjectStore {
                 if (!"NoSuchKey".equals(error.code()))
                     throw new IOException("cannot delete s3://" + bucket + "/" + error.key() + ": " + error.code());
             }
+        }
+    }
+
+    /** An answer that was cut off is tried again. It must not pass for damage, which never is. */
+    private static byte[] wholeBody(GetObjectResponse object, InputStream body) {
+        Long length = object.contentLength();
+        try {
+            byte[] bytes;
+            if (length != null && length >= 0 && length <= MOST_BYTES_ON_TRUST) {
+                bytes = new byte[length.intValue()];
+                ByteStreams.readFully(body, bytes);
+            } else {
+                bytes = body.readAllBytes();
+            }
+            if (length == null ? bytes.length == 0 : length != bytes.length) throw new EOFException();
+            return bytes;
+        } catch (EOFException _) {
+            throw RetryableException.create("the answer was cut off");
+        } catch (IOException e) {
+            throw RetryableException.create("the answer could not be read", e);
         }
     }
 

@@ -26,7 +26,10 @@ public final class Transfers<T> implements AutoCloseable {
         boolean take(T result) throws IOException;
     }
 
-    private final ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor();
+    /** Not virtual ones: a JVM that is ending waits 300 ms for the thread that polls their sockets. */
+    private final ExecutorService threads = Executors.newCachedThreadPool(
+            Thread.ofPlatform().daemon().name("chunkyard-transfer").factory());
+
     private final Deque<Future<T>> running = new ArrayDeque<>();
 
     /** Fetches up to {@code ahead} items at once. The failure of one that is never taken does not count. */

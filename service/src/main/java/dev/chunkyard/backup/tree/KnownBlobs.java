@@ -1,8 +1,12 @@
 package dev.chunkyard.backup.tree;
 
+import dev.chunkyard.backup.store.BadObjectException;
 import dev.chunkyard.backup.store.Stored.Blob;
+import dev.chunkyard.backup.store.Stored.Node;
+import dev.chunkyard.backup.store.Stored.Region;
 import java.io.IOException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -17,12 +21,19 @@ public final class KnownBlobs {
     private long[] table = new long[FIELDS << 10];
     private int count;
 
+    /** The tree that they came from, if any. */
+    private @Nullable TreeReader reader;
+
+    private Node root = Node.getDefaultInstance();
+
     /**
      * Those of a tree that lie in {@code packs}, which have their sizes. A pack that is mostly dead is left out, so that
      * the rest of it is written anew, and it can expire.
      */
     public static KnownBlobs of(TreeReader reader, Blob root, Map<Long, Integer> packs) throws IOException {
         KnownBlobs known = new KnownBlobs();
+        known.reader = reader;
+        known.root = Node.newBuilder().setFolder(root).build();
         Map<Long, Long> liveBytes = new HashMap<>();
         reader.eachBlob(root, blob -> {
             if (known.find(blob.getHashHigh(), blob.getHashLow()) != null) return false;
@@ -34,6 +45,29 @@ public final class KnownBlobs {
             if (liveBytes.getOrDefault(pack, 0L) * 2 >= size) known.packs.put(pack, size);
         });
         return known;
+    }
+
+    Node root() {
+        return root;
+    }
+
+    /** What a node of that tree lists, if it is a folder. Like {@link #chunksOf}, it only saves work, and so may be empty. */
+    Map<String, Node> nodesOf(Node node) throws IOException {
+        try {
+            return reader == null || !node.hasFolder() ? Map.of() : reader.folder(node.getFolder());
+        } catch (BadObjectException _) {
+            return Map.of();
+        }
+    }
+
+    List<Region.Chunk> chunksOf(Node node) throws IOException {
+        try {
+            return reader == null || !node.hasRegion()
+                    ? List.of()
+                    : reader.region(node.getRegion()).getChunksList();
+        } catch (BadObjectException _) {
+            return List.of();
+        }
     }
 
     @Nullable

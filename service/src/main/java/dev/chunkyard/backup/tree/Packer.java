@@ -51,6 +51,17 @@ public final class Packer implements AutoCloseable {
         return add(data, bytes, length);
     }
 
+    KnownBlobs known() {
+        return known;
+    }
+
+    /** Takes a known blob into this tree, unless it needs an upload. */
+    boolean reuse(Blob blob) {
+        Long pack = blob.getPack();
+        if (known.packs.containsKey(pack)) used.add(pack);
+        return used.contains(pack);
+    }
+
     Blob listing(MessageLite message) throws IOException {
         byte[] bytes = message.toByteArray();
         return add(listings, bytes, bytes.length);
@@ -70,11 +81,7 @@ public final class Packer implements AutoCloseable {
         ByteBuffer hash = ByteBuffer.wrap(digest.digest());
         long high = hash.getLong();
         long low = hash.getLong();
-        if (known.find(high, low) instanceof Blob blob
-                && (used.contains(blob.getPack()) || known.packs.containsKey(blob.getPack()))) {
-            used.add(blob.getPack());
-            return blob;
-        }
+        if (known.find(high, low) instanceof Blob blob && reuse(blob)) return blob;
         if (pack.id == 0) {
             pack.id = newIds.getAsLong();
             used.add(pack.id);

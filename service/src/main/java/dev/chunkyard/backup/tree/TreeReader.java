@@ -73,11 +73,20 @@ public final class TreeReader {
 
     /** A blob out of its pack, if it is what its hash says. */
     public byte[] check(ByteString pack, Blob blob) throws BadObjectException {
+        ByteBuffer bytes = ByteBuffer.allocate(blob.getLength());
+        copy(pack, blob, bytes, newDigest());
+        return bytes.array();
+    }
+
+    /** As {@link #check}, into a buffer with an array. */
+    void copy(ByteString pack, Blob blob, ByteBuffer into, MessageDigest digest) throws BadObjectException {
         if (blob.getOffset() + blob.getLength() <= pack.size()) {
-            byte[] bytes = pack.substring(blob.getOffset(), blob.getOffset() + blob.getLength())
-                    .toByteArray();
-            ByteBuffer hash = ByteBuffer.wrap(newDigest().digest(bytes));
-            if (hash.getLong() == blob.getHashHigh() && hash.getLong() == blob.getHashLow()) return bytes;
+            int start = into.position();
+            pack.substring(blob.getOffset(), blob.getOffset() + blob.getLength())
+                    .copyTo(into);
+            digest.update(into.array(), into.arrayOffset() + start, blob.getLength());
+            ByteBuffer hash = ByteBuffer.wrap(digest.digest());
+            if (hash.getLong() == blob.getHashHigh() && hash.getLong() == blob.getHashLow()) return;
         }
         throw new BadObjectException(
                 packNames.apply(blob.getPack()), "does not hold what it should at byte " + blob.getOffset());

@@ -11,8 +11,11 @@ import dev.chunkyard.disk.Volume;
 import dev.chunkyard.region.RegionHeader;
 import dev.chunkyard.transfer.WorldPaths;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.security.MessageDigest;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -30,15 +33,23 @@ public final class Unpacker {
         void at(long done, long total);
     }
 
-    private record Placement(Path file, long offset, Blob blob) {}
+    /** {@code room} is the blob's length with the padding after it. */
+    private record Placement(Path file, long offset, int room, Blob blob) {}
+
+    /** What a pack holds, with the parts of each file together, and the files that need no later pack. */
+    private record Share(List<Placement> placements, List<Path> completes) {}
 
     private static final int ROUND_BLOBS = 250_000;
     private static final int DOWNLOADS = 8;
+    private static final int WRITE_BYTES = 256 << 10;
+    private static final int SECTOR = RegionHeader.SECTOR;
+    private static final byte[] PADDING = new byte[SECTOR];
 
-    private final Map<Long, List<Placement>> byPack = new TreeMap<>();
+    /** Newest first: those hold a little of many files, and the old ones then complete one file after another. */
+    private final Map<Long, Share> byPack = new TreeMap<>(Comparator.reverseOrder());
+
     private final Map<Node, Path> firstCopies = new HashMap<>();
     private final Map<Path, Path> links = new LinkedHashMap<>();
-    private final List<Path> files = new ArrayList<>();
     private final List<Path> folders = new ArrayList<>();
     private int placements;
     private long doneBytes;
@@ -58,7 +69,6 @@ public final class Unpacker {
     public void unpack(Blob root, Path folder, Predicate<Path> wanted) throws IOException {
         layOut(root, folder, wanted);
         fill();
-        Transfers.each(files.iterator(), DOWNLOADS, this::syncFile, _ -> true);
         for (var link : links.entrySet()) volume.link(link.getValue(), link.getKey());
         Transfers.each(folders.iterator(), DOWNLOADS, this::syncFolder, _ -> true);
     }
@@ -79,58 +89,97 @@ public final class Unpacker {
     }
 
     private void layOutFile(Node node, Path path) throws IOException {
-        files.add(path);
+        List<Placement> parts = new ArrayList<>();
         try (DiskFile file = volume.open(path, Disk.Mode.CREATE)) {
             long offset = 0;
             for (Blob piece : node.getFile().getPiecesList()) {
-                place(path, offset, piece);
+                parts.add(new Placement(path, offset, piece.getLength(), piece));
                 offset += piece.getLength();
             }
-            if (!node.hasRegion()) return;
-            RegionHeader header = new RegionHeader(new byte[0]);
-            int sector = 2;
-            for (Region.Chunk chunk : reader.region(node.getRegion()).getChunksList()) {
-                int count = Math.ceilDiv(chunk.getSectors().getLength(), RegionHeader.SECTOR);
-                header.set(chunk.getSlot(), sector, count, chunk.getEpochSecond());
-                place(path, (long) sector * RegionHeader.SECTOR, chunk.getSectors());
-                sector += count;
+            if (node.hasRegion()) {
+                RegionHeader header = new RegionHeader(new byte[0]);
+                int sector = 2;
+                for (Region.Chunk chunk : reader.region(node.getRegion()).getChunksList()) {
+                    int count = Math.ceilDiv(chunk.getSectors().getLength(), SECTOR);
+                    header.set(chunk.getSlot(), sector, count, chunk.getEpochSecond());
+                    parts.add(new Placement(path, (long) sector * SECTOR, count * SECTOR, chunk.getSectors()));
+                    sector += count;
+                }
+                file.writeFully(header.image(), 0);
             }
-            file.writeFully(header.image(), 0);
-            file.writeFully(new byte[1], (long) sector * RegionHeader.SECTOR - 1);
         }
+        long oldest = Long.MAX_VALUE;
+        for (Placement part : parts) {
+            shareOf(part.blob().getPack()).placements().add(part);
+            oldest = Math.min(oldest, part.blob().getPack());
+            totalBytes += part.blob().getLength();
+        }
+        placements += parts.size();
+        shareOf(oldest).completes().add(path);
     }
 
-    private void place(Path file, long offset, Blob blob) {
-        byPack.computeIfAbsent(blob.getPack(), _ -> new ArrayList<>()).add(new Placement(file, offset, blob));
-        placements++;
-        totalBytes += blob.getLength();
+    private Share shareOf(long pack) {
+        return byPack.computeIfAbsent(pack, _ -> new Share(new ArrayList<>(), new ArrayList<>()));
     }
 
+    /** Syncs each file as soon as it is whole, so that the disk works while the rest is fetched. */
     private void fill() throws IOException {
-        Transfers.each(byPack.values().iterator(), DOWNLOADS, this::write, bytes -> {
-            doneBytes += bytes;
-            progress.at(doneBytes, totalBytes);
-            return true;
-        });
+        try (Transfers<Path> syncs = new Transfers<>()) {
+            Transfers.each(byPack.values().iterator(), DOWNLOADS, this::write, share -> {
+                for (Path file : share.completes()) {
+                    if (syncs.count() == DOWNLOADS) {
+                        var _ = syncs.takeOldest();
+                    }
+                    syncs.start(() -> syncFile(file));
+                }
+                for (Placement placement : share.placements())
+                    doneBytes += placement.blob().getLength();
+                progress.at(doneBytes, totalBytes);
+                return true;
+            });
+            while (syncs.count() > 0) {
+                var _ = syncs.takeOldest();
+            }
+        }
         byPack.clear();
         placements = 0;
     }
 
-    /** Those of one file lie together. */
-    private long write(List<Placement> ofOnePack) throws IOException {
-        ByteString pack = reader.fetch(ofOnePack.getFirst().blob().getPack());
-        long bytes = 0;
-        for (int i = 0; i < ofOnePack.size(); ) {
-            Path path = ofOnePack.get(i).file();
+    private Share write(Share share) throws IOException {
+        List<Placement> all = share.placements();
+        if (all.isEmpty()) return share;
+        ByteString pack = reader.fetch(all.getFirst().blob().getPack());
+        ByteBuffer buffer = ByteBuffer.allocate(Math.max(
+                WRITE_BYTES, all.stream().mapToInt(Placement::room).max().orElseThrow()));
+        for (int from = 0, to = 0; from < all.size(); from = to) {
+            Path path = all.get(from).file();
+            while (to < all.size() && all.get(to).file().equals(path)) to++;
             try (DiskFile file = volume.open(path, Disk.Mode.WRITE)) {
-                for (; i < ofOnePack.size() && ofOnePack.get(i).file().equals(path); i++) {
-                    Placement placement = ofOnePack.get(i);
-                    file.writeFully(reader.check(pack, placement.blob()), placement.offset());
-                    bytes += placement.blob().getLength();
-                }
+                write(pack, all.subList(from, to), file, buffer);
             }
         }
-        return bytes;
+        return share;
+    }
+
+    /** Blobs that follow each other in the file go in one write. */
+    private void write(ByteString pack, List<Placement> ofOneFile, DiskFile file, ByteBuffer buffer)
+            throws IOException {
+        MessageDigest digest = TreeReader.newDigest();
+        long start = 0;
+        for (Placement placement : ofOneFile) {
+            if (placement.offset() != start + buffer.position() || placement.room() > buffer.remaining()) {
+                flush(buffer, file, start);
+                start = placement.offset();
+            }
+            reader.copy(pack, placement.blob(), buffer, digest);
+            buffer.put(PADDING, 0, placement.room() - placement.blob().getLength());
+        }
+        flush(buffer, file, start);
+    }
+
+    private static void flush(ByteBuffer buffer, DiskFile file, long offset) throws IOException {
+        for (buffer.flip(); buffer.hasRemaining(); ) file.write(buffer, offset + buffer.position());
+        buffer.clear();
     }
 
     private Path syncFile(Path path) throws IOException {

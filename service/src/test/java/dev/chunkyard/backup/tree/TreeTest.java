@@ -12,12 +12,14 @@ import dev.chunkyard.disk.Volume;
 import dev.chunkyard.format.ChunkEdit;
 import dev.chunkyard.format.ChunkEncoder;
 import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.region.RegionHeader;
 import dev.chunkyard.testkit.PlainAnvil;
 import dev.chunkyard.testkit.Terrain;
 import dev.chunkyard.testkit.TestWorlds;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -82,6 +84,22 @@ class TreeTest {
                 .isTrue();
         assertThat(Files.isSameFile(out.resolve("w/region/r.0.0.mca"), out.resolve("copy/region/r.0.0.mca")))
                 .isFalse();
+    }
+
+    @Test
+    void anEditThatLeavesTheHeaderAndTheFilesTimeAsTheyWereIsStored() throws IOException {
+        Path region = Terrain.write(folder.resolve("in/w"), 3, Terrain::hills).resolve("region/r.0.0.mca");
+        store();
+        byte[] before = Files.readAllBytes(unpack().resolve("w/region/r.0.0.mca"));
+        new Volume(new LocalDisk()).deleteTree(folder.resolve("out"));
+        byte[] bytes = Files.readAllBytes(region);
+        FileTime time = Files.getLastModifiedTime(region);
+        bytes[new RegionHeader(bytes).firstSector(1) * RegionHeader.SECTOR + 50] ^= 1;
+        Files.setLastModifiedTime(Files.write(region, bytes), time);
+        store();
+
+        before[new RegionHeader(before).firstSector(1) * RegionHeader.SECTOR + 50] ^= 1;
+        assertThat(unpack().resolve("w/region/r.0.0.mca")).hasBinaryContent(before);
     }
 
     @Test
