@@ -15,12 +15,17 @@ import io.grpc.ClientCall;
 import io.grpc.ClientInterceptor;
 import io.grpc.ForwardingClientCall.SimpleForwardingClientCall;
 import io.grpc.ForwardingClientCallListener.SimpleForwardingClientCallListener;
-import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import io.grpc.TlsChannelCredentials;
+import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
+import io.grpc.netty.shaded.io.netty.channel.EventLoopGroup;
+import io.grpc.netty.shaded.io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.grpc.netty.shaded.io.netty.channel.nio.NioIoHandler;
+import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioSocketChannel;
+import io.grpc.netty.shaded.io.netty.util.concurrent.DefaultThreadFactory;
 import io.grpc.stub.MetadataUtils;
 import io.grpc.util.AdvancedTlsX509KeyManager;
 import java.io.ByteArrayInputStream;
@@ -34,6 +39,7 @@ import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -41,6 +47,7 @@ import picocli.CommandLine.Option;
 /** The options that say how to reach a server. {@link Main} closes the channel when the command ends. */
 final class Connection {
     private static final int LAST = 1000;
+    private static final int MOST_THREADS = 8;
     private static final Duration ELECTION = Duration.ofSeconds(10);
 
     @Option(
@@ -92,6 +99,8 @@ final class Connection {
             description = "Its private key (default: CHUNKYARD_KEY_FILE).")
     private @Nullable String keyFile;
 
+    private final List<LeaderChannel> opened = new CopyOnWriteArrayList<>();
+    private @Nullable EventLoopGroup threads;
     private @Nullable LeaderChannel channel;
 
     static WorldName world(String name) {
@@ -133,13 +142,18 @@ final class Connection {
         if (token() instanceof String token) headers.put(header("authorization"), "Bearer " + token);
         try {
             ChannelCredentials credentials = credentials();
-            return new LeaderChannel(
+            EventLoopGroup threads = threads();
+            LeaderChannel fresh = new LeaderChannel(
                     addresses,
-                    address -> Grpc.newChannelBuilder(address.target(), address.adapt(credentials))
+                    address -> NettyChannelBuilder.forTarget(address.target(), address.adapt(credentials))
+                            .eventLoopGroup(threads)
+                            .channelType(NioSocketChannel.class)
                             .maxInboundMessageSize(Limits.MESSAGE_BYTES)
                             .keepAliveTime(20, TimeUnit.SECONDS)
                             .intercept(MetadataUtils.newAttachHeadersInterceptor(headers), new Explainer(address))
                             .build());
+            opened.add(fresh);
+            return fresh;
         } catch (IOException | IllegalArgumentException e) {
             throw new Failure(
                     Exit.USAGE, "cannot connect to " + addresses.getFirst() + " with these options: " + e.getMessage());
@@ -147,7 +161,26 @@ final class Connection {
     }
 
     synchronized void close() {
-        if (channel != null) channel.shutdownNow();
+        if (threads == null) return;
+        opened.forEach(LeaderChannel::shutdownNow);
+        try {
+            for (LeaderChannel each : opened) {
+                if (!each.awaitTermination(1, TimeUnit.SECONDS)) return;
+            }
+            var _ = threads.shutdownGracefully(0, 0, TimeUnit.SECONDS);
+        } catch (InterruptedException _) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    /** Not gRPC's shared ones, which outlive their channels: a JVM that is ending waits 300 ms for a thread that polls. */
+    private synchronized EventLoopGroup threads() {
+        if (threads == null)
+            threads = new MultiThreadIoEventLoopGroup(
+                    Math.min(Runtime.getRuntime().availableProcessors(), MOST_THREADS),
+                    new DefaultThreadFactory("chunkyard-calls", true),
+                    NioIoHandler.newFactory());
+        return threads;
     }
 
     private List<ServerAddress> addresses() {

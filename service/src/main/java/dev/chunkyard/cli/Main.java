@@ -4,6 +4,7 @@ import dev.chunkyard.format.Box;
 import dev.chunkyard.server.Logs;
 import dev.chunkyard.server.Version;
 import java.io.PrintWriter;
+import java.util.List;
 import picocli.AutoComplete;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -22,8 +23,9 @@ import picocli.CommandLine.UnmatchedArgumentException;
         versionProvider = Main.Release.class,
         sortOptions = false,
         abbreviateSynopsis = true,
-        usageHelpWidth = 110,
-        subcommands = {
+        usageHelpWidth = 110)
+public final class Main {
+    private static final List<Class<?>> SUBCOMMANDS = List.of(
             ServeCommand.class,
             TokenCommand.class,
             CreateCommand.class,
@@ -46,9 +48,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
             VerifyCommand.class,
             RepairCommand.class,
             ClusterCommand.class,
-            BenchCommand.class,
-        })
-public final class Main {
+            BenchCommand.class);
+
     @Option(
             names = "--completion",
             description = "Print the completion script for Bash and Zsh: source <(chunkyard --completion)")
@@ -57,14 +58,16 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] args) {
+        WarmUp.parser();
         Logs.quiet();
-        CommandLine defaults = commandLine();
+        WarmUp.calls();
+        CommandLine defaults = commandLine(args);
         System.exit(run(defaults, defaults.getOut(), defaults.getErr(), args));
     }
 
     /** Runs a command in this process, and returns its exit code. */
     public static int run(PrintWriter out, PrintWriter err, String... args) {
-        return run(commandLine(), out, err, args);
+        return run(commandLine(args), out, err, args);
     }
 
     private static int run(CommandLine command, PrintWriter out, PrintWriter err, String... args) {
@@ -76,9 +79,17 @@ public final class Main {
         }
     }
 
-    static CommandLine commandLine() {
-        return new CommandLine(new Main())
-                .setExpandAtFiles(false)
+    /** With only the subcommand that the arguments begin with, if any, since reading the others' options takes long. */
+    static CommandLine commandLine(String... args) {
+        CommandLine root = new CommandLine(new Main());
+        SUBCOMMANDS.stream()
+                .filter(type -> args.length > 0
+                        && type.getAnnotation(Command.class).name().equals(args[0]))
+                .findFirst()
+                .map(List::<Class<?>>of)
+                .orElse(SUBCOMMANDS)
+                .forEach(type -> root.addSubcommand(new CommandLine(type)));
+        return root.setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setUsageHelpLongOptionsMaxWidth(30)
                 .registerConverter(Box.class, new AreaConverter())

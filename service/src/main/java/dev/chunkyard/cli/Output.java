@@ -12,12 +12,6 @@ import picocli.CommandLine.Spec;
 
 /** The {@code --json} option, and the one way for a command to print its result. */
 final class Output {
-    private static final Gson GSON = new GsonBuilder()
-            .setPrettyPrinting()
-            .disableHtmlEscaping()
-            .serializeNulls()
-            .create();
-
     @Spec(Spec.Target.MIXEE)
     @SuppressWarnings("NullAway.Init")
     private CommandSpec spec;
@@ -39,7 +33,7 @@ final class Output {
 
     /** Prints {@code result}, made of records, maps and lists, as JSON if that was asked for, and else the text. */
     void print(Object result, Consumer<PrintWriter> text) {
-        if (json) out().println(GSON.toJson(result));
+        if (json) out().println(gson().toJson(result));
         else text.accept(out());
     }
 
@@ -62,6 +56,14 @@ final class Output {
         }
         printRow(out, widths, heading);
         rows.forEach(row -> printRow(out, widths, row));
+    }
+
+    private static Gson gson() {
+        return new GsonBuilder()
+                .setPrettyPrinting()
+                .disableHtmlEscaping()
+                .serializeNulls()
+                .create();
     }
 
     private static void printRow(PrintWriter out, int[] widths, List<?> row) {

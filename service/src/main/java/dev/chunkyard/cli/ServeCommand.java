@@ -56,6 +56,7 @@ final class ServeCommand implements Callable<Integer> {
             return Exit.OK.code();
         }
         Logs.configure(config);
+        WarmUp.server();
         LOG.info(
                 "Starting Chunkyard {} on {}, with a heap of up to {} MiB",
                 Version.NUMBER,
