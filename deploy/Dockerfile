@@ -47,8 +47,10 @@ FROM base AS server
 # chunkyard-first-run makes a cluster's certificate with it.
 USER root
 RUN apt-get update && apt-get install --yes --no-install-recommends openssl && rm -rf /var/lib/apt/lists/*
-USER 10001:10001
 COPY --from=jars /source/out/service /opt/chunkyard
+# Now, since a container's root may be read-only. An emulator may fail at it, which only leaves starts slower.
+RUN mkdir /opt/chunkyard/start-cache && { chunkyard --make-cache || true; } && chmod -R a+rX /opt/chunkyard/start-cache && rm -rf /tmp/*
+USER 10001:10001
 ENV CHUNKYARD_DATA=/data
 ENV CHUNKYARD_HOST=0.0.0.0
 VOLUME /data

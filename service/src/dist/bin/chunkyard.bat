@@ -4,7 +4,7 @@ rem CHUNKYARD_JAVA_OPTS takes options for the JVM, such as -Xmx4g.
 setlocal
 set "JAVA=java"
 if defined JAVA_HOME set "JAVA=%JAVA_HOME%\bin\java"
-set SERVE_OPTIONS=
-if "%~1"=="serve" set SERVE_OPTIONS="@%~dp0..\libexec\serve.options"
-"%JAVA%" "@%~dp0..\libexec\jvm.options" %SERVE_OPTIONS% %CHUNKYARD_JAVA_OPTS% -cp "%~dp0..\lib\*" dev.chunkyard.cli.Main %*
+set KIND=command
+if "%~1"=="serve" set KIND=serve
+"%JAVA%" "@%~dp0..\libexec\jvm.options" "@%~dp0..\libexec\%KIND%.options" %CHUNKYARD_JAVA_OPTS% -cp "%~dp0..\lib\*" dev.chunkyard.cli.Main %*
 exit /b %ERRORLEVEL%

@@ -24,9 +24,11 @@ java_candidates() {
 # Prints the folder of a Java 25, or else of a later one, that has the given program: java or javac.
 find_java() {
     for comparison in -eq -gt; do
-        found=$(java_candidates | while IFS= read -r folder; do
-            if [ -x "$folder/bin/$1" ] && test "$(java_version "$folder")" "$comparison" 25; then echo "$folder"; fi
-        done | sed -n 1p)
+        found=$(java_candidates 2>/dev/null | while IFS= read -r folder; do
+            if [ -x "$folder/bin/$1" ] && test "$(java_version "$folder")" "$comparison" 25; then
+                echo "$folder" && break
+            fi
+        done)
         if [ -n "$found" ]; then
             echo "$found"
             return

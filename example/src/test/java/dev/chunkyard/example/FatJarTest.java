@@ -223,6 +223,8 @@ class FatJarTest {
                 Map.of(
                         "JAVA_HOME",
                         System.getProperty("java.home"),
+                        "CHUNKYARD_JAVA_CACHE",
+                        "off",
                         "CHUNKYARD_JAVA_OPTS",
                         "-XX:TieredStopAtLevel=1")));
     }
