@@ -61,7 +61,7 @@ final class BackupBenchmark {
             restore.addAll(bucket.flags("--from"));
             print(
                     "full restore",
-                    run(bucket, Child.command(List.of(Bucket.JAVA_OPTIONS), dev.chunkyard.cli.Main.class, restore)),
+                    run(bucket, Launcher.OURS.command(List.of(Bucket.JAVA_OPTIONS), restore)),
                     restic(bucket, scratch, "restore", "latest", "--target", scratch.resolve("theirs")));
             System.out.printf(
                     "Syncing what restic restored, as Chunkyard does, takes %.2f s more%n",
@@ -168,13 +168,20 @@ final class BackupBenchmark {
         return new Server(data, bucket.flags("--backup-to"), Bucket.JAVA_OPTIONS);
     }
 
-    /** Each start takes one. */
+    /** Each start takes one. Its end is read from the log, since asking for metrics would slow it. */
     private static Cost base(Bucket bucket, Path data) throws IOException, InterruptedException {
         long before = bucket.bytes();
         double seconds;
-        try (Server server = backedUp(bucket, data)) {
+        List<String> serve = new ArrayList<>(List.of("serve", "--data", data.toString(), "--port=0", "--http-port=0"));
+        serve.addAll(bucket.flags("--backup-to"));
+        try (Child server = new Child(
+                "The server",
+                Launcher.OURS.command(List.of(Bucket.JAVA_OPTIONS), serve).redirectErrorStream(true))) {
+            String based = ".* Backed up a base .*";
+            boolean ready =
+                    !server.expect("Chunkyard is ready: .*|" + based).group().matches(based);
             long start = System.nanoTime();
-            awaitBase(server);
+            if (ready) server.expect(based);
             seconds = (System.nanoTime() - start) / 1e9;
         }
         return new Cost(seconds, bucket.bytes() - before);

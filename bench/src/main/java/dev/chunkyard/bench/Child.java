@@ -9,17 +9,19 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A Java process on this class path, with the launcher's options, that is spoken to in lines. */
+/** A process that is spoken to in lines: usually Java on this class path, with the launcher's options. */
 final class Child implements AutoCloseable {
 
     private final String name;
     private final Process process;
 
     Child(List<String> options, Class<?> main, List<String> arguments) throws IOException {
-        name = main.getName();
-        process = command(options, main, arguments)
-                .redirectError(ProcessBuilder.Redirect.INHERIT)
-                .start();
+        this(main.getName(), command(options, main, arguments));
+    }
+
+    Child(String name, ProcessBuilder command) throws IOException {
+        this.name = name;
+        process = command.redirectError(ProcessBuilder.Redirect.INHERIT).start();
     }
 
     /** Without the variables that would configure a server, so that it runs with its defaults. */

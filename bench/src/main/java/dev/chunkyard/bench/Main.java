@@ -28,6 +28,14 @@ public final class Main {
                     "latency",
                     "a one-block save, and the hold of a region semaphore; the argument is seconds to warm up (60)",
                     LatencyBenchmark::run),
+            new Entry(
+                    "start",
+                    "`chunkyard list` and a server's start; the argument is another release's folder",
+                    StartBenchmark::starts),
+            new Entry(
+                    "first-load",
+                    "a new shard and a new server beside AnvilLoader; arguments name worlds",
+                    StartBenchmark::firstLoad),
             new Entry("fairness", "one shard's loads while another saves 10,000 chunks", FairnessBenchmark::run),
             new Entry("feed", "from a block set on one shard to a viewer on another", FeedBenchmark::run),
             new Entry("tick", "what a live instance takes of a tick, idle and during a paste", TickBenchmark::run),

@@ -16,10 +16,8 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
-/** {@code chunkyard serve} in a process of its own. {@code CHUNKYARD_JAVA_OPTS} goes to it, as the launcher has it. */
+/** {@code chunkyard serve} in a process of its own, through the launcher. */
 final class Server implements AutoCloseable {
     private final Child process;
     private final String address;
@@ -31,28 +29,14 @@ final class Server implements AutoCloseable {
     }
 
     Server(Path data, List<String> flags, String... javaOptions) throws IOException {
-        List<String> options = new ArrayList<>(List.of(javaOptions));
-        options.addFirst(Child.launcherOptions("serve.options"));
-        Pattern.compile("\\S+")
-                .matcher(System.getenv().getOrDefault("CHUNKYARD_JAVA_OPTS", ""))
-                .results()
-                .forEach(option -> options.add(option.group()));
-        process = new Child(
-                options,
-                dev.chunkyard.cli.Main.class,
-                Stream.concat(
-                                Stream.of(
-                                        "serve",
-                                        "--data",
-                                        data.toString(),
-                                        "--port",
-                                        "0",
-                                        "--http-port",
-                                        "0",
-                                        "--log-level",
-                                        "warn"),
-                                flags.stream())
-                        .toList());
+        this(Launcher.OURS, data, flags, javaOptions);
+    }
+
+    Server(Launcher launcher, Path data, List<String> flags, String... javaOptions) throws IOException {
+        List<String> arguments = new ArrayList<>(
+                List.of("serve", "--data", data.toString(), "--port", "0", "--http-port", "0", "--log-level", "warn"));
+        arguments.addAll(flags);
+        process = new Child("The server", launcher.command(List.of(javaOptions), arguments));
         Matcher ready = process.expect("Chunkyard is ready: grpc=(\\S+) http=(\\S+)");
         address = ready.group(1);
         metrics = URI.create(ready.group(2) + "/metrics");
