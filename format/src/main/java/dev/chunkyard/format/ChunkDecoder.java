@@ -69,7 +69,7 @@ public final class ChunkDecoder {
     private Decoded read(ChunkPos pos, boolean hasSky, boolean checkStamp) {
         NbtReader.expect(in.u8(), NbtType.COMPOUND, "the root");
         in.utf();
-        for (int type; (type = in.u8()) != NbtType.END; ) readMember(type, in.utf());
+        for (int type; (type = in.u8()) != NbtType.END; ) readMember(type, in.name());
         if (!sections.wereListed() && tags.containsKey("Level")) {
             return new Decoded.TooOld(numbers.getOrDefault("DataVersion", 0L).intValue());
         }
@@ -155,10 +155,10 @@ public final class ChunkDecoder {
         Map<String, Long> at = new HashMap<>();
         String id = null;
         for (int start = 0, type; (type = entity.u8()) != NbtType.END; start = entity.position()) {
-            String key = entity.utf();
+            String key = entity.name();
             if (key.equals("x") || key.equals("y") || key.equals("z"))
                 at.put(key, entity.number(type, "a block entity's " + key));
-            else if (key.equals("id") && type == NbtType.STRING) id = entity.utf();
+            else if (key.equals("id") && type == NbtType.STRING) id = entity.name();
             else entity.skip(type);
             (BlockEntity.RESERVED_KEYS.contains(key) ? placing : data).bytes(entity.array(), start, entity.position());
         }

@@ -96,6 +96,7 @@ public final class ChunkLight {
     }
 
     private static byte[] shared(byte[] section) {
+        if (isUniform(section)) return section;
         if (Arrays.equals(section, DARK)) return DARK;
         return Arrays.equals(section, BRIGHT) ? BRIGHT : section;
     }

@@ -5,14 +5,24 @@ import java.io.DataInputStream;
 import java.io.IOException;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /** A checked cursor over big-endian bytes. It believes no length until it has seen that the bytes are there. */
 public final class NbtReader {
     private static final VarHandle INTS = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);
     private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
+
+    private static final int LONGEST_NAME = 48;
+
+    /** Names seen lately, by hash. Races lose an entry at worst. */
+    private static final @Nullable Name[] NAMES = new Name[1024];
+
+    @SuppressWarnings("ArrayRecordComponent")
+    private record Name(byte[] spelling, String text) {}
 
     private final byte[] bytes;
     private final int limit;
@@ -65,8 +75,30 @@ public final class NbtReader {
     /** Reads a string in Java's modified UTF-8, as NBT has it. */
     public String utf() {
         int length = u16();
+        return text(advance(length), length);
+    }
+
+    /** As {@link #utf}, for a key or an id that chunks have in common. The same string comes back, with its hash known. */
+    String name() {
+        int length = u16();
         int at = advance(length);
-        return isAscii(at, length) ? new String(bytes, at, length, StandardCharsets.ISO_8859_1) : decode(at, length);
+        if (length < 2 || length > LONGEST_NAME) return text(at, length);
+        int slot = (length * 131 + bytes[at] * 31 + bytes[at + length - 2] * 7 + bytes[at + length - 1] * 57)
+                & (NAMES.length - 1);
+        Name seen = NAMES[slot];
+        if (seen != null && Arrays.equals(seen.spelling(), 0, seen.spelling().length, bytes, at, at + length))
+            return seen.text();
+        String text = text(at, length);
+        NAMES[slot] = new Name(Arrays.copyOfRange(bytes, at, at + length), text);
+        return text;
+    }
+
+    /** Steps over the next bytes if they are the same as some earlier ones. */
+    boolean skipRepeat(int from, int to) {
+        int end = position + to - from;
+        if (end > limit || !Arrays.equals(bytes, from, to, bytes, position, end)) return false;
+        position = end;
+        return true;
     }
 
     public byte[] byteArray() {
@@ -79,7 +111,7 @@ public final class NbtReader {
         int length = i32();
         int at = advance(length * 8L);
         long[] words = new long[length];
-        for (int i = 0; i < length; i++) words[i] = (long) LONGS.get(bytes, at + i * 8);
+        ByteBuffer.wrap(bytes, at, length * 8).asLongBuffer().get(words);
         return words;
     }
 
@@ -157,6 +189,10 @@ public final class NbtReader {
             }
             default -> throw unknownType(type);
         }
+    }
+
+    private String text(int at, int length) {
+        return isAscii(at, length) ? new String(bytes, at, length, StandardCharsets.ISO_8859_1) : decode(at, length);
     }
 
     private void walkText(boolean check) {

@@ -16,6 +16,9 @@ final class SectionDecoder {
     private final NbtReader in;
     private final TreeMap<Integer, SectionData> sections = new TreeMap<>();
     private final StoredLight light = new StoredLight();
+    private final CellReader<BlockState> blockCells =
+            new CellReader<>(Paletted.BLOCKS, NbtType.COMPOUND, BlockState::read);
+    private final CellReader<String> biomeCells = new CellReader<>(Paletted.BIOMES, NbtType.STRING, NbtReader::name);
     private boolean listed;
     private boolean lightIsWhole = true;
     private int paletteEntries;
@@ -63,12 +66,11 @@ final class SectionDecoder {
         byte[] block = null;
         Map<String, Nbt> other = Map.of();
         for (int type; (type = in.u8()) != NbtType.END; ) {
-            String key = in.utf();
+            String key = in.name();
             switch (key) {
                 case "Y" -> y = Math.clamp(in.number(type, key), -1000, 1000);
-                case "block_states" ->
-                    blocks = readCells(type, key, Paletted.BLOCKS, NbtType.COMPOUND, BlockState::read);
-                case "biomes" -> biomes = readCells(type, key, Paletted.BIOMES, NbtType.STRING, NbtReader::utf);
+                case "block_states" -> blocks = blockCells.read(type, key);
+                case "biomes" -> biomes = biomeCells.read(type, key);
                 case "SkyLight" -> sky = readLight(type);
                 case "BlockLight" -> block = readLight(type);
                 case "starlight.skylight_state", "starlight.blocklight_state" -> in.skip(type);
@@ -93,31 +95,6 @@ final class SectionDecoder {
         if (sections.put(y, section) != null) throw new FormatException("section " + y + " occurs twice");
     }
 
-    private <T> Paletted<T> readCells(int type, String name, int cells, int entryType, Function<NbtReader, T> entry) {
-        NbtReader.expect(type, NbtType.COMPOUND, name);
-        List<T> palette = new ArrayList<>();
-        long[] words = {};
-        for (int member; (member = in.u8()) != NbtType.END; ) {
-            String key = in.utf();
-            if (key.equals("palette")) {
-                int count = in.list(member, entryType, cells * 2, "a palette");
-                if (cells == Paletted.BLOCKS) paletteEntries += count;
-                if (paletteEntries > Limits.PALETTE_ENTRIES) {
-                    throw new FormatException(
-                            "it has more than the limit of " + Limits.PALETTE_ENTRIES + " palette entries");
-                }
-                palette.clear();
-                for (; count > 0; count--) palette.add(entry.apply(in));
-            } else if (key.equals("data")) {
-                NbtReader.expect(member, NbtType.LONG_ARRAY, "a section's data");
-                words = in.longArray();
-            } else {
-                in.skip(member);
-            }
-        }
-        return Paletted.packed(cells, palette, words);
-    }
-
     /** Light can be computed again, so a bad array only makes the chunk unlit. */
     private byte @Nullable [] readLight(int type) {
         int start = in.position() + 4;
@@ -130,5 +107,54 @@ final class SectionDecoder {
         if (Arrays.equals(in.array(), start, end, ChunkLight.BRIGHT, 0, end - start)) return ChunkLight.BRIGHT;
         if (Arrays.equals(in.array(), start, end, ChunkLight.DARK, 0, end - start)) return ChunkLight.DARK;
         return Arrays.copyOfRange(in.array(), start, end);
+    }
+
+    /** Reads the blocks or the biomes of each section. Most are uniform and spelt as in the section before, and share its value. */
+    private final class CellReader<T> {
+        private final int cells;
+        private final int entryType;
+        private final Function<NbtReader, T> entry;
+        private @Nullable Paletted<T> last;
+        private int lastStart;
+        private int lastEnd;
+
+        CellReader(int cells, int entryType, Function<NbtReader, T> entry) {
+            this.cells = cells;
+            this.entryType = entryType;
+            this.entry = entry;
+        }
+
+        Paletted<T> read(int type, String name) {
+            NbtReader.expect(type, NbtType.COMPOUND, name);
+            if (last != null && last.bits() == 0 && in.skipRepeat(lastStart, lastEnd)) return last;
+            lastStart = in.position();
+            last = parse();
+            lastEnd = in.position();
+            return last;
+        }
+
+        private Paletted<T> parse() {
+            List<T> palette = new ArrayList<>();
+            long[] words = {};
+            for (int member; (member = in.u8()) != NbtType.END; ) {
+                String key = in.name();
+                if (key.equals("palette")) {
+                    int count = in.list(member, entryType, cells * 2, "a palette");
+                    if (cells == Paletted.BLOCKS) paletteEntries += count;
+                    if (paletteEntries > Limits.PALETTE_ENTRIES) {
+                        throw new FormatException(
+                                "it has more than the limit of " + Limits.PALETTE_ENTRIES + " palette entries");
+                    }
+                    palette.clear();
+                    for (; count > 0; count--) palette.add(entry.apply(in));
+                } else if (key.equals("data")) {
+                    NbtReader.expect(member, NbtType.LONG_ARRAY, "a section's data");
+                    words = in.longArray();
+                } else {
+                    in.skip(member);
+                }
+            }
+            return Paletted.packed(cells, palette, words);
+        }
     }
 }

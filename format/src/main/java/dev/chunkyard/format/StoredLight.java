@@ -14,8 +14,10 @@ final class StoredLight {
 
     private final byte[] @Nullable [] sky = new byte[256][];
     private final byte[] @Nullable [] block = new byte[256][];
+    private boolean hasSky;
 
     void put(int y, byte @Nullable [] skyLevels, byte @Nullable [] blockLevels) {
+        hasSky |= skyLevels != null;
         sky[y & 255] = skyLevels;
         block[y & 255] = blockLevels;
     }
@@ -29,7 +31,7 @@ final class StoredLight {
     }
 
     boolean hasSky() {
-        return Arrays.stream(sky).anyMatch(Objects::nonNull);
+        return hasSky;
     }
 
     ChunkLight resolve(ChunkData chunk, boolean hasSky) {

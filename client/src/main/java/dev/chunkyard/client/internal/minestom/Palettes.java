@@ -6,7 +6,6 @@ import dev.chunkyard.format.SectionData;
 import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.function.IntFunction;
@@ -29,12 +28,14 @@ public final class Palettes {
     }
 
     static <T> void fill(Palette target, Paletted<T> cells, ToIntFunction<T> id) {
+        if (cells.bits() == 0) {
+            target.fill(id.applyAsInt(cells.palette().getFirst()));
+            return;
+        }
         int[] ids = new int[cells.palette().size()];
         for (int i = 0; i < ids.length; i++)
             ids[i] = id.applyAsInt(cells.palette().get(i));
-        if (ids.length == 1) {
-            target.fill(ids[0]);
-        } else if (cells.bits() != Paletted.bitsFor(cells.cells(), ids.length) || hasDuplicates(ids)) {
+        if (cells.bits() != Paletted.bitsFor(cells.cells(), ids.length) || hasDuplicates(ids)) {
             short[] indices = cells.indices();
             fill(target, pack(cells.cells(), cell -> ids[indices[cell]]), Integer::intValue);
         } else if (cells.cells() == Paletted.BIOMES && cells.bits() > Palette.BIOME_PALETTE_MAX_BITS) {
@@ -146,10 +147,13 @@ public final class Palettes {
 
     /** Two spellings of one block, or two placeholders, would confuse Minestom's counts. */
     private static boolean hasDuplicates(int[] ids) {
-        int[] sorted = ids.clone();
-        Arrays.sort(sorted);
-        for (int i = 1; i < sorted.length; i++) {
-            if (sorted[i] == sorted[i - 1]) return true;
+        // Most pairs differ in their low bits, so that few ids need a search.
+        long seen = 0;
+        for (int i = 0; i < ids.length; i++) {
+            for (int earlier = (seen & (1L << ids[i])) == 0 ? i : 0; earlier < i; earlier++) {
+                if (ids[earlier] == ids[i]) return true;
+            }
+            seen |= 1L << ids[i];
         }
         return false;
     }

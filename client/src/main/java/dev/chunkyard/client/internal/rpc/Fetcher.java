@@ -1,5 +1,6 @@
 package dev.chunkyard.client.internal.rpc;
 
+import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.chunkyard.client.RefusedException;
 import dev.chunkyard.format.ChunkPos;
@@ -7,6 +8,7 @@ import dev.chunkyard.format.Limits;
 import dev.chunkyard.v1.BatchLoadRequest;
 import dev.chunkyard.v1.BatchLoadResponse;
 import io.grpc.Status;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -16,10 +18,15 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Loads chunks. A lone load goes at once; those that arrive while a few calls are under way travel together. */
+/** Loads chunks. A lone load goes at once; those that arrive while a call is under way travel together. */
 public final class Fetcher {
     private static final int CALLS = 3;
-    private static final int BATCH = 64;
+    private static final int BATCH = 128;
+
+    /** A call costs as much as ten chunks in it, so a batch waits for more while they keep coming, but only so often. */
+    private static final int GATHERINGS = 8;
+
+    private static final Duration GATHERING = Duration.ofNanos(250_000);
 
     private record Wanted(ChunkPos pos, CompletableFuture<Fetched> answer) {}
 
@@ -33,6 +40,9 @@ public final class Fetcher {
 
     @GuardedBy("this")
     private int calls;
+
+    @GuardedBy("this")
+    private boolean gathering;
 
     public Fetcher(Link link, Target target) {
         this.link = link;
@@ -67,8 +77,7 @@ public final class Fetcher {
         Wanted wanted = new Wanted(pos, new CompletableFuture<>());
         if (beginCallOrQueue(wanted)) {
             answer(List.of(wanted));
-            List<Wanted> waiting = take();
-            if (!waiting.isEmpty()) Thread.startVirtualThread(() -> sendWhileWanted(waiting));
+            endCall();
         }
         try {
             Fetched fetched = wanted.answer().join();
@@ -83,14 +92,37 @@ public final class Fetcher {
 
     /** True if the caller is to make the call itself, which spares it two hand-overs between threads. */
     private synchronized boolean beginCallOrQueue(Wanted wanted) {
-        boolean free = calls < CALLS;
-        if (free) calls++;
-        else queue.add(wanted);
-        return free;
+        if (calls == 0) {
+            calls++;
+            return true;
+        }
+        queue.add(wanted);
+        gatherIfDue();
+        return false;
     }
 
-    private void sendWhileWanted(List<Wanted> first) {
-        for (List<Wanted> batch = first; !batch.isEmpty(); batch = take()) answer(batch);
+    private synchronized void endCall() {
+        calls--;
+        gatherIfDue();
+    }
+
+    @GuardedBy("this")
+    private void gatherIfDue() {
+        if (gathering || calls == CALLS || queue.isEmpty()) return;
+        gathering = true;
+        calls++;
+        Thread.startVirtualThread(() -> {
+            for (int i = 0, had = 0; i < GATHERINGS && waiting() > had && waiting() < BATCH; i++) {
+                had = waiting();
+                Uninterruptibles.sleepUninterruptibly(GATHERING);
+            }
+            answer(take());
+            endCall();
+        });
+    }
+
+    private synchronized int waiting() {
+        return queue.size();
     }
 
     private void answer(List<Wanted> batch) {
@@ -104,7 +136,8 @@ public final class Fetcher {
     private synchronized List<Wanted> take() {
         List<Wanted> batch = new ArrayList<>();
         while (batch.size() < BATCH && !queue.isEmpty()) batch.add(queue.remove());
-        if (batch.isEmpty()) calls--;
+        gathering = false;
+        gatherIfDue();
         return batch;
     }
 
@@ -116,7 +149,6 @@ public final class Fetcher {
                 .setZ(wanted.pos().z()));
         BatchLoadResponse response = link.chunks().batchLoad(request.build());
         for (int i = 0; i < response.getChunksCount(); i++) {
-
             try {
                 batch.get(i).answer().complete(Fetched.of(response.getChunks(i), response.getRollbacks()));
             } catch (RuntimeException e) {
