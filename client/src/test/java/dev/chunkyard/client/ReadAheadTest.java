@@ -19,23 +19,22 @@ class ReadAheadTest extends OnAFlatWorld {
     private static final int TRIES = 6;
 
     @ParameterizedTest
-    @ValueSource(strings = {"a block", "a new chunk", "light from the next square"})
+    @ValueSource(strings = {"a block", "a new chunk", "light from beside it"})
     void aLoadHasEverySaveThatWasAnsweredBeforeIt(String change) {
         Chunkyard reading = network.shard("reader"), writing = network.shard("writer");
         for (int i = 0; i < TRIES; i++) {
             InstanceContainer writer =
                     network.over(writing.createWorld("try-" + i, "w").loader());
             InstanceContainer reader = network.over(reading.world("try-" + i).loader());
-            int x = change.equals("a block") ? 0 : change.equals("a new chunk") ? 48 : -1;
-            writer.setBlock(x, 5, 20, Block.GLOWSTONE);
+            int x = change.equals("a new chunk") ? 48 : 0, z = change.startsWith("light") ? 15 : 16;
+            writer.setBlock(x, 5, z, Block.GLOWSTONE);
             walkUntilServedFromAhead(reader);
 
             Network.save(writer);
 
-            int near = Math.max(x, 0);
-            reader.loadChunk(near >> 4, 1).join();
-            assertThat(reader.getBlockLight(near, 5, 20)).isEqualTo(x < 0 ? 14 : 15);
-            assertThat(reader.getBlock(near, 5, 20)).isEqualTo(x < 0 ? Block.AIR : Block.GLOWSTONE);
+            reader.loadChunk(x >> 4, 1).join();
+            assertThat(reader.getBlockLight(x, 5, 16)).isEqualTo(z == 16 ? 15 : 14);
+            assertThat(reader.getBlock(x, 5, 16)).isEqualTo(z == 16 ? Block.GLOWSTONE : Block.AIR);
         }
     }
 
@@ -59,20 +58,20 @@ class ReadAheadTest extends OnAFlatWorld {
         for (int i = 0; i < 40; i++) peek(reader, i * 3, i * 7);
         assertThat(network.count("chunkyard.loaded.chunks")).isEqualTo(40);
 
-        // Two steps in each square, and on to another.
-        for (int i = 0; i < 300; i++) peek(reader, i / 3 * 32 + i % 3, 100);
-        assertThat(network.count("chunkyard.loaded.chunks")).isLessThanOrEqualTo(340 + 300 * 8 + 256);
+        // Just enough of a row to be followed, and on to another.
+        for (int i = 0; i < 300; i++) peek(reader, i % 3, i / 3 * 10);
+        assertThat(network.count("chunkyard.loaded.chunks")).isLessThanOrEqualTo(340 + 300 * 4 + 4 * 256);
     }
 
-    /** Goes to and fro in the square from 0,0 to 7,7, until 16 loads have taken fewer than 4 calls. */
+    /** Goes along the row z = 2, which reads the rows 1 to 3 ahead, until 16 loads have taken fewer than 8 calls. */
     private void walkUntilServedFromAhead(InstanceContainer reader) {
         await().atMost(Duration.ofSeconds(60))
                 .pollInSameThread()
                 .pollInterval(Duration.ofMillis(1))
                 .until(() -> {
                     double calls = network.count("chunkyard.load");
-                    for (int i = 0; i < 16; i++) peek(reader, 4 + i % 2, 4);
-                    return network.count("chunkyard.load") - calls < 4;
+                    for (int i = 0; i < 16; i++) peek(reader, i - 8, 2);
+                    return network.count("chunkyard.load") - calls < 8;
                 });
     }
 

@@ -24,7 +24,7 @@ import java.util.function.Predicate;
  * against an announced change, so it waits at most {@link #LENGTH}. Its world then gets no promises for a while.
  */
 public final class ReadPromises {
-    public static final Duration LENGTH = Duration.ofMillis(50);
+    public static final Duration LENGTH = Duration.ofMillis(100);
 
     private static final Duration REST = Duration.ofSeconds(5);
     private static final int MOST = 1024;

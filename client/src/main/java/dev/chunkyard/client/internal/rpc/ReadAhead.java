@@ -8,29 +8,28 @@ import dev.chunkyard.v1.BatchLoadResponse;
 import dev.chunkyard.v1.LoadedChunk;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Spares a run of loads, each beside the last and begun as that one ends, its round trips. It fetches the square of chunks that the
- * run is in and the next on its way, with the server's promise that they will not change for a moment. A load that begins within
- * that moment gets what a call of its own would. Then the square is dropped.
+ * Spares a run of loads, each begun as the last one ends, its round trips. It fetches what lies on the run's {@link Course}, with
+ * the server's promise that it will not change for a moment. A load that begins within that moment gets what a call of its own
+ * would. Then the chunks are dropped.
  */
 final class ReadAhead {
-    private static final int SIDE = 8;
-    private static final int MOST_SQUARES = 16;
+    private static final int MOST_BATCHES = 8;
 
-    /** Each load earns this many chunks of reading ahead, which bounds the traffic that a bad guess wastes. */
-    private static final int CREDIT_A_LOAD = 8;
+    /** Each load earns this many chunks of reading ahead, which bounds the traffic that bad guesses waste. */
+    private static final int CREDIT_A_LOAD = 4;
 
-    private static final int MOST_CREDIT = 4 * SIDE * SIDE;
-    private static final int STEPS_OF_A_RUN = 2;
+    private static final int MOST_CREDIT = 3 * Course.MOST_CHUNKS;
     private static final long LONGEST_GAP_NANOS = 10_000_000;
     private static final Duration LONGEST_WAIT = Duration.ofMillis(100);
     private static final Duration REST = Duration.ofSeconds(1);
 
-    private static final class Square {
+    private static final class Batch {
         final CountDownLatch answered = new CountDownLatch(1);
         final long askedNanos = System.nanoTime();
         volatile BatchLoadResponse answer = BatchLoadResponse.getDefaultInstance();
@@ -41,12 +40,16 @@ final class ReadAhead {
         }
     }
 
+    private record Held(Batch batch, int index) {}
+
     private final Link link;
     private final Target target;
 
-    /** By their lowest corners. */
     @GuardedBy("this")
-    private final Map<ChunkPos, Square> squares = new HashMap<>();
+    private final Map<ChunkPos, Held> held = new HashMap<>();
+
+    @GuardedBy("this")
+    private int batches;
 
     @GuardedBy("this")
     private int credit = MOST_CREDIT;
@@ -55,10 +58,7 @@ final class ReadAhead {
     private int loads;
 
     @GuardedBy("this")
-    private int steps;
-
-    @GuardedBy("this")
-    private @Nullable ChunkPos last;
+    private @Nullable Course course;
 
     @GuardedBy("this")
     private long lastEndNanos;
@@ -75,11 +75,10 @@ final class ReadAhead {
     @Nullable
     Fetched begin(ChunkPos pos) {
         long now = System.nanoTime();
-        if (!(follow(pos, now) instanceof Square square)
-                || !Uninterruptibles.awaitUninterruptibly(square.answered, LONGEST_WAIT)) return null;
-        BatchLoadResponse answer = square.answer;
-        int index = Math.floorMod(pos.z(), SIDE) * SIDE + Math.floorMod(pos.x(), SIDE);
-        if (now - square.endNanos() >= 0 || index >= answer.getChunksCount()) return null;
+        if (!(follow(pos, now) instanceof Held(Batch batch, int index))
+                || !Uninterruptibles.awaitUninterruptibly(batch.answered, LONGEST_WAIT)) return null;
+        BatchLoadResponse answer = batch.answer;
+        if (now - batch.endNanos() >= 0 || index >= answer.getChunksCount()) return null;
         LoadedChunk chunk = answer.getChunks(index);
         // A repair waits for no promise, and a failure may have passed.
         return chunk.getOutcome() == LoadedChunk.Outcome.FOUND || chunk.getOutcome() == LoadedChunk.Outcome.ABSENT
@@ -92,58 +91,49 @@ final class ReadAhead {
         lastEndNanos = System.nanoTime();
     }
 
-    /** A run outlasts one jump, as from the end of a row to the start of the next. */
-    private synchronized @Nullable Square follow(ChunkPos pos, long now) {
-        ChunkPos from = last;
-        last = pos;
+    private synchronized @Nullable Held follow(ChunkPos pos, long now) {
         credit = Math.min(MOST_CREDIT, credit + CREDIT_A_LOAD);
-        if (loads++ > 0 || from == null || now - lastEndNanos > LONGEST_GAP_NANOS) {
-            steps = 0;
+        if (loads++ > 0 || course == null || now - lastEndNanos > LONGEST_GAP_NANOS) {
+            course = new Course(pos);
         } else {
-            int dx = pos.x() - from.x(), dz = pos.z() - from.z();
-            boolean beside = Math.max(Math.abs(dx), Math.abs(dz)) == 1;
-            steps = Math.clamp(steps + (beside ? 1 : -1), 0, STEPS_OF_A_RUN + 1);
-            if (steps >= STEPS_OF_A_RUN && now - restEndNanos >= 0) {
-                ask(corner(pos));
-                if (beside) ask(corner(pos.offset(dx * SIDE, dz * SIDE)));
-            }
+            course.step(pos);
+            if (credit > 0 && batches < MOST_BATCHES && now - restEndNanos >= 0) ask(course.wanted(held.keySet()));
         }
-        return squares.isEmpty() ? null : squares.get(corner(pos));
+        return held.get(pos);
     }
 
     @GuardedBy("this")
-    private void ask(ChunkPos corner) {
-        if (squares.containsKey(corner) || squares.size() == MOST_SQUARES || credit < SIDE * SIDE) return;
-        credit -= SIDE * SIDE;
-        Square square = new Square();
-        squares.put(corner, square);
-        Thread.startVirtualThread(() -> fetchAndKeep(corner, square));
+    private void ask(List<ChunkPos> chunks) {
+        if (chunks.isEmpty()) return;
+        credit -= chunks.size();
+        batches++;
+        Batch batch = new Batch();
+        for (int i = 0; i < chunks.size(); i++) held.put(chunks.get(i), new Held(batch, i));
+        Thread.startVirtualThread(() -> fetchAndKeep(chunks, batch));
     }
 
-    private void fetchAndKeep(ChunkPos corner, Square square) {
+    private void fetchAndKeep(List<ChunkPos> chunks, Batch batch) {
         BatchLoadRequest.Builder request =
                 BatchLoadRequest.newBuilder().setDimension(target.wire()).setAhead(true);
-        for (int i = 0; i < SIDE * SIDE; i++)
-            request.addChunksBuilder().setX(corner.x() + i % SIDE).setZ(corner.z() + i / SIDE);
+        for (ChunkPos pos : chunks) request.addChunksBuilder().setX(pos.x()).setZ(pos.z());
         try {
-            square.answer = link.chunks().batchLoad(request.build());
+            batch.answer = link.chunks().batchLoad(request.build());
         } catch (RuntimeException _) {
             // A load that needs one of these makes its own call, which retries or tells the cause.
         } finally {
-            if (square.answer.getPromisedMillis() == 0) rest();
-            square.answered.countDown();
+            if (batch.answer.getPromisedMillis() == 0) rest();
+            batch.answered.countDown();
         }
-        Uninterruptibles.sleepUninterruptibly(Duration.ofNanos(square.endNanos() - System.nanoTime()));
-        synchronized (this) {
-            squares.remove(corner);
-        }
+        Uninterruptibles.sleepUninterruptibly(Duration.ofNanos(batch.endNanos() - System.nanoTime()));
+        drop(chunks);
     }
 
     private synchronized void rest() {
         restEndNanos = System.nanoTime() + REST.toNanos();
     }
 
-    private static ChunkPos corner(ChunkPos pos) {
-        return new ChunkPos(pos.x() & -SIDE, pos.z() & -SIDE);
+    private synchronized void drop(List<ChunkPos> chunks) {
+        chunks.forEach(held::remove);
+        batches--;
     }
 }
