@@ -26,7 +26,7 @@ import net.minestom.server.instance.InstanceContainer;
 import org.jspecify.annotations.Nullable;
 
 /** The comparison's rows about loading. Each round has a new instance with a new loader, and times making them too. */
-record LoadRows(Comparison on) {
+record LoadRows(Comparison on, RemoteWorld world) {
     static final List<Row> ALL = List.of(
             new Row("load", on -> new LoadRows(on).plain()),
             new Row("live", on -> new LoadRows(on).live()),
@@ -36,10 +36,14 @@ record LoadRows(Comparison on) {
             new Row("floor", on -> new LoadRows(on).floor()),
             new Row("heap", on -> new LoadRows(on).heap()));
 
+    LoadRows(Comparison on) {
+        this(on, on.yard.world(WORLD));
+    }
+
     private void plain() throws IOException {
         on.compare(
                 "Load all, plain loader",
-                withPeers(side("Chunkyard", () -> on.ours.open(WORLD), this::all), this::all));
+                withPeers(side("Chunkyard", () -> over(world.loader()), this::all), this::all));
     }
 
     private void live() throws IOException {
@@ -49,9 +53,8 @@ record LoadRows(Comparison on) {
 
     private void freshClone() throws IOException {
         Side ours = new Side("Chunkyard", costs -> {
-            String name = "clone-" + UUID.randomUUID();
-            var _ = on.yard.createWorld(name, WORLD);
-            side("", () -> on.ours.open(name), this::all).round().run(costs);
+            RemoteWorld clone = on.yard.createWorld("clone-" + UUID.randomUUID(), WORLD);
+            side("", () -> over(clone.loader()), this::all).round().run(costs);
         });
         on.compare("The first load of a fresh clone", withPeers(ours, this::all));
     }
@@ -59,12 +62,11 @@ record LoadRows(Comparison on) {
     private void walk() throws IOException {
         on.compare(
                 "One chunk after another, each awaited",
-                withPeers(side("Chunkyard", () -> on.ours.open(WORLD), this::inTurn), this::inTurn));
+                withPeers(side("Chunkyard", () -> over(world.loader()), this::inTurn), this::inTurn));
     }
 
     private void arena() throws IOException {
         PolarWorld inMemory = PolarReader.read(Files.readAllBytes(on.polar().path(WORLD)));
-        RemoteWorld world = on.yard.world(WORLD);
         var _ = world.latest();
         on.compare(
                 "A new arena with all its chunks, from memory",
@@ -96,7 +98,6 @@ record LoadRows(Comparison on) {
 
     /** A read-only world makes the same chunks, and keeps no baselines. */
     private void heap() throws IOException {
-        RemoteWorld world = on.yard.world(WORLD);
         var _ = world.latest();
         System.out.printf(
                 "%nBytes of heap a chunk: read-only %,.0f, plain loader %,.0f, createInstance() %,.0f, arena %,.0f%n",
@@ -140,7 +141,7 @@ record LoadRows(Comparison on) {
     }
 
     private Opened liveInstance() {
-        return dropped(on.yard.world(WORLD).createInstance(on.type));
+        return dropped(world.createInstance(on.type));
     }
 
     private Opened over(ChunkLoader loader) {

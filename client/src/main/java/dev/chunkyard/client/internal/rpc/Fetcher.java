@@ -21,9 +21,9 @@ import java.util.concurrent.ConcurrentHashMap;
 /** Loads chunks. A lone load goes at once; those that arrive while a call is under way travel together. */
 public final class Fetcher {
     private static final int CALLS = 3;
-    private static final int BATCH = 128;
+    private static final int BATCH = 256;
 
-    /** A call costs as much as ten chunks in it, so a batch waits for more while they keep coming, but only so often. */
+    /** A call costs as much as dozens of chunks in it, so a batch waits for more while they keep coming, but only so often. */
     private static final int GATHERINGS = 8;
 
     private static final Duration GATHERING = Duration.ofNanos(250_000);
