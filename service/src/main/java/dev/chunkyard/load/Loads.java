@@ -70,6 +70,12 @@ public final class Loads {
 
     /** Loads chunks in order: at least one, and no more once the answer is large. */
     public List<Loaded> load(Workers.Account account, Dimension dimension, List<ChunkPos> chunks) throws IOException {
+        return load(account, dimension, chunks, false);
+    }
+
+    /** With {@code compactVoid} the caller wants only the short form of a void chunk, which spares reading it. */
+    public List<Loaded> load(Workers.Account account, Dimension dimension, List<ChunkPos> chunks, boolean compactVoid)
+            throws IOException {
         awaitLight(account, dimension, chunks);
         encodeChanged(account, dimension, chunks);
         List<Loaded> answers = new ArrayList<>(chunks.size());
@@ -77,7 +83,8 @@ public final class Loads {
         for (ChunkPos pos : chunks) {
             Loaded loaded;
             try {
-                while ((loaded = read(dimension, pos)) == null) awaitLight(account, dimension, List.of(pos));
+                while ((loaded = read(dimension, pos, compactVoid)) == null)
+                    awaitLight(account, dimension, List.of(pos));
             } catch (IOException e) {
                 loaded = new Loaded.Unavailable(e.toString());
             }
@@ -150,8 +157,16 @@ public final class Loads {
     }
 
     private void lightRing(Workers.Account account, Dimension dimension, List<ChunkPos> chunks) throws IOException {
-        Set<ChunkPos> ring = new LinkedHashSet<>();
-        for (ChunkPos pos : chunks) ring.addAll(pos.around(1));
+        Set<ChunkPos> ring = LinkedHashSet.newLinkedHashSet(2 * chunks.size() + 8);
+        ChunkPos last = null;
+        for (ChunkPos pos : chunks) {
+            // In a row, each chunk adds only one column.
+            boolean follows = last != null && pos.z() == last.z() && pos.x() == last.x() + 1;
+            for (int dx = follows ? 1 : -1; dx <= 1; dx++) {
+                for (int dz = -1; dz <= 1; dz++) ring.add(pos.offset(dx, dz));
+            }
+            last = pos;
+        }
         List<ChunkPos> unknown = new ArrayList<>();
         List<ChunkPos> unlit = new ArrayList<>();
         for (ChunkPos pos : ring) {
@@ -208,7 +223,7 @@ public final class Loads {
     }
 
     /** Null if the chunk turns out to be unlit. */
-    private @Nullable Loaded read(Dimension dimension, ChunkPos pos) throws IOException {
+    private @Nullable Loaded read(Dimension dimension, ChunkPos pos, boolean compactVoid) throws IOException {
         if (cache.peek(dimension, pos) instanceof CachedChunk chunk) {
             if (chunk.unusable() instanceof Decoded.Unusable cause) return new Loaded.Unusable(cause);
             if (!(chunk.visible() instanceof ChunkState state)) return new Loaded.Absent();
@@ -216,7 +231,10 @@ public final class Loads {
         }
 
         try (RegionFile region = regions.borrow(dimension.regions(), RegionPos.of(pos))) {
-            if (region.verdict(pos) instanceof Verdict.Absent) return new Loaded.Absent();
+            Verdict known = region.verdict(pos);
+            if (known instanceof Verdict.Absent) return new Loaded.Absent();
+            if (compactVoid && known instanceof Verdict.Lit lit && lit.asVoid() instanceof VoidChunk empty)
+                return answer(lit, () -> empty.payload(pos));
             RegionFile.Stored stored = region.read(pos);
             return answer(judge(dimension, pos, region, stored), () -> requireNonNull(stored.payload()));
         }

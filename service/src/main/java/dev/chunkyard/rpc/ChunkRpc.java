@@ -212,7 +212,7 @@ public final class ChunkRpc extends ChunkServiceGrpc.ChunkServiceImplBase {
         long start = System.nanoTime();
         BatchLoadResponse.Builder response =
                 BatchLoadResponse.newBuilder().setRollbacks(dimension.world().rollbacks());
-        List<Loaded> answers = loads.load(caller.account(), dimension, chunks);
+        List<Loaded> answers = loads.load(caller.account(), dimension, chunks, compactVoid);
         for (int i = 0; i < answers.size(); i++) {
             LoadedChunk chunk = Wire.loaded(dimension, chunks.get(i), answers.get(i), compactVoid);
             requireNonNull(loaded.get(chunk.getOutcome())).increment();

@@ -15,6 +15,7 @@ import dev.chunkyard.format.VoidChunk;
 import dev.chunkyard.v1.ChunkBytes;
 import dev.chunkyard.v1.LoadedChunk;
 import io.grpc.Status;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * A chunk as the server sent it. It is absent if it has neither bytes nor the short form of void.
  *
  * @param rollbacks how many rollbacks the world had had
+ * @param ready what the first {@link #decode} takes, if that was done beforehand
  */
 public record Fetched(
         ChunkPos pos,
@@ -29,7 +31,18 @@ public record Fetched(
         @Nullable VoidChunk empty,
         long version,
         long lightHash,
-        int rollbacks) {
+        int rollbacks,
+        @Nullable AtomicReference<Decoded.@Nullable Finished> ready) {
+    public Fetched(
+            ChunkPos pos,
+            @Nullable Payload payload,
+            @Nullable VoidChunk empty,
+            long version,
+            long lightHash,
+            int rollbacks) {
+        this(pos, payload, empty, version, lightHash, rollbacks, null);
+    }
+
     public static Fetched absent(ChunkPos pos, int rollbacks) {
         return new Fetched(pos, null, null, 0, 0, rollbacks);
     }
@@ -71,8 +84,13 @@ public record Fetched(
         return () -> requireNonNull(decode(target)).chunk();
     }
 
+    Fetched decodedNow(Target target) {
+        return new Fetched(pos, payload, empty, version, lightHash, rollbacks, new AtomicReference<>(decode(target)));
+    }
+
     /** Null if it is absent. */
     public Decoded.@Nullable Finished decode(Target target) {
+        if (ready != null && ready.getAndSet(null) instanceof Decoded.Finished done) return done;
         if (empty != null) return empty.at(pos, target.hasSky());
         try {
             return payload == null ? null : ChunkDecoder.finished(payload, pos, target.hasSky());

@@ -3,14 +3,10 @@ package dev.chunkyard.client.internal.rpc;
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.chunkyard.format.ChunkPos;
-import dev.chunkyard.v1.BatchLoadRequest;
-import dev.chunkyard.v1.BatchLoadResponse;
-import dev.chunkyard.v1.LoadedChunk;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CountDownLatch;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,21 +22,9 @@ final class ReadAhead {
 
     private static final int MOST_CREDIT = 3 * Course.MOST_CHUNKS;
     private static final long LONGEST_GAP_NANOS = 10_000_000;
-    private static final Duration LONGEST_WAIT = Duration.ofMillis(100);
     private static final Duration REST = Duration.ofSeconds(1);
 
-    private static final class Batch {
-        final CountDownLatch answered = new CountDownLatch(1);
-        final long askedNanos = System.nanoTime();
-        volatile BatchLoadResponse answer = BatchLoadResponse.getDefaultInstance();
-
-        /** A tenth early, in case the server's clock runs faster. */
-        long endNanos() {
-            return askedNanos + answer.getPromisedMillis() * 900_000L;
-        }
-    }
-
-    private record Held(Batch batch, int index) {}
+    private record Held(PromisedBatch batch, int index) {}
 
     private final Link link;
     private final Target target;
@@ -75,15 +59,7 @@ final class ReadAhead {
     @Nullable
     Fetched begin(ChunkPos pos) {
         long now = System.nanoTime();
-        if (!(follow(pos, now) instanceof Held(Batch batch, int index))
-                || !Uninterruptibles.awaitUninterruptibly(batch.answered, LONGEST_WAIT)) return null;
-        BatchLoadResponse answer = batch.answer;
-        if (now - batch.endNanos() >= 0 || index >= answer.getChunksCount()) return null;
-        LoadedChunk chunk = answer.getChunks(index);
-        // A repair waits for no promise, and a failure may have passed.
-        return chunk.getOutcome() == LoadedChunk.Outcome.FOUND || chunk.getOutcome() == LoadedChunk.Outcome.ABSENT
-                ? Fetched.of(chunk, answer.getRollbacks())
-                : null;
+        return follow(pos, now) instanceof Held(PromisedBatch batch, int index) ? batch.take(index, now) : null;
     }
 
     synchronized void end() {
@@ -107,23 +83,13 @@ final class ReadAhead {
         if (chunks.isEmpty()) return;
         credit -= chunks.size();
         batches++;
-        Batch batch = new Batch();
+        PromisedBatch batch = new PromisedBatch(target, chunks);
         for (int i = 0; i < chunks.size(); i++) held.put(chunks.get(i), new Held(batch, i));
         Thread.startVirtualThread(() -> fetchAndKeep(chunks, batch));
     }
 
-    private void fetchAndKeep(List<ChunkPos> chunks, Batch batch) {
-        BatchLoadRequest.Builder request =
-                BatchLoadRequest.newBuilder().setDimension(target.wire()).setAhead(true);
-        for (ChunkPos pos : chunks) request.addChunksBuilder().setX(pos.x()).setZ(pos.z());
-        try {
-            batch.answer = link.chunks().batchLoad(request.build());
-        } catch (RuntimeException _) {
-            // A load that needs one of these makes its own call, which retries or tells the cause.
-        } finally {
-            if (batch.answer.getPromisedMillis() == 0) rest();
-            batch.answered.countDown();
-        }
+    private void fetchAndKeep(List<ChunkPos> chunks, PromisedBatch batch) {
+        if (!batch.fetch(link)) rest();
         Uninterruptibles.sleepUninterruptibly(Duration.ofNanos(batch.endNanos() - System.nanoTime()));
         drop(chunks);
     }
