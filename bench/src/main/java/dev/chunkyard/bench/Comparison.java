@@ -17,7 +17,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import net.minestom.server.MinecraftServer;
 import net.minestom.server.instance.Chunk;
@@ -36,6 +35,7 @@ final class Comparison implements AutoCloseable {
     private static final List<String> UNTUNED_WORLDS = List.of("nether-1.21.8", "lobby-26.1.2", "allblocks-1.20.5");
     private static final List<Row> ROWS =
             Stream.concat(LoadRows.ALL.stream(), SaveRows.ALL.stream()).toList();
+    private static final int EARLY_ROUNDS = 10;
     private static final Duration PAUSE = Duration.ofMillis(200);
     private static final Duration FAR = Duration.ofMillis(1);
 
@@ -209,18 +209,19 @@ final class Comparison implements AutoCloseable {
         String row = "  %-12s %-26s %-10s %s%n";
         System.out.printf("%n%s%n", title);
         System.out.printf(row, "", "wall", "mean CPU", "the first's speed against it");
-        IntStream.range(0, sides.size())
-                .forEach(side -> System.out.printf(
-                        row,
-                        sides.get(side).name(),
-                        costs.get(side).wall.spread(),
-                        Samples.round(costs.get(side).cpu.mean()),
-                        side == 0
-                                ? ""
-                                : costs.get(side)
-                                        .wall
-                                        .over(costs.getFirst().wall)
-                                        .spread()));
+        for (int side = 0; side < sides.size(); side++) {
+            Costs its = costs.get(side);
+            Samples speeds = its.wall.over(costs.getFirst().wall);
+            String early = speeds.count() > EARLY_ROUNDS
+                    ? ", and " + Samples.round(speeds.first(EARLY_ROUNDS).median()) + " in the first " + EARLY_ROUNDS
+                    : "";
+            System.out.printf(
+                    row,
+                    sides.get(side).name(),
+                    its.wall.spread(),
+                    Samples.round(its.cpu.mean()),
+                    side == 0 ? "" : speeds.spread() + early);
+        }
     }
 
     /** It fails a chunk that holds a block that has since been renamed. */

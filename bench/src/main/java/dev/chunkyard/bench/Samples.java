@@ -22,6 +22,12 @@ final class Samples {
         add((System.nanoTime() - start) / 1e3);
     }
 
+    Samples first(int count) {
+        Samples first = new Samples();
+        first.values.addAll(values.subList(0, count));
+        return first;
+    }
+
     int count() {
         return values.size();
     }
