@@ -31,7 +31,8 @@ class ArchitectureTest {
             List.of("cli"),
             List.of("server"),
             List.of("rpc", "http", "source"),
-            List.of("group", "cluster", "raft", "access"),
+            List.of("node", "spread"),
+            List.of("group", "cluster", "peer", "raft", "access"),
             List.of("backup", "snapshot", "repair"),
             List.of("transfer"),
             List.of("survey", "map", "watch", "admin"),
@@ -168,7 +169,7 @@ class ArchitectureTest {
         noClasses()
                 .that()
                 .resideInAnyPackage(
-                        packages(ORDER.subList(6, ORDER.size() - 1).stream().flatMap(List::stream)))
+                        packages(ORDER.subList(7, ORDER.size() - 1).stream().flatMap(List::stream)))
                 .should()
                 .dependOnClassesThat()
                 .haveNameMatching("java.nio.file.Files|java.nio.channels.FileChannel|java.io.(RandomAccess)?File")

@@ -67,7 +67,7 @@ public final class WorldAdmin {
 
     /** Makes an empty world. False if there is one of that name. */
     public boolean create(String name) throws IOException {
-        return isFree(name) && proposer.commit(creating(name, CreateWorld.newBuilder()));
+        return isFree(name) && commit(creating(name, CreateWorld.newBuilder()));
     }
 
     /** Makes a world that shares the template's files until either changes. False if there is one of that name. */
@@ -75,8 +75,8 @@ public final class WorldAdmin {
         if (!isFree(name)) return false;
         // Folder steps take turns, so the bulk is written beforehand.
         checkpoints.flush(template);
-        if (proposer.commit(template, creating(name, CreateWorld.newBuilder().setTemplate(Fields.of(template.id())))))
-            return true;
+        Command.Builder command = creating(name, CreateWorld.newBuilder().setTemplate(Fields.of(template.id())));
+        if (proposer.withName(name, () -> proposer.commit(template, command))) return true;
         template.checkPresent();
         return false;
     }
@@ -84,7 +84,7 @@ public final class WorldAdmin {
     /** As {@link #createFrom}, from a snapshot that the caller keeps from being deleted. */
     public boolean restore(Snapshot snapshot, String name) throws IOException {
         return isFree(name)
-                && proposer.commit(creating(
+                && commit(creating(
                         name,
                         CreateWorld.newBuilder().setSnapshot(Fields.snapshot(snapshot.worldId(), snapshot.name()))));
     }
@@ -100,7 +100,7 @@ public final class WorldAdmin {
         Command.Builder command = creating(
                 name, CreateWorld.newBuilder().setStaged(true).putAllSky(sky).addAllSnapshots(snapshots));
         try (var _ = staging.keepFor(Fields.id(command.getCreateWorld().getWorld()), staged)) {
-            return proposer.commit(command);
+            return commit(command);
         }
     }
 
@@ -180,21 +180,27 @@ public final class WorldAdmin {
     }
 
     public void rename(World world, String newName) throws IOException {
-        Refusal taken = new Refusal(Refusal.Kind.EXISTS, "there is a world " + Names.quote(newName) + " already");
+        Refusal taken = taken(newName);
         if (catalogue.exists(newName)) throw taken;
         checkpoints.flush(world);
-        if (!proposer.commitMove(
-                world,
-                Command.newBuilder()
-                        .setRenameWorld(RenameWorld.newBuilder()
-                                .setWorld(Fields.of(world.id()))
-                                .setName(newName)))) throw taken;
+        Command.Builder command = Command.newBuilder()
+                .setRenameWorld(
+                        RenameWorld.newBuilder().setWorld(Fields.of(world.id())).setName(newName));
+        if (!proposer.withName(newName, () -> proposer.commitMove(world, command))) throw taken;
         LOG.info("Renamed {} to {}", world, Names.quote(newName));
+    }
+
+    public static Refusal taken(String name) {
+        return new Refusal(Refusal.Kind.EXISTS, "there is a world " + Names.quote(name) + " already");
     }
 
     public void delete(World world) throws IOException {
         if (proposer.commitMove(world, Command.newBuilder().setDeleteWorld(Fields.of(world.id()))))
             LOG.info("Deleted {}", world);
+    }
+
+    private boolean commit(Command.Builder creating) throws IOException {
+        return proposer.withName(creating.getCreateWorld().getName(), () -> proposer.commit(creating));
     }
 
     private boolean isFree(String name) throws IOException {

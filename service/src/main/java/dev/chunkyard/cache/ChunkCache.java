@@ -26,6 +26,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +38,7 @@ public final class ChunkCache {
     private static final int EMPTY_ENTRY_BYTES = 300;
 
     private final Regions regions;
-    private final long budgetBytes;
+    private final LongSupplier budgetBytes;
     private final Map<CachedChunk.Key, CachedChunk> chunks = new ConcurrentHashMap<>();
     private final Counter hits;
     private final Counter misses;
@@ -51,7 +52,7 @@ public final class ChunkCache {
     private final AtomicLong bytes = new AtomicLong();
     private final AtomicLong dirtyBytes = new AtomicLong();
 
-    public ChunkCache(Regions regions, long budgetBytes, MeterRegistry registry) {
+    public ChunkCache(Regions regions, LongSupplier budgetBytes, MeterRegistry registry) {
         this.regions = regions;
         this.budgetBytes = budgetBytes;
         Gauge.builder("chunkyard.cache.bytes", bytes, AtomicLong::get)
@@ -60,7 +61,7 @@ public final class ChunkCache {
         Gauge.builder("chunkyard.cache.dirty.bytes", dirtyBytes, AtomicLong::get)
                 .description("Heap of chunks that wait for a checkpoint")
                 .register(registry);
-        Gauge.builder("chunkyard.cache.limit.bytes", this, cache -> cache.budgetBytes)
+        Gauge.builder("chunkyard.cache.limit.bytes", this, ChunkCache::budgetBytes)
                 .description("The cache's budget")
                 .register(registry);
         hits = requests(registry, "hit");
@@ -164,6 +165,11 @@ public final class ChunkCache {
         return List.copyOf(dirty);
     }
 
+    /** The groups of a node share one, so it changes as they come and go. */
+    public long budgetBytes() {
+        return budgetBytes.getAsLong();
+    }
+
     public long dirtyBytes() {
         return dirtyBytes.get();
     }
@@ -206,7 +212,7 @@ public final class ChunkCache {
         chunk.dimension().world().countCached(-1, 0);
         if (chunk.loaded && !isRetired(chunk)) idle.add(chunk);
         else evict(chunk);
-        while (bytes.get() > budgetBytes && !idle.isEmpty()) evict(idle.getFirst());
+        while (bytes.get() > budgetBytes() && !idle.isEmpty()) evict(idle.getFirst());
     }
 
     @GuardedBy("this")

@@ -2,6 +2,7 @@ package dev.chunkyard.catalogue;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import com.google.common.collect.Comparators;
 import com.google.common.util.concurrent.Striped;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.chunkyard.cache.ChunkCache;
@@ -38,6 +39,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -79,6 +81,7 @@ public final class Catalogue {
     private final Cache<UUID, Long> revisions =
             Caffeine.newBuilder().maximumSize(4096).executor(Runnable::run).build();
     private final AtomicLong unlogged = new AtomicLong();
+    private volatile boolean shutDown;
 
     private final Volume volume;
     private final Path folder;
@@ -117,6 +120,19 @@ public final class Catalogue {
     public List<String> names() throws IOException {
         if (roster != null) return roster.names();
         return volume.list(folder).stream().filter(Names::isWorld).toList();
+    }
+
+    /** The names that start with a prefix and come after another, sorted. In a cluster only those that are read cost time. */
+    public Stream<String> names(String prefix, String after) throws IOException {
+        Stream<String> later = roster != null
+                ? roster.namesFrom(Comparators.max(prefix, after))
+                : names().stream().filter(name -> name.compareTo(prefix) >= 0);
+        return later.filter(name -> name.compareTo(after) > 0).takeWhile(name -> name.startsWith(prefix));
+    }
+
+    /** How many worlds there are. */
+    public int size() throws IOException {
+        return roster != null ? roster.size() : names().size();
     }
 
     public boolean exists(String name) throws IOException {
@@ -278,7 +294,7 @@ public final class Catalogue {
         try (var _ = lock(name)) {
             if (roster != null) roster.clear(name);
             volume.rename(staged, folderOf(name));
-            if (roster != null) roster.add(name);
+            if (roster != null) roster.add(name, notes.id());
         }
     }
 
@@ -289,7 +305,7 @@ public final class Catalogue {
         try (var _ = lock(name)) {
             if (roster != null) roster.clear(name);
             moveAway(world, folderOf(name));
-            if (roster != null) roster.add(name);
+            if (roster != null) roster.add(name, world.id());
         } finally {
             // Otherwise a copy that is given the new name later would pass for this world.
             if (!world.isRetired()) ids.put(world.id(), List.of(world.name()));
@@ -302,6 +318,41 @@ public final class Catalogue {
         noteDeleted(world.id(), keepId);
         moveAway(world, trash);
         ids.put(world.id(), List.of());
+    }
+
+    /** Moves a world's folder to another group's, which is not durable yet. The caller holds its files. This retires it. */
+    @ChangesState
+    public void moveOut(World world, Path worlds) throws IOException {
+        try (var _ = lock(world.name())) {
+            world.retireAsMoved();
+            open.remove(fold(world.name()), world);
+            openById.remove(world.id(), world);
+            regions.forget(foldersOf(List.of(world)));
+            volume.move(world.folder(), worlds.resolve(world.name()));
+            if (roster != null) roster.remove(world.name());
+        }
+    }
+
+    /** Durably gives another group these worlds' ids, before their folders follow. */
+    @ChangesState
+    public void shareIds(Collection<UUID> worlds, WorldIds other) throws IOException {
+        for (UUID id : worlds) other.copyFrom(ids, id);
+        other.sync();
+    }
+
+    /** Ends {@link #moveOut} for these worlds. */
+    @ChangesState
+    public void forgetMoved(Collection<UUID> worlds) throws IOException {
+        cache.forgetRetired();
+        volume.syncDirectory(folder);
+        for (UUID id : worlds) ids.remove(id);
+        ids.sync();
+    }
+
+    /** Ends the work of whoever still holds a world or asks for one, since the folder may be replaced next. */
+    public void shutDown() {
+        shutDown = true;
+        open.values().forEach(World::retireAsMoved);
     }
 
     /** Keeps copies from inheriting an id until {@link #release}: a replay would give them its saves and headers. */
@@ -419,6 +470,7 @@ public final class Catalogue {
     }
 
     private World read(String name) throws IOException {
+        if (shutDown) throw World.elsewhere(name);
         Path path = folderOf(name);
         WorldNotes notes = WorldNotes.read(volume, path);
         if (notes != null

@@ -1,5 +1,6 @@
 package dev.chunkyard.catalogue;
 
+import com.google.common.collect.Streams;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.world.Divergence;
 import dev.chunkyard.world.Names;
@@ -8,10 +9,16 @@ import dev.chunkyard.world.WorldNotes;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Set;
 import java.util.UUID;
-import java.util.concurrent.ConcurrentSkipListSet;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -22,14 +29,20 @@ import org.slf4j.LoggerFactory;
 public final class Roster {
     private static final Logger LOG = LoggerFactory.getLogger(Roster.class);
 
-    private final Set<String> names = new ConcurrentSkipListSet<>();
+    /** So many changes make it worth writing the file again. */
+    private static final int CHANGES_TO_STORE = 1000;
+
+    private final NavigableMap<String, UUID> names = new ConcurrentSkipListMap<>();
+    private final AtomicInteger unstored = new AtomicInteger();
+    private final RosterFile file;
     private final List<UUID> withoutFolder = new ArrayList<>();
     private final Volume volume;
     private final Path folder;
     private final WorldIds ids;
     private final Divergence divergence;
 
-    public Roster(Volume volume, Path folder, WorldIds ids, Divergence divergence) {
+    public Roster(Volume volume, Path folder, WorldIds ids, Path file, Divergence divergence) {
+        this.file = new RosterFile(volume, file);
         this.volume = volume;
         this.folder = folder;
         this.ids = ids;
@@ -38,20 +51,35 @@ public final class Roster {
 
     /** Before any world is read. */
     public void load() throws IOException {
+        Map<String, UUID> stored = file.read();
+        Set<UUID> unmatched = new HashSet<>(ids.all());
         for (String name : volume.list(folder)) {
-            if (!Names.isWorld(name)) continue;
-            if (isRegistered(volume, folder, ids, name)) names.add(name);
-            else LOG.warn("Ignoring {}: a cluster takes worlds only through `chunkyard import`", folder.resolve(name));
+            if (stored.get(name) instanceof UUID id && unmatched.remove(id)) names.put(name, id);
+            else if (Names.isWorld(name) && registered(volume, folder, ids, name) instanceof UUID id) {
+                add(name, id);
+                unmatched.remove(id);
+            } else if (Names.isWorld(name)) LOG.warn("Ignoring {}: a cluster takes worlds only through `chunkyard import`", folder.resolve(name));
         }
-        for (UUID id : ids.all()) {
+        for (UUID id : unmatched) {
             if (lacksFolder(id)) withoutFolder.add(id);
+        }
+    }
+
+    /** Spares the next start the reading of many worlds. */
+    public void storeIfDue() {
+        if (unstored.get() < Math.max(CHANGES_TO_STORE, names.size() / 100)) return;
+        unstored.set(0);
+        try {
+            file.write(List.copyOf(names.entrySet()));
+        } catch (IOException e) {
+            LOG.warn("Could not note the worlds' names, so the next start is slower: {}", e.toString());
         }
     }
 
     /** Before the folder is replaced, so that nothing of the operator's goes with it. */
     public static void setAsideStrays(Volume volume, Path folder, WorldIds ids) throws IOException {
         for (String name : volume.list(folder)) {
-            if (!name.startsWith(".") && !isRegistered(volume, folder, ids, name)) setAside(volume, folder, name);
+            if (!name.startsWith(".") && registered(volume, folder, ids, name) == null) setAside(volume, folder, name);
         }
     }
 
@@ -71,11 +99,19 @@ public final class Roster {
     }
 
     List<String> names() {
-        return List.copyOf(names);
+        return List.copyOf(names.keySet());
+    }
+
+    Stream<String> namesFrom(String first) {
+        return Streams.stream(names.tailMap(first).keySet().iterator());
+    }
+
+    int size() {
+        return names.size();
     }
 
     boolean has(String name) {
-        return names.contains(name);
+        return names.containsKey(name);
     }
 
     /** Just before a command's folder takes the name. */
@@ -85,8 +121,9 @@ public final class Roster {
         if (volume.list(folder).contains(name)) setAside(volume, folder, name);
     }
 
-    void add(String name) {
-        names.add(name);
+    void add(String name, UUID id) {
+        names.put(name, id);
+        unstored.incrementAndGet();
     }
 
     void remove(String name) {
@@ -109,14 +146,16 @@ public final class Roster {
                 && known.stream().noneMatch(this::has);
     }
 
-    private static boolean isRegistered(Volume volume, Path folder, WorldIds ids, String name) throws IOException {
+    private static @Nullable UUID registered(Volume volume, Path folder, WorldIds ids, String name) throws IOException {
         try {
             return volume.isDirectory(folder.resolve(name))
-                    && WorldNotes.read(volume, folder.resolve(name)) instanceof WorldNotes notes
-                    && ids.names(notes.id()) instanceof List<String> known
-                    && known.contains(name);
+                            && WorldNotes.read(volume, folder.resolve(name)) instanceof WorldNotes notes
+                            && ids.names(notes.id()) instanceof List<String> known
+                            && known.contains(name)
+                    ? notes.id()
+                    : null;
         } catch (Refusal _) {
-            return false;
+            return null;
         }
     }
 

@@ -23,7 +23,9 @@ public record Snapshot(UUID worldId, String name, Instant taken, Cause cause, Ma
         /** Just before a rollback, to undo it with. */
         ROLLBACK,
         /** What a world held until it was replaced. */
-        REPLACE
+        REPLACE,
+        /** A copy of a template that lies in another group. Nobody is shown it. */
+        SEED
     }
 
     public static final Comparator<Snapshot> OLDEST_FIRST =

@@ -102,6 +102,23 @@ public final class SnapshotTable {
         };
     }
 
+    /** Durably moves all snapshots of some worlds into another group's folder for them. */
+    @ChangesState
+    public synchronized void moveOut(List<UUID> worlds, Path snapshots) throws IOException {
+        for (UUID world : worlds) {
+            files.moveOut(world, snapshots);
+            byWorld.remove(world);
+            worldNames.remove(world);
+        }
+        volume.syncDirectory(snapshots);
+        if (!worlds.isEmpty()) files.sync();
+    }
+
+    /** Whether these are seeds, whose owner is no world. */
+    public boolean isSeed(UUID world) {
+        return of(world).stream().anyMatch(snapshot -> snapshot.cause() == Snapshot.Cause.SEED);
+    }
+
     /** Notes a world's name beside its snapshots, also after a rename of its folder by hand. */
     public synchronized void noteName(WorldRef world) {
         if (!(worldNames.replace(world.id(), world.name()) instanceof String old) || old.equals(world.name())) return;

@@ -92,7 +92,7 @@ public final class Views {
                         (owner.getKey().equals(live) || owner.getValue().equals(world))
                                 && (id == null || id.equals(owner.getKey())))
                 .flatMap(owner -> snapshots.of(owner.getKey()).stream())
-                .filter(snapshot -> snapshot.name().equals(name))
+                .filter(snapshot -> snapshot.name().equals(name) && snapshot.cause() != Snapshot.Cause.SEED)
                 .max(Comparator.comparing(
                                 (Snapshot snapshot) -> snapshot.worldId().equals(live))
                         .thenComparing(Snapshot.OLDEST_FIRST))

@@ -7,6 +7,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.UUID;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class WorldIds {
     private static final String FORMAT = "1";
+    private static final Pattern ID = Pattern.compile("[0-9a-f-]{36}");
 
     private final Volume volume;
     private final Path folder;
@@ -36,7 +38,7 @@ public final class WorldIds {
 
     List<UUID> all() throws IOException {
         return volume.list(folder).stream()
-                .filter(name -> name.matches("[0-9a-f-]{36}"))
+                .filter(ID.asMatchPredicate())
                 .map(UUID::fromString)
                 .toList();
     }
@@ -48,6 +50,15 @@ public final class WorldIds {
     /** It does no harm if a crash brings the file back. */
     void remove(UUID id) throws IOException {
         volume.delete(file(id));
+    }
+
+    /** Not durable until {@link #sync}. */
+    void copyFrom(WorldIds other, UUID id) throws IOException {
+        if (volume.stat(file(id)) == null) volume.link(other.file(id), file(id));
+    }
+
+    void sync() throws IOException {
+        volume.syncDirectory(folder);
     }
 
     private Path file(UUID id) {

@@ -58,14 +58,17 @@ final class ClaimsCommand extends RemoteCommand implements Runnable {
 
     @Override
     public void run() {
-        List<Row> claims =
-                ClaimServiceGrpc.newBlockingStub(connection.channel())
-                        .listClaims(Connection.world(world))
-                        .getClaimsList()
-                        .stream()
-                        .map(Row::of)
-                        .sorted(Comparator.comparing(Row::world).thenComparingLong(Row::id))
-                        .toList();
+        List<Row> claims = connection
+                .collect(
+                        world,
+                        group -> ClaimServiceGrpc.newBlockingStub(group)
+                                .listClaims(Connection.world(world))
+                                .getClaimsList()
+                                .iterator())
+                .stream()
+                .map(Row::of)
+                .sorted(Comparator.comparing(Row::world).thenComparingLong(Row::id))
+                .toList();
         if (revoke == null) output.print(new Listed(claims), out -> list(out, claims));
         else revoke(claims, revoke);
     }
@@ -85,7 +88,10 @@ final class ClaimsCommand extends RemoteCommand implements Runnable {
                 "claim " + id + " of shard " + Names.quote(claim.holder()) + " on world " + Names.quote(claim.world());
         confirmation.require("Revoke " + named + ", refusing its unsaved edits?");
         var _ = ClaimServiceGrpc.newBlockingStub(connection.channel())
-                .revoke(ClaimTokens.newBuilder().addTokens(id).build());
+                .revoke(ClaimTokens.newBuilder()
+                        .addTokens(id)
+                        .addWorlds(claim.world())
+                        .build());
         output.print(new Revoked(claim), "Revoked " + named);
     }
 }

@@ -2,9 +2,10 @@ package dev.chunkyard.cli;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.protobuf.Empty;
-import dev.chunkyard.cluster.Peer;
+import dev.chunkyard.peer.Peer;
 import dev.chunkyard.v1.ClusterInfo;
 import dev.chunkyard.v1.ClusterServiceGrpc;
+import dev.chunkyard.v1.GroupInfo;
 import dev.chunkyard.v1.NodeInfo;
 import dev.chunkyard.v1.NodeName;
 import dev.chunkyard.world.Names;
@@ -13,9 +14,13 @@ import io.grpc.StatusRuntimeException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
@@ -34,7 +39,13 @@ final class ClusterCommand {
             String state,
             boolean member,
             boolean drained,
-            long lag,
+            boolean leaving,
+            List<Integer> groups,
+            List<Integer> leads,
+            long bytes,
+            long freeBytes,
+            String zone,
+            @Nullable Long lag,
             String address,
             String peerAddress,
             String version,
@@ -45,7 +56,13 @@ final class ClusterCommand {
                     node.getState().name().toLowerCase(Locale.ROOT).replace('_', '-'),
                     node.getMember(),
                     node.getDrained(),
-                    node.getLag(),
+                    node.getLeaving(),
+                    node.getGroupsList(),
+                    node.getLeadsList(),
+                    node.getBytes(),
+                    node.getFreeBytes(),
+                    node.getZone(),
+                    node.getState() == NodeInfo.State.UNREACHABLE ? null : node.getLag(),
                     node.getAddress(),
                     node.getPeerAddress(),
                     node.getVersion(),
@@ -56,8 +73,13 @@ final class ClusterCommand {
             return List.of(
                     name,
                     state + (drained ? ", drained" : ""),
-                    member ? "yes" : "no",
-                    lag,
+                    leaving ? "leaving" : member ? "yes" : "no",
+                    zone,
+                    groups.size(),
+                    leads.size(),
+                    lag == null ? "" : size(bytes),
+                    lag == null ? "" : size(freeBytes),
+                    Objects.toString(lag, ""),
                     address,
                     peerAddress,
                     version,
@@ -65,7 +87,31 @@ final class ClusterCommand {
         }
     }
 
-    record Shown(String cluster, boolean available, String problem, List<Row> nodes) {}
+    record GroupRow(
+            int group, int endSlot, String leader, List<String> members, long worlds, long bytes, String problem) {
+        static GroupRow of(GroupInfo group) {
+            return new GroupRow(
+                    group.getFirstSlot(),
+                    group.getEndSlot(),
+                    group.getLeader(),
+                    group.getMembersList(),
+                    group.getWorlds(),
+                    group.getBytes(),
+                    group.getProblem());
+        }
+
+        List<Object> cells() {
+            return List.of(group, leader, String.join(",", members), worlds, size(bytes), problem);
+        }
+    }
+
+    record Shown(
+            String cluster,
+            boolean available,
+            String problem,
+            String spreading,
+            List<Row> nodes,
+            List<GroupRow> groups) {}
 
     record Changed(String node) {}
 
@@ -78,26 +124,56 @@ final class ClusterCommand {
 
     @Command(
             name = "status",
-            description = "Show each node, and what is wrong. Exits with 6 if the cluster takes no saves.")
+            description = "Show each node, and what is wrong. Exits with 6 if some worlds take no saves.")
     static final class Show extends RemoteCommand implements Runnable {
+        @Option(names = "--groups", description = "Also list every group, not only those that take no saves.")
+        private boolean allGroups;
+
         @Override
         public void run() {
             ClusterInfo info = info(connection);
             List<Row> rows = info.getNodesList().stream().map(Row::of).toList();
+            List<GroupRow> groups =
+                    info.getGroupsList().stream().map(GroupRow::of).toList();
+            List<GroupRow> listed = groups.stream()
+                    .filter(group ->
+                            allGroups || (groups.size() > 1 && !group.problem().isEmpty()))
+                    .toList();
             output.print(
-                    new Shown(info.getId(), info.getProblem().isEmpty(), info.getProblem(), rows),
-                    out -> Output.table(
-                            out,
-                            List.of("NODE", "STATE", "MEMBER", "LAG", "CLIENTS", "PEERS", "VERSION", "PROBLEM"),
+                    new Shown(
+                            info.getId(),
+                            info.getProblem().isEmpty(),
+                            info.getProblem(),
+                            info.getSpreading(),
                             rows,
-                            Row::cells));
+                            groups),
+                    out -> {
+                        Output.table(
+                                out,
+                                List.of(
+                                        "NODE", "STATE", "MEMBER", "ZONE", "GROUPS", "LEADS", "DISK", "FREE", "LAG",
+                                        "CLIENTS", "PEERS", "VERSION", "PROBLEM"),
+                                rows,
+                                Row::cells);
+                        if (!listed.isEmpty()) {
+                            out.println();
+                            Output.table(
+                                    out,
+                                    List.of("GROUP", "LEADER", "MEMBERS", "WORLDS", "DISK", "PROBLEM"),
+                                    listed,
+                                    GroupRow::cells);
+                        }
+                        if (!info.getSpreading().isEmpty())
+                            out.println("Spreading the groups: " + info.getSpreading() + ".");
+                    });
             if (!info.getProblem().isEmpty()) throw new Failure(Exit.UNAVAILABLE, info.getProblem());
         }
     }
 
     @Command(
             name = "add",
-            description = "Make a node that is running and waiting a member, and wait until it has caught up.")
+            description =
+                    "Make a node that is running and waiting a member, and wait until it has its share of the groups.")
     static final class Add extends RemoteCommand implements Runnable {
         @Parameters(paramLabel = "NAME=HOST:PORT", description = "The node, as its own cluster.peers has it.")
         private String node = "";
@@ -116,23 +192,18 @@ final class ClusterCommand {
                             .setName(peer.name())
                             .setPeerAddress(peer.address().toString())
                             .build()));
-            // A copy takes as long as it takes, so only the time without one counts.
-            for (int idle = 0; ; Uninterruptibles.sleepUninterruptibly(POLL)) {
-                NodeInfo now = find(connection, peer.name());
-                if (now.getMember() && now.getState() == NodeInfo.State.FOLLOWING) break;
-                boolean busy = now.getState() == NodeInfo.State.COPYING
-                        || (now.getState() == NodeInfo.State.CATCHING_UP
-                                && now.getProblem().isEmpty());
-                idle = busy ? 0 : idle + 1;
-                if (idle > 2 * TRIES)
-                    throw new Failure(
-                            Exit.UNAVAILABLE, "node " + peer.name() + " has not joined yet: " + now.getProblem());
-            }
+            await(
+                    this,
+                    "node " + peer.name() + " is added, but the groups are not spread yet",
+                    info -> info.getSpreading().isEmpty()
+                            && find(info, peer.name()).getMember());
             output.print(new Changed(peer.name()), "Added node " + peer.name());
         }
     }
 
-    @Command(name = "remove", description = "Take a node out of the cluster. Its folder stays as it is.")
+    @Command(
+            name = "remove",
+            description = "Move a node's groups to the others, and wait until it is out of the cluster.")
     static final class Remove extends RemoteCommand implements Runnable {
         @Parameters(paramLabel = "NAME", description = "The node.")
         private String name = "";
@@ -142,11 +213,16 @@ final class ClusterCommand {
 
         @Override
         public void run() {
-            confirmation.require("Remove node " + Names.quote(name) + ", leaving one copy fewer of every world?");
+            confirmation.require("Remove node " + Names.quote(name)
+                    + "? Unless three nodes stay, every world will have one copy fewer.");
             atLeader(
                     connection,
                     calls ->
                             calls.removeNode(NodeName.newBuilder().setName(name).build()));
+            await(
+                    this,
+                    "node " + name + " is leaving, but is not out yet",
+                    info -> !find(info, name).getMember());
             output.print(new Changed(name), "Removed node " + name);
         }
     }
@@ -163,21 +239,49 @@ final class ClusterCommand {
             atLeader(
                     connection,
                     calls -> calls.drainNode(NodeName.newBuilder().setName(name).build()));
-            for (int tries = 0; !isLedByAnother(); Uninterruptibles.sleepUninterruptibly(POLL)) {
-                if (++tries > TRIES) throw new Failure(Exit.UNAVAILABLE, "no other node has taken the lead yet");
-            }
+            await(
+                    this,
+                    "node " + name + " is drained, but no other has taken the lead yet",
+                    info -> info.getProblem().isEmpty() && find(info, name).getLeadsCount() == 0);
             output.print(new Changed(name), "Drained node " + name);
-        }
-
-        private boolean isLedByAnother() {
-            return infoWhileChanging(connection).getNodesList().stream()
-                    .anyMatch(node -> node.getState() == NodeInfo.State.LEADING
-                            && !node.getName().equals(name));
         }
     }
 
-    private static NodeInfo find(Connection connection, String name) {
-        return infoWhileChanging(connection).getNodesList().stream()
+    /** A copy takes as long as it takes, so only the time in which nothing changes counts. The cluster goes on without the command. */
+    private static void await(RemoteCommand command, String unfinished, Predicate<ClusterInfo> done) {
+        String doing = "";
+        for (int idle = 0; ; Uninterruptibles.sleepUninterruptibly(POLL)) {
+            ClusterInfo now = infoWhileChanging(command.connection);
+            if (now.getNodesCount() > 0 && done.test(now)) return;
+            boolean news = !now.getSpreading().isEmpty()
+                    && !now.getSpreading().startsWith("waiting")
+                    && !now.getSpreading().equals(doing);
+            if (news) doing = now.getSpreading();
+            if (news && !command.output.isJson()) {
+                command.output.err().println("Spreading the groups: " + doing);
+                command.output.err().flush();
+            }
+            boolean busy = now.getNodesList().stream()
+                    .anyMatch(node -> node.getState() == NodeInfo.State.COPYING
+                            || (node.getState() == NodeInfo.State.CATCHING_UP
+                                    && node.getProblem().isEmpty()));
+            idle = news || busy ? 0 : idle + 1;
+            if (idle > 4 * TRIES)
+                throw new Failure(
+                        Exit.UNAVAILABLE,
+                        unfinished + (now.getSpreading().isEmpty() ? "" : ": " + now.getSpreading())
+                                + "; see `chunkyard cluster status`");
+        }
+    }
+
+    private static String size(long bytes) {
+        return bytes < 1 << 30
+                ? String.format(Locale.ROOT, "%.1f MiB", bytes / 0x1p20)
+                : String.format(Locale.ROOT, "%.1f GiB", bytes / 0x1p30);
+    }
+
+    private static NodeInfo find(ClusterInfo info, String name) {
+        return info.getNodesList().stream()
                 .filter(node -> node.getName().equals(name))
                 .findAny()
                 .orElse(NodeInfo.getDefaultInstance());

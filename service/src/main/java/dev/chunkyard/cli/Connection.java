@@ -1,6 +1,7 @@
 package dev.chunkyard.cli;
 
 import com.google.common.base.Throwables;
+import com.google.common.collect.ImmutableList;
 import dev.chunkyard.access.Pem;
 import dev.chunkyard.config.SmallFile;
 import dev.chunkyard.format.Limits;
@@ -37,10 +38,12 @@ import java.nio.file.Path;
 import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
 import java.time.Duration;
+import java.util.Iterator;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -116,9 +119,17 @@ final class Connection {
     }
 
     /** The command's one channel, opened on first use. */
-    synchronized Channel channel() {
+    synchronized LeaderChannel channel() {
         if (channel == null) channel = open("chunkyard command");
         return channel;
+    }
+
+    /** What a call gives for one world, or with an empty name for those of every group. */
+    <T> List<T> collect(String world, Function<Channel, Iterator<T>> call) {
+        if (!world.isEmpty()) return ImmutableList.copyOf(call.apply(channel()));
+        return channel().atEachGroup(group -> ImmutableList.copyOf(call.apply(group))).stream()
+                .flatMap(List::stream)
+                .toList();
     }
 
     /** As {@link #channel}, without waiting for a cluster to have a leader. */

@@ -44,6 +44,14 @@ record Findings(long regions, long soundChunks, List<Finding> damage, List<Strin
         return new Findings(regions, sound, damage, quarantine);
     }
 
+    static Findings sum(List<Findings> parts) {
+        return new Findings(
+                parts.stream().mapToLong(Findings::regions).sum(),
+                parts.stream().mapToLong(Findings::soundChunks).sum(),
+                parts.stream().flatMap(part -> part.damage.stream()).toList(),
+                parts.stream().flatMap(part -> part.quarantine.stream()).toList());
+    }
+
     private static Finding finding(DamageFound found) {
         return new Finding(
                 found.getWorld(),

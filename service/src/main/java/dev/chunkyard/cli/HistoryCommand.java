@@ -3,6 +3,8 @@ package dev.chunkyard.cli;
 import dev.chunkyard.format.Box;
 import dev.chunkyard.history.Actors;
 import dev.chunkyard.rpc.Wire;
+import dev.chunkyard.transport.LeaderChannel;
+import dev.chunkyard.transport.Slots;
 import dev.chunkyard.v1.ActorInfo;
 import dev.chunkyard.v1.BlockChangeInfo;
 import dev.chunkyard.v1.ForgetPlayerRequest;
@@ -10,6 +12,8 @@ import dev.chunkyard.v1.HistoryServiceGrpc;
 import dev.chunkyard.v1.ListChangesRequest;
 import dev.chunkyard.v1.ListChangesResponse;
 import dev.chunkyard.world.Names;
+import io.grpc.Status;
+import io.grpc.StatusRuntimeException;
 import java.io.PrintWriter;
 import java.time.Instant;
 import java.util.LinkedHashMap;
@@ -81,14 +85,47 @@ final class HistoryCommand extends RemoteCommand implements Callable<Integer> {
     private void forget(String who) {
         confirmation.require("Remove the name and UUID of " + Names.quote(who)
                 + " from the history of every world? Their changes can then not be rolled back by name.");
-        ActorInfo gone = HistoryServiceGrpc.newBlockingStub(connection.channel())
-                .forgetPlayer(ForgetPlayerRequest.newBuilder().setPlayer(who).build());
+        ActorInfo gone = forgetEverywhere(who);
         output.print(
                 plain(gone),
                 gone.getName().isEmpty()
                         ? "The server's history has no player " + gone.getUuid()
                                 + ". Any other node's forgets them too."
                         : "Forgot " + Names.quote(gone.getName()) + " (" + gone.getUuid() + ").");
+    }
+
+    /** Only some groups know a player by this name, so the first that does gives the UUID for all. */
+    private ActorInfo forgetEverywhere(String who) {
+        ActorInfo gone = null;
+        int first = 0;
+        while (gone == null) {
+            try {
+                gone = forgetAt(first, who).answer();
+            } catch (StatusRuntimeException e) {
+                if (e.getStatus().getCode() != Status.Code.NOT_FOUND
+                        || e.getTrailers() == null
+                        || !(Slots.read(e.getTrailers(), Slots.END) instanceof Integer end)
+                        || end == Slots.COUNT) throw e;
+                first = end;
+            }
+        }
+        for (int slot = 0; connection.channel().isClustered() && slot < Slots.COUNT; ) {
+            LeaderChannel.Part<ActorInfo> part = forgetAt(slot, gone.getUuid());
+            if (gone.getName().isEmpty()) gone = part.answer();
+            slot = part.endSlot();
+        }
+        return gone;
+    }
+
+    private LeaderChannel.Part<ActorInfo> forgetAt(int slot, String who) {
+        return connection
+                .channel()
+                .atSlot(
+                        slot,
+                        group -> HistoryServiceGrpc.newBlockingStub(group)
+                                .forgetPlayer(ForgetPlayerRequest.newBuilder()
+                                        .setPlayer(who)
+                                        .build()));
     }
 
     private void list() {

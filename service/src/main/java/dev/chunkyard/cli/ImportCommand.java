@@ -6,12 +6,16 @@ import dev.chunkyard.source.SourceOptions;
 import dev.chunkyard.source.WorldSource;
 import dev.chunkyard.transfer.PolarImport;
 import dev.chunkyard.v1.FilePiece;
+import dev.chunkyard.v1.GetWorldRequest;
 import dev.chunkyard.v1.ImportWorldRequest;
 import dev.chunkyard.v1.ImportWorldResponse;
 import dev.chunkyard.v1.TransferServiceGrpc;
 import dev.chunkyard.v1.WorldReport;
+import dev.chunkyard.v1.WorldServiceGrpc;
 import dev.chunkyard.world.Names;
+import io.grpc.Status;
 import io.grpc.StatusException;
+import io.grpc.StatusRuntimeException;
 import io.grpc.stub.BlockingClientCall;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -88,6 +92,7 @@ final class ImportCommand extends RemoteCommand implements Callable<Integer> {
                 Progress progress = output.progress()) {
             if (source.polar() instanceof PolarImport polar)
                 start.setPolar(polar.path()).setPolarDimension(polar.dimension());
+            findGroup();
             var call =
                     TransferServiceGrpc.newBlockingV2Stub(connection.channel()).importWorld();
             write(call, ImportWorldRequest.newBuilder().setStart(start.setBytes(source.bytes())));
@@ -115,6 +120,20 @@ final class ImportCommand extends RemoteCommand implements Callable<Integer> {
                         : "Imported world " + Names.quote(name) + ".",
                 report.build());
         return Exit.OK.code();
+    }
+
+    /** An upload cannot be sent again to another node, so a small call finds the right one. */
+    private void findGroup() {
+        if (!connection.channel().isClustered()) return;
+        try {
+            var _ = WorldServiceGrpc.newBlockingStub(connection.channel())
+                    .getWorld(GetWorldRequest.newBuilder()
+                            .setDimension(Connection.dimension(name, ""))
+                            .build());
+        } catch (StatusRuntimeException e) {
+            // Any other refusal has come from the group.
+            if (e.getStatus().getCode() == Status.Code.UNAVAILABLE) throw e;
+        }
     }
 
     private static void write(

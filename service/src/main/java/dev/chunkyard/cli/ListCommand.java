@@ -1,9 +1,9 @@
 package dev.chunkyard.cli;
 
+import com.google.common.primitives.Ints;
+import dev.chunkyard.transport.WorldNames;
 import dev.chunkyard.v1.ListWorldsRequest;
-import dev.chunkyard.v1.ListWorldsResponse;
 import dev.chunkyard.v1.WorldServiceGrpc;
-import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -24,20 +24,25 @@ final class ListCommand extends RemoteCommand implements Runnable {
     @Override
     public void run() {
         if (limit < 1) throw new Failure(Exit.USAGE, "--limit must be at least 1");
-        List<String> names = new ArrayList<>();
-        ListWorldsResponse page;
-        do {
-            page = WorldServiceGrpc.newBlockingStub(connection.channel())
-                    .listWorlds(ListWorldsRequest.newBuilder()
-                            .setPrefix(prefix)
-                            .setAfter(names.isEmpty() ? after : names.getLast())
-                            .setPageSize(limit - names.size())
-                            .build());
-            names.addAll(page.getNamesList());
-        } while (page.getMore() && names.size() < limit);
-        output.print(new Result(names, page.getMore()), out -> names.forEach(out::println));
+        List<String> found = WorldNames.after(
+                        after,
+                        (slot, last) -> connection
+                                .channel()
+                                .atSlot(
+                                        slot,
+                                        group -> WorldServiceGrpc.newBlockingStub(group)
+                                                .listWorlds(ListWorldsRequest.newBuilder()
+                                                        .setPrefix(prefix)
+                                                        .setAfter(last)
+                                                        .setPageSize(Ints.saturatedCast(limit + 1L))
+                                                        .build())))
+                .limit(limit + 1L)
+                .toList();
+        boolean more = found.size() > limit;
+        List<String> names = more ? found.subList(0, limit) : found;
+        output.print(new Result(names, more), out -> names.forEach(out::println));
         if (output.isJson()) return;
-        if (page.getMore()) output.err().println("There are more: pass the last name to --after.");
+        if (more) output.err().println("There are more: pass the last name to --after.");
         else if (names.isEmpty()) output.err().println("No worlds.");
     }
 }

@@ -7,6 +7,7 @@ import dev.chunkyard.v1.SnapshotName;
 import dev.chunkyard.v1.SnapshotServiceGrpc;
 import dev.chunkyard.world.Names;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -34,11 +35,16 @@ final class SnapshotCommand {
         }
 
         List<SnapshotInfo> list(String world) {
-            List<SnapshotInfo> all = new ArrayList<>();
-            server().listSnapshots(
-                            ListSnapshotsRequest.newBuilder().setWorld(world).build())
-                    .forEachRemaining(all::add);
-            return all;
+            return connection
+                    .collect(
+                            world,
+                            group -> SnapshotServiceGrpc.newBlockingStub(group)
+                                    .listSnapshots(ListSnapshotsRequest.newBuilder()
+                                            .setWorld(world)
+                                            .build()))
+                    .stream()
+                    .sorted(Comparator.comparing(SnapshotInfo::getWorld))
+                    .toList();
         }
 
         static SnapshotName named(String world, String name) {

@@ -1,6 +1,8 @@
 package dev.chunkyard.cli;
 
 import dev.chunkyard.v1.RepairServiceGrpc;
+import io.grpc.Channel;
+import java.util.function.Function;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
@@ -11,10 +13,11 @@ final class VerifyCommand extends RemoteCommand implements Runnable {
 
     @Override
     public void run() {
-        Findings found = Findings.collect(
-                RepairServiceGrpc.newBlockingStub(connection.channel()).verify(Connection.world(world)),
-                output,
-                "Verifying");
+        Function<Channel, Findings> verify = server -> Findings.collect(
+                RepairServiceGrpc.newBlockingStub(server).verify(Connection.world(world)), output, "Verifying");
+        Findings found = world.isEmpty()
+                ? Findings.sum(connection.channel().atEachGroup(verify))
+                : verify.apply(connection.channel());
         output.print(found, found::print);
         if (!found.damage().isEmpty())
             throw new Failure(Exit.DAMAGED, "there is damage; see `chunkyard repair --help`");

@@ -8,6 +8,7 @@ import dev.chunkyard.command.CopyRequest;
 import dev.chunkyard.command.Fields;
 import dev.chunkyard.command.RaftPosition;
 import dev.chunkyard.command.StateImage;
+import dev.chunkyard.command.Template;
 import dev.chunkyard.command.TreeBatch;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.raft.RaftFiles;
@@ -22,13 +23,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Hands this node's state to others, a batch a call. Each copy is hard links to the files as they stood at one index. */
+/** Hands this node's copy of a group, or one template of it, to others, a batch a call. Each copy is hard links to the files as they stood at one index. */
 final class CopySource implements AutoCloseable {
     private static final long ABANDONED_NANOS = Duration.ofMinutes(1).toNanos();
     private static final Logger LOG = LoggerFactory.getLogger(CopySource.class);
@@ -50,7 +53,9 @@ final class CopySource implements AutoCloseable {
 
     CopyAnswer next(CopyRequest request) throws IOException {
         UUID id = Fields.id(request.getCopy());
-        Copy copy = request.getBatches() == 0 ? begin(id) : copies.get(id);
+        Copy copy = request.getBatches() > 0
+                ? copies.get(id)
+                : request.hasTemplate() ? begin(id, request.getTemplate()) : begin(id);
         if (copy == null) throw new IOException("it no longer has the copy that was begun");
         CopyAnswer answer = copy.next(request.getBatches());
         if (answer.hasEnd()) drop(id);
@@ -65,9 +70,34 @@ final class CopySource implements AutoCloseable {
                 .setAwaited(identity.get().awaited())
                 .setPosition(position)
                 .setConfiguration(Fields.of(members));
-        // An abandoned copy of the same id may still be being removed.
-        return copies.computeIfAbsent(
-                id, _ -> new Copy(folders.scratch().resolve(UUID.randomUUID().toString()), end));
+        // The position was read first, so the files are not behind it.
+        return begin(id, end, folder -> worlds.machine().atRest(image -> link(image, folder)));
+    }
+
+    private Copy begin(UUID id, Template template) {
+        CopyEnd.Builder end = CopyEnd.newBuilder();
+        return begin(
+                id,
+                end,
+                folder -> CompletableFuture.supplyAsync(
+                        () -> {
+                            try {
+                                Files.createDirectories(folders.scratch());
+                                end.setTemplate(worlds.questions().link(template, folder));
+                                return new TreeSender(folder);
+                            } catch (IOException e) {
+                                throw new CompletionException(e);
+                            }
+                        },
+                        Thread::startVirtualThread));
+    }
+
+    private Copy begin(UUID id, CopyEnd.Builder end, Function<Path, CompletableFuture<TreeSender>> link) {
+        return copies.computeIfAbsent(id, _ -> {
+            // An abandoned copy of the same id may still be being removed.
+            Path folder = folders.scratch().resolve(UUID.randomUUID().toString());
+            return new Copy(folder, end, link.apply(folder));
+        });
     }
 
     void dropAbandoned() {
@@ -87,6 +117,31 @@ final class CopySource implements AutoCloseable {
         }
     }
 
+    private TreeSender link(StateImage image, Path folder) throws IOException {
+        Volume volume = worlds.volume();
+        for (Path part : folders.copied()) Files.createDirectories(folders.within(folder, part));
+        for (String name : worlds.catalogue().names()) link(folders.worlds().resolve(name), folder);
+        for (Path part : List.of(folders.ids(), folders.snapshots(), folders.uploads(), folders.relights())) {
+            if (Files.isDirectory(part)) link(part, folder);
+        }
+        new ImageFile(volume, folders.within(folder, folders.image())).write(image);
+        worlds.history().copyInto(folders.within(folder, folders.journal()), image.getIndex());
+        // A step that failed before this one would be missing.
+        volume.checkWritable();
+        return new TreeSender(folder);
+    }
+
+    /** A file with two names is copied before it is written. Unlike a snapshot's, these links need not outlast a crash. */
+    private void link(Path path, Path folder) throws IOException {
+        Path target = folders.within(folder, path);
+        if (Files.isDirectory(path)) {
+            Files.createDirectories(target);
+            for (String name : worlds.volume().list(path)) link(path.resolve(name), folder);
+        } else if (!path.toString().endsWith(Volume.PARTIAL)) {
+            Files.createLink(target, path);
+        }
+    }
+
     private final class Copy {
         private final Path folder;
         private final CopyEnd.Builder end;
@@ -99,36 +154,10 @@ final class CopySource implements AutoCloseable {
         @GuardedBy("this")
         private CopyAnswer last = CopyAnswer.getDefaultInstance();
 
-        /** The position was read first, so the files are not behind it. */
-        Copy(Path folder, CopyEnd.Builder end) {
+        Copy(Path folder, CopyEnd.Builder end, CompletableFuture<TreeSender> reader) {
             this.folder = folder;
             this.end = end;
-            reader = worlds.machine().atRest(this::link);
-        }
-
-        private TreeSender link(StateImage image) throws IOException {
-            Volume volume = worlds.volume();
-            for (Path part : folders.copied()) Files.createDirectories(folders.within(folder, part));
-            for (String name : worlds.catalogue().names()) link(folders.worlds().resolve(name));
-            for (Path part : List.of(folders.ids(), folders.snapshots(), folders.uploads(), folders.relights())) {
-                if (Files.isDirectory(part)) link(part);
-            }
-            new ImageFile(volume, folders.within(folder, folders.image())).write(image);
-            worlds.history().copyInto(folders.within(folder, folders.journal()), image.getIndex());
-            // A step that failed before this one would be missing.
-            volume.checkWritable();
-            return new TreeSender(folder);
-        }
-
-        /** A file with two names is copied before it is written. Unlike a snapshot's, these links need not outlast a crash. */
-        private void link(Path path) throws IOException {
-            Path target = folders.within(folder, path);
-            if (Files.isDirectory(path)) {
-                Files.createDirectories(target);
-                for (String name : worlds.volume().list(path)) link(path.resolve(name));
-            } else if (!path.toString().endsWith(Volume.PARTIAL)) {
-                Files.createLink(target, path);
-            }
+            this.reader = reader;
         }
 
         synchronized CopyAnswer next(long received) throws IOException {

@@ -1,34 +1,29 @@
 package dev.chunkyard.cluster;
 
-import com.google.common.util.concurrent.Uninterruptibles;
 import dev.chunkyard.catalogue.Roster;
 import dev.chunkyard.catalogue.WorldIds;
-import dev.chunkyard.command.CopyAnswer;
 import dev.chunkyard.command.CopyEnd;
 import dev.chunkyard.command.CopyRequest;
-import dev.chunkyard.command.Fields;
 import dev.chunkyard.disk.Volume;
+import dev.chunkyard.peer.NodeSettings;
+import dev.chunkyard.peer.Peers;
 import dev.chunkyard.raft.RaftFiles;
-import dev.chunkyard.raft.TreeReceiver;
-import dev.chunkyard.raft.TreeSender;
 import dev.chunkyard.schedule.Pacer;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.time.Duration;
+import java.util.List;
 import java.util.UUID;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Replaces a node's state with another's, while its worlds are closed. Nothing is touched until the copy is whole and a
+ * Replaces a node's copy of a group with another's, while its worlds are closed. Nothing is touched until the copy is whole and a
  * marker says so. From then on a crash only has the swap run again.
  */
 final class CopyTarget {
-    private static final Duration PATIENCE = Duration.ofSeconds(10);
-    private static final Duration RETRY = Duration.ofMillis(200);
-    private static final long SILENCE_NANOS = Duration.ofSeconds(20).toNanos();
+
     private static final Logger LOG = LoggerFactory.getLogger(CopyTarget.class);
 
     private final NodeSettings settings;
@@ -47,7 +42,7 @@ final class CopyTarget {
         tree = tree(folders);
 
         copies = Counter.builder("chunkyard.cluster.copies")
-                .description("Times that this node has replaced its worlds with another node's")
+                .description("Times that this node has fetched a group from another")
                 .register(registry);
         bytes = Counter.builder("chunkyard.cluster.copied.bytes")
                 .description("Bytes that it has fetched for that")
@@ -59,10 +54,18 @@ final class CopyTarget {
         finish(folders, identity);
         identity.store();
         volume.createDirectories(folders.cluster(), tree);
-        LOG.info("Copying the worlds from node {}", source.report().getName());
+        LOG.info(
+                "Copying group {} from node {}",
+                folders.number(),
+                source.report().getName());
         try {
-            CopyEnd end = read(volume, source);
-            if (!TreeSender.sizeOf(tree).equals(end.getSize())) throw new IOException("the copy is not whole");
+            // The source works only while it is asked, so this paces both.
+            Pacer pacer = new Pacer(settings::dutyCycle, Pacer.Clock.SYSTEM);
+            CopyEnd end = TreeFetch.into(volume, tree, peers, source, CopyRequest.newBuilder(), answer -> {
+                if (!answer.hasBatch()) pacer.resume();
+                bytes.increment(answer.getSerializedSize());
+                pacer.pace();
+            });
             if (identity.get().copied() && !files(volume, folders, end).canStartFrom(end.getPosition()))
                 throw new IOException("it is further behind than this node");
             volume.replace(marker(folders), end.toByteArray());
@@ -85,40 +88,34 @@ final class CopyTarget {
         volume.deleteTree(folders.incoming());
     }
 
-    private CopyEnd read(Volume volume, Peers.Seen source) throws IOException {
-        CopyRequest.Builder request = CopyRequest.newBuilder()
-                .setCluster(source.report().getCluster())
-                .setCopy(Fields.of(UUID.randomUUID()));
-        TreeReceiver writer = new TreeReceiver(volume, tree);
-        // The source works only while it is asked, so this paces both.
-        Pacer pacer = new Pacer(settings::dutyCycle, Pacer.Clock.SYSTEM);
-        while (true) {
-            CopyAnswer answer = ask(source, request.build(), pacer);
-            if (answer.hasEnd()) return answer.getEnd();
-            if (answer.hasBatch()) request.setBatches(request.getBatches() + 1);
-            else pacer.resume();
-            writer.write(answer.getBatch());
-            bytes.increment(answer.getSerializedSize());
-            pacer.pace();
+    /** Removes a copy that is no member's any more. */
+    static void discard(NodeFolders folders) throws IOException {
+        Volume volume = new Volume(folders.disk());
+        if (volume.stat(folders.group()) == null) return;
+        // A removal that a crash cut short must not make the rest look like the operator's.
+        if (volume.isDirectory(folders.worlds())) {
+            Roster.setAsideStrays(volume, folders.worlds(), new WorldIds(volume, folders.ids()));
+            volume.createDirectories(folders.cluster(), folders.scratch());
+            volume.rename(folders.worlds(), folders.scratch().resolve("worlds"));
         }
-    }
-
-    /** Once there is something to lose, it waits a while for a source that has fallen silent. */
-    private CopyAnswer ask(Peers.Seen source, CopyRequest request, Pacer pacer) throws IOException {
-        for (long start = System.nanoTime(); ; pacer.resume()) {
-            try {
-                return peers.call(source.address(), PeerCalls.COPY, request, PATIENCE);
-            } catch (Peers.UnansweredException e) {
-                if (request.getBatches() == 0 || System.nanoTime() - start > SILENCE_NANOS) throw e;
-                Uninterruptibles.sleepUninterruptibly(RETRY);
-            }
-        }
+        for (Path part : List.of(
+                folders.scratch(),
+                folders.ids(),
+                folders.snapshots(),
+                folders.offspring(),
+                folders.journal(),
+                folders.group())) volume.deleteTree(part);
+        LOG.info("Removed this node's copy of group {}, which other nodes hold", folders.number());
     }
 
     private static void swap(Volume volume, NodeFolders folders, Identity identity, CopyEnd end) throws IOException {
         Path tree = tree(folders);
         RaftFiles files = files(volume, folders, end);
         if (!identity.get().copied()) files.format();
+        for (String name : volume.list(folders.offspring())) {
+            if (name.endsWith(Volume.PARTIAL))
+                volume.deleteTree(folders.offspring().resolve(name));
+        }
         // The worlds are swapped first, so the ids are still theirs.
         if (volume.isDirectory(folders.within(tree, folders.worlds())))
             Roster.setAsideStrays(volume, folders.worlds(), new WorldIds(volume, folders.ids()));
@@ -144,6 +141,6 @@ final class CopyTarget {
     }
 
     private static RaftFiles files(Volume volume, NodeFolders folders, CopyEnd end) {
-        return new RaftFiles(volume, folders.group(), UUID.fromString(end.getCluster()));
+        return folders.raft(volume, UUID.fromString(end.getCluster()));
     }
 }

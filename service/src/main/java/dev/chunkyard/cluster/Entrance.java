@@ -1,29 +1,38 @@
 package dev.chunkyard.cluster;
 
+import dev.chunkyard.command.ClusterNodes;
 import dev.chunkyard.command.NodeReport;
 import dev.chunkyard.config.ConfigException;
 import dev.chunkyard.config.Reasons;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.log.JournalDamagedException;
+import dev.chunkyard.peer.Company;
+import dev.chunkyard.peer.NodeSettings;
+import dev.chunkyard.peer.Peer;
+import dev.chunkyard.peer.Peers;
 import dev.chunkyard.raft.RaftFiles;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Gets a node the data that a member needs. One node founds a cluster, once all that are listed answer and none has
+ * Gets a node the data that a member of a group needs. One node founds a cluster, once all that are listed answer and none has
  * belonged to one. Every other starts with a copy, whether it is new, wiped, far behind or damaged.
  */
 final class Entrance {
+
+    private static final int COPIES = Company.COPIES;
+
     private static final Logger LOG = LoggerFactory.getLogger(Entrance.class);
 
     private final NodeSettings settings;
@@ -54,6 +63,10 @@ final class Entrance {
         invited = true;
     }
 
+    boolean isInvited() {
+        return invited;
+    }
+
     boolean isCopying() {
         return copying;
     }
@@ -64,11 +77,13 @@ final class Entrance {
         CopyTarget.finish(folders, identity);
         volume.deleteTree(folders.scratch());
         if (!identity.get().copied()) return false;
-        RaftFiles files = new RaftFiles(volume, folders.group(), UUID.fromString(identity.cluster()));
+        RaftFiles files = folders.raft(volume, UUID.fromString(identity.cluster()));
         try {
             files.check();
             if (files.exists()
-                    && (files.configuration() != null || identity.get().awaited() > 0)) return true;
+                    && (files.configuration() != null
+                            || identity.get().awaited() > 0
+                            || identity.get().founders() != null)) return true;
             LOG.error("This node's part of the cluster's log is gone, so it joins as a new member");
         } catch (JournalDamagedException e) {
             LOG.error("This node's part of the cluster's log is damaged, so it joins as a new member: {}", e.problem());
@@ -78,44 +93,91 @@ final class Entrance {
     }
 
     /**
-     * Founds or joins the cluster, by what the others said last.
+     * Founds or joins the group, by what the others said last.
      *
+     * @return false if other nodes hold it, and this one is to have no copy
      * @throws IOException with the reason, if that must wait
      */
-    void enter() throws IOException {
-        checkCompany();
+    boolean enter() throws IOException {
         List<Peers.Seen> established = peers.of(identity.cluster());
         if (established.isEmpty()) {
             if (!identity.cluster().isEmpty()) throw new IOException("no other node of its cluster answers");
             found();
-            return;
+            return true;
         }
-        NodeReport latest =
-                peers.leader(identity.cluster()).orElse(established.getFirst()).report();
+        ClusterNodes nodes = peers.nodes();
+        Peer self = settings.self();
+        boolean listed = nodes.getNodesMap().get(self.name()) instanceof ClusterNodes.Node node
+                && node.getAddress().equals(self.address().toString());
+        if (identity.cluster().isEmpty()) {
+            checkNewcomer(established);
+            if (listed)
+                identity.join(UUID.fromString(established.getFirst().report().getCluster()));
+        }
+        Optional<NodeReport> leader =
+                peers.leader(identity.cluster(), folders.number()).map(Peers.Seen::report);
+        if (invited
+                || leader.or(() -> peers.of(identity.cluster(), folders.number()).stream()
+                                .map(Peers.Seen::report)
+                                .max(Comparator.comparingLong(NodeReport::getMembersIndex)))
+                        .filter(this::expectsThisNode)
+                        .isPresent()) {
+            try {
+                copy();
+            } finally {
+                invited = invited && identity.get().copied();
+            }
+            return true;
+        }
+        boolean elsewhere = nodes.getVersion() > 0
+                && leader.filter(group ->
+                                group.getMembersCount() >= COPIES && group.getCommitted() >= group.getMembersIndex())
+                        .isPresent();
+        if (elsewhere) CopyTarget.discard(folders);
+        if (folders.number() == 0 ? listed : elsewhere) return false;
+        throw new IOException(
+                listed
+                        ? "group " + folders.number() + " has no leader"
+                        : "the cluster has no member " + self + "; check cluster.peers, or run `chunkyard cluster add "
+                                + self + "`");
+    }
+
+    /** Once it runs as a member, which asks to be admitted by itself. */
+    void forgetInvitation() {
+        invited = false;
+    }
+
+    /** Whether it is to take the place of a member with its name, or is among the first three of a new cluster. */
+    private boolean expectsThisNode(NodeReport group) {
+        Peer self = settings.self();
+        String address = self.address().toString();
+        if (group.getMembersMap().entrySet().stream()
+                .anyMatch(member -> Peer.nameOf(member.getKey()).equals(self.name())
+                        && member.getValue().equals(address))) return true;
+        return group.getMembersCount() > 0
+                && address.equals(group.getListedMap().get(self.name()))
+                && Stream.concat(
+                                group.getMembersMap().keySet().stream().map(Peer::nameOf),
+                                group.getListedMap().keySet().stream().sorted())
+                        .distinct()
+                        .limit(group.getAwaited())
+                        .anyMatch(self.name()::equals);
+    }
+
+    private void checkNewcomer(List<Peers.Seen> established) throws IOException {
+        NodeReport latest = established.getFirst().report();
         if (established.stream().anyMatch(one -> !one.report().getCluster().equals(latest.getCluster())))
             throw new IOException("the listed nodes belong to different clusters; check cluster.peers");
-        if (identity.cluster().isEmpty() && folders.holdsWorlds()) {
+        if (folders.holdsWorlds()) {
             throw new ConfigException(folders.root() + " holds worlds, which joining node " + latest.getName()
                     + "'s cluster would replace. Give this node an empty folder, and import them. If this folder was"
                     + " recovered from that cluster, keep it, and empty the other nodes' instead");
         }
-        Peer self = settings.self();
-        String address = self.address().toString();
-        boolean expected = latest.getMembersMap().entrySet().stream()
-                        .anyMatch(member -> Peer.nameOf(member.getKey()).equals(self.name())
-                                && member.getValue().equals(address))
-                || (latest.getAwaited() > 0
-                        && address.equals(latest.getListedMap().get(self.name())));
-        if (!expected && !invited)
-            throw new IOException("the cluster has no member " + self
-                    + "; check cluster.peers, or run `chunkyard cluster add " + self + "`");
-        copy();
-        invited = false;
     }
 
     /** From a follower if there is one, since the leader has enough to do. */
     void copy() throws IOException {
-        List<Peers.Seen> sources = new ArrayList<>(peers.of(identity.cluster()));
+        List<Peers.Seen> sources = new ArrayList<>(peers.of(identity.cluster(), folders.number()));
         sources.removeIf(one -> !one.report().getOpen());
         sources.sort(Comparator.comparing((Peers.Seen one) -> one.report().getState() != NodeReport.State.FOLLOWING)
                 .thenComparingLong(one -> -one.report().getApplied()));
@@ -135,30 +197,6 @@ final class Entrance {
         throw failure;
     }
 
-    /** Refuses to go on if most of the listed nodes agree with each other, and not with this one. */
-    void checkCompany() {
-        List<String> causes = new ArrayList<>();
-        for (Peer peer : settings.listed()) {
-            if (peers.heard(peer.address().toString()).report() instanceof NodeReport report
-                    && mismatch(report, identity.cluster()) instanceof String cause)
-                causes.add("node " + peer + " " + cause);
-        }
-        if (causes.size() > settings.listed().size() / 2)
-            throw new ConfigException("this node does not fit its peers: " + String.join("; ", causes));
-    }
-
-    /** Why a node cannot work with one of this release and this cluster. Null if it can. */
-    static @Nullable String mismatch(NodeReport other, String cluster) {
-        if (other.getProtocol() != PeerCalls.PROTOCOL)
-            return "runs Chunkyard " + other.getVersion() + ", with cluster protocol " + other.getProtocol()
-                    + " instead of " + PeerCalls.PROTOCOL;
-        if (!cluster.isEmpty()
-                && !other.getCluster().isEmpty()
-                && !other.getCluster().equals(cluster))
-            return "belongs to another cluster, " + other.getCluster() + " instead of " + cluster;
-        return null;
-    }
-
     private void found() throws IOException {
         SortedSet<String> holders = new TreeSet<>();
         if (folders.holdsWorlds()) holders.add(settings.self().name());
@@ -168,7 +206,8 @@ final class Entrance {
             if (!(heard.report() instanceof NodeReport report))
                 throw new IOException("a new cluster needs every listed node, and " + peer + " cannot be reached: "
                         + heard.problem());
-            if (mismatch(report, "") instanceof String cause) throw new IOException("node " + peer + " " + cause);
+            if (Company.mismatch(report, "") instanceof String cause)
+                throw new IOException("node " + peer + " " + cause);
             if (!report.getCluster().isEmpty()) throw new IOException("node " + peer + " has just founded the cluster");
             if (!report.getName().equals(peer.name()) || !report.getListedMap().equals(settings.listedByName())) {
                 throw new IOException("the nodes' cluster.peers differ: " + peer.address() + " is node "
@@ -184,10 +223,18 @@ final class Entrance {
         if (!founder.equals(settings.self().name()))
             throw new IOException("node " + founder + " is about to found the cluster");
 
-        host.settle();
+        ClusterNodes.Builder nodes = ClusterNodes.newBuilder();
+        if (settings.listed().size() > COPIES) {
+            nodes.setVersion(1);
+            settings.listedByName()
+                    .forEach((name, address) -> nodes.putNodes(
+                            name,
+                            ClusterNodes.Node.newBuilder().setAddress(address).build()));
+        }
+        host.settle(nodes.build());
         UUID cluster = UUID.randomUUID();
-        new RaftFiles(new Volume(folders.disk()), folders.group(), cluster).format();
-        identity.noteData(cluster, settings.listed().size());
+        folders.raft(new Volume(folders.disk()), cluster).format();
+        identity.noteData(cluster, Math.min(COPIES, settings.listed().size()));
         LOG.info("Founded cluster {}", cluster);
     }
 }

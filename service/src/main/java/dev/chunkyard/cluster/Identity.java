@@ -5,15 +5,18 @@ import com.google.gson.GsonBuilder;
 import com.google.gson.JsonParseException;
 import dev.chunkyard.config.ConfigException;
 import dev.chunkyard.disk.Volume;
+import dev.chunkyard.format.Hashes;
+import dev.chunkyard.peer.Peer;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.security.SecureRandom;
 import java.util.HexFormat;
+import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** Who a data folder is in its cluster, in {@code cluster/node.json}. */
+/** Who a node's copy of a group is, in {@code cluster/node.json}. */
 final class Identity {
     /**
      * What is stored.
@@ -23,8 +26,16 @@ final class Identity {
      * @param copied whether this member has its data yet
      * @param admittedAt an entry that names this member, or -1
      * @param awaited a new cluster serves once it has this many members. 0 from then on.
+     * @param founders the members of a group that was split off, until its log names them
      */
-    record Stored(int format, String member, @Nullable UUID cluster, boolean copied, long admittedAt, int awaited) {}
+    record Stored(
+            int format,
+            String member,
+            @Nullable UUID cluster,
+            boolean copied,
+            long admittedAt,
+            int awaited,
+            @Nullable Map<String, String> founders) {}
 
     private static final int FORMAT = 1;
     private static final Gson JSON = new GsonBuilder().setPrettyPrinting().create();
@@ -37,7 +48,7 @@ final class Identity {
         this.folders = folders;
         this.name = name;
         Stored found = read(folders);
-        stored = found == null ? new Stored(FORMAT, newMember(name), null, false, -1, 0) : found;
+        stored = found == null ? new Stored(FORMAT, newMember(name), null, false, -1, 0, null) : found;
         if (!Peer.nameOf(stored.member()).equals(name)) {
             throw new ConfigException(folders.root() + " belongs to node " + Peer.nameOf(stored.member()) + ", not "
                     + name + ". Mend cluster.node, or give this node an empty folder");
@@ -69,15 +80,32 @@ final class Identity {
 
     /** From now on the node is a new member, which starts with a copy. */
     void renew() throws IOException {
-        write(new Stored(FORMAT, newMember(name), stored.cluster(), false, -1, 0));
+        write(new Stored(FORMAT, newMember(name), stored.cluster(), false, -1, 0, null));
+    }
+
+    /** Says which cluster it is for, before it has any data. */
+    void join(UUID cluster) throws IOException {
+        write(new Stored(FORMAT, stored.member(), cluster, false, -1, 0, null));
+    }
+
+    void noteFounder(String member, UUID cluster, Map<String, String> founders) throws IOException {
+        write(new Stored(FORMAT, member, cluster, true, 0, 0, founders));
+    }
+
+    /** Who a member is in a group that is split off its own. Each node works that out for itself. */
+    static String heir(String member, int group) {
+        return Peer.nameOf(member) + "."
+                + HexFormat.of()
+                        .toHexDigits(Hashes.mix(
+                                HexFormat.fromHexDigitsToLong(member.substring(member.indexOf('.') + 1)), group));
     }
 
     void noteData(UUID cluster, int awaited) throws IOException {
-        write(new Stored(FORMAT, stored.member(), cluster, true, stored.admittedAt(), awaited));
+        write(new Stored(FORMAT, stored.member(), cluster, true, stored.admittedAt(), awaited, null));
     }
 
     void noteMembers(long admittedAt, int awaited) throws IOException {
-        Stored next = new Stored(FORMAT, stored.member(), stored.cluster(), true, admittedAt, awaited);
+        Stored next = new Stored(FORMAT, stored.member(), stored.cluster(), true, admittedAt, awaited, null);
         if (!next.equals(stored)) write(next);
     }
 

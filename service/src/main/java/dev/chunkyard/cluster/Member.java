@@ -5,35 +5,44 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Sets;
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.chunkyard.command.Command;
 import dev.chunkyard.command.NodeReport;
 import dev.chunkyard.command.PeerOrder;
 import dev.chunkyard.command.RelightArea;
+import dev.chunkyard.command.SplitGroup;
 import dev.chunkyard.config.ConfigException;
 import dev.chunkyard.config.Reasons;
 import dev.chunkyard.disk.Volume;
+import dev.chunkyard.peer.NodeSettings;
+import dev.chunkyard.peer.PeerCalls;
+import dev.chunkyard.peer.Peers;
 import dev.chunkyard.raft.Consensus;
+import dev.chunkyard.raft.PeerPort;
 import dev.chunkyard.raft.RaftFiles;
 import dev.chunkyard.raft.RatisLog;
 import dev.chunkyard.raft.Tenure;
 import dev.chunkyard.schedule.Futures;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
+import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.Comparator;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
-import org.apache.ratis.thirdparty.io.grpc.ServerServiceDefinition;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One run of a node as a member, from opening its log until it stops or cannot follow. A node that cannot follow ends the
+ * One run of a node as a member of a group, from opening its log until it stops or cannot follow. A node that cannot follow ends the
  * run as a power cut would, so what it lacks is never hidden under a checkpoint.
  */
 final class Member implements RatisLog.Listener {
@@ -75,6 +84,7 @@ final class Member implements RatisLog.Listener {
     private long lastApplied;
     private Set<String> present = Set.of();
     private volatile long heldUntilNanos = System.nanoTime() + HOLD_NANOS / 5;
+    private final AtomicReference<@Nullable PeerOrder> order = new AtomicReference<>();
     private volatile boolean stopping;
     private volatile boolean caughtUp;
     private volatile String problem = "";
@@ -85,7 +95,7 @@ final class Member implements RatisLog.Listener {
             NodeFolders folders,
             Identity identity,
             Peers peers,
-            ServerServiceDefinition service,
+            PeerPort port,
             BooleanSupplier drained,
             MeterRegistry registry) {
         this.settings = settings;
@@ -94,16 +104,21 @@ final class Member implements RatisLog.Listener {
         this.peers = peers;
         this.drained = drained;
         Volume volume = new Volume(folders.disk());
-        files = new RaftFiles(volume, folders.group(), UUID.fromString(identity.cluster()));
+        files = folders.raft(volume, UUID.fromString(identity.cluster()));
         Consensus.Setup setup = new Consensus.Setup(
                 identity.get().member(),
                 settings.self().address(),
                 settings.grpcTls(),
-                service,
+                port,
+                Objects.requireNonNullElse(
+                        identity.get().founders(),
+                        Map.of(
+                                identity.get().member(),
+                                settings.self().address().toString())),
                 settings.electionTimeout(),
                 settings.keptBytes());
         log = new RatisLog(setup, volume, files, this, registry);
-        repairs = new PeerRepairs(identity, peers, log);
+        repairs = new PeerRepairs(folders.number(), identity, peers, log);
         relights = new Relights(volume, folders.relights(), log, ending::isDone);
     }
 
@@ -143,12 +158,23 @@ final class Member implements RatisLog.Listener {
                         && !ending.isDone()
                         && consensus() instanceof Consensus running
                         && running.isElected()
-                        && successor() != null;
+                        && successor("") != null;
                 i++) LockSupport.parkNanos(5_000_000);
     }
 
     void stop() {
         end(Ending.STOPPED);
+    }
+
+    /** Has it hand the lead over or split, at its next step. If it no longer leads then, the order lapses. */
+    void obey(PeerOrder next) {
+        order.set(next);
+        changed();
+    }
+
+    /** Returns once the folders have caught up with the entries that are applied. */
+    void awaitFolders() {
+        log.awaitFolders();
     }
 
     void holdLog() {
@@ -193,6 +219,8 @@ final class Member implements RatisLog.Listener {
                 .setProblem(problem.isEmpty() ? diskProblem : problem)
                 .setApplied(log.appliedEntry())
                 .setOpen(open() != null && log.appliedEntry() >= 0);
+        if (open() instanceof Open parts)
+            report.setEndSlot(parts.worlds().placement().endSlot());
         if (!(consensus() instanceof Consensus running)) return;
         Consensus.Members members = running.members();
         report.setTerm(running.term())
@@ -244,7 +272,7 @@ final class Member implements RatisLog.Listener {
 
     private void open(OpenWorlds.Host host) {
         try {
-            OpenWorlds worlds = host.open(log, what -> failed(new IOException(what)), repairs, relights);
+            OpenWorlds worlds = host.open(folders, log, what -> failed(new IOException(what)), repairs, relights);
             relights.start(worlds);
             opened.complete(new Open(
                     worlds,
@@ -273,8 +301,9 @@ final class Member implements RatisLog.Listener {
     private void step() throws IOException {
         if (!(log.consensus() instanceof Consensus consensus)) return;
         Identity.Stored self = identity.get();
-        NodeReport leader =
-                peers.leader(identity.cluster()).map(Peers.Seen::report).orElse(null);
+        NodeReport leader = peers.leader(identity.cluster(), folders.number())
+                .map(Peers.Seen::report)
+                .orElse(null);
         if (leader != null
                 && self.admittedAt() >= 0
                 && leader.getMembersIndex() > self.admittedAt()
@@ -313,7 +342,7 @@ final class Member implements RatisLog.Listener {
 
     private void reconnectToReturned(Consensus consensus) {
         Set<String> before = present;
-        present = peers.of(identity.cluster()).stream()
+        present = peers.of(identity.cluster(), folders.number()).stream()
                 .map(Peers.Seen::report)
                 .filter(other -> other.getMembersCount() > 0)
                 .map(NodeReport::getMember)
@@ -333,9 +362,11 @@ final class Member implements RatisLog.Listener {
     /** Raft keeps a leader for as long as it sends heartbeats, whether or not it can take a save. */
     private void leadOrMakeWay(Consensus consensus, Succession succession) {
         boolean stalled = isStalled(consensus), elected = consensus.isElected();
-        boolean leaving = stalled || (elected && (stopping || drained.getAsBoolean()));
+        PeerOrder told = Objects.requireNonNullElse(order.getAndSet(null), PeerOrder.getDefaultInstance());
+        if (told.hasSplit()) split(consensus, succession, told.getSplit());
+        boolean leaving = stalled || (elected && told.hasLead()) || (elected && (stopping || drained.getAsBoolean()));
         if ((leaving || (elected && !diskProblem.isEmpty()))
-                && successor() instanceof NodeReport next
+                && successor(told.getLead()) instanceof NodeReport next
                 && (leaving || next.getProblem().isEmpty())) {
             if (stalled) LOG.warn("This node leads but has stopped applying its log, so it makes way. Check its disk");
             // Ratis lets a leader name its successor only once it has applied its first entry.
@@ -345,6 +376,23 @@ final class Member implements RatisLog.Listener {
         }
     }
 
+    private void split(Consensus consensus, Succession succession, int at) {
+        if (succession.serving() == null
+                || !(open() instanceof Open parts)
+                || at <= folders.number()
+                || at >= parts.worlds().placement().endSlot()) return;
+        SplitGroup.Builder split = SplitGroup.newBuilder().setAt(at).setFamily(new SecureRandom().nextInt() | 1);
+        consensus
+                .members()
+                .addresses()
+                .forEach((member, address) -> split.putFounders(Identity.heir(member, at), address));
+        LOG.info("Splitting group {} off group {}", at, folders.number());
+        succession.pauseFor(Command.newBuilder()
+                .setSplitGroup(split)
+                .setAtMillis(System.currentTimeMillis())
+                .build());
+    }
+
     private boolean isStalled(Consensus consensus) {
         long applied = consensus.applied(), now = System.nanoTime();
         if (applied != lastApplied || !consensus.leadsWithWork()) progressNanos = now;
@@ -352,10 +400,13 @@ final class Member implements RatisLog.Listener {
         return now - progressNanos > settings.electionTimeout().toNanos() * STALL_TIMEOUTS;
     }
 
-    private @Nullable NodeReport successor() {
-        return peers.of(identity.cluster()).stream()
+    /** With a name, only that node will do. */
+    private @Nullable NodeReport successor(String name) {
+        return peers.of(identity.cluster(), folders.number()).stream()
                 .map(Peers.Seen::report)
-                .filter(other -> other.getState() == NodeReport.State.FOLLOWING && !other.getDrained())
+                .filter(other -> other.getState() == NodeReport.State.FOLLOWING
+                        && !other.getDrained()
+                        && (name.isEmpty() || other.getName().equals(name)))
                 .filter(other ->
                         requireNonNull(log.consensus()).members().addresses().containsKey(other.getMember()))
                 .max(Comparator.comparing(
@@ -365,16 +416,17 @@ final class Member implements RatisLog.Listener {
     }
 
     private void askToBeAdmitted() {
-        PeerOrder order = PeerOrder.newBuilder()
+        PeerOrder admit = PeerOrder.newBuilder()
                 .setCluster(identity.cluster())
+                .setGroup(folders.number())
                 .setAdmit(PeerOrder.Admit.newBuilder()
                         .setMember(identity.get().member())
                         .setAddress(settings.self().address().toString()))
                 .build();
         try {
-            Peers.Seen leader =
-                    peers.leader(identity.cluster()).orElseThrow(() -> new IOException("there is no leader"));
-            peers.call(leader.address(), PeerCalls.ORDER, order, Duration.ofSeconds(15));
+            Peers.Seen leader = peers.leader(identity.cluster(), folders.number())
+                    .orElseThrow(() -> new IOException("there is no leader"));
+            peers.call(leader.address(), PeerCalls.ORDER, admit, Duration.ofSeconds(15));
         } catch (IOException e) {
             problem = "it is not admitted yet: " + e.getMessage();
         }

@@ -3,21 +3,43 @@ package dev.chunkyard.cluster;
 import dev.chunkyard.disk.Disk;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.raft.RaftFiles;
+import dev.chunkyard.state.SplitFolders;
 import dev.chunkyard.world.Names;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.UUID;
 
-/** Where a node's things lie. A single server lacks {@code cluster}. {@code journal} holds the group's checkpoint, which is {@code image}. */
+/** Where a node keeps one group, which has {@code number}. A single server lacks {@code cluster}. {@code journal} holds the group's checkpoint, which is {@code image}. */
 public record NodeFolders(
-        Disk disk, Path root, Path cluster, Path worlds, Path ids, Path snapshots, Path journal, Path image) {
+        Disk disk,
+        int number,
+        Path root,
+        Path cluster,
+        Path worlds,
+        Path ids,
+        Path snapshots,
+        Path journal,
+        Path image) {
     Path identity() {
         return cluster().resolve("node.json");
     }
 
     Path group() {
         return cluster().resolve(journal.getFileName());
+    }
+
+    /** The first group has the cluster's id as its own. */
+    RaftFiles raft(Volume volume, UUID clusterId) {
+        return new RaftFiles(
+                volume,
+                group(),
+                new UUID(clusterId.getMostSignificantBits(), clusterId.getLeastSignificantBits() ^ number));
+    }
+
+    Path offspring() {
+        return root.resolve(SplitFolders.OFFSPRING);
     }
 
     Path uploads() {
@@ -47,13 +69,13 @@ public record NodeFolders(
         return folder.resolve(root.relativize(path));
     }
 
-    boolean holdsWorlds() throws IOException {
+    public boolean holdsWorlds() throws IOException {
         return disk.list(worlds).stream().anyMatch(Names::isWorld)
                 || !disk.list(snapshots).isEmpty();
     }
 
     /** Makes the folders if need be, and keeps other nodes out. A single server must not be running either. */
-    Closeable take() throws IOException {
+    public Closeable take() throws IOException {
         Volume volume = new Volume(disk);
         Path existing = root;
         while (volume.stat(existing) == null) existing = Volume.parent(existing);

@@ -12,6 +12,9 @@ import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Compression;
 import dev.chunkyard.format.Decoded;
 import dev.chunkyard.format.Payload;
+import dev.chunkyard.peer.Peer;
+import dev.chunkyard.peer.PeerCalls;
+import dev.chunkyard.peer.Peers;
 import dev.chunkyard.raft.RatisLog;
 import dev.chunkyard.region.RegionPos;
 import dev.chunkyard.repair.Damage;
@@ -32,11 +35,13 @@ final class PeerRepairs implements OtherCopies {
     private static final Duration PATIENCE = Duration.ofMinutes(2);
     private static final long CATCH_UP_NANOS = Duration.ofSeconds(10).toNanos();
 
+    private final int group;
     private final Identity identity;
     private final Peers peers;
     private final RatisLog log;
 
-    PeerRepairs(Identity identity, Peers peers, RatisLog log) {
+    PeerRepairs(int group, Identity identity, Peers peers, RatisLog log) {
+        this.group = group;
         this.identity = identity;
         this.peers = peers;
         this.log = log;
@@ -141,6 +146,7 @@ final class PeerRepairs implements OtherCopies {
     private RepairRequest.Builder request(Dimension dimension, int x, int z) {
         return RepairRequest.newBuilder()
                 .setCluster(identity.cluster())
+                .setGroup(group)
                 .setWorld(Fields.of(dimension.world().id()))
                 .setDimension(dimension.key())
                 .setX(x)

@@ -1,5 +1,6 @@
 package dev.chunkyard.cluster;
 
+import dev.chunkyard.command.Command;
 import dev.chunkyard.raft.Consensus;
 import dev.chunkyard.raft.RatisLog;
 import dev.chunkyard.raft.Tenure;
@@ -49,8 +50,18 @@ final class Succession {
         if (tenure != null && serving == null && ready.state() == Future.State.SUCCESS) {
             worlds.lead().run();
             serving = tenure;
-            LOG.info("Leading the cluster, in term {}", term);
+            LOG.info("Leading group {}, in term {}", worlds.placement().firstSlot(), term);
         }
+    }
+
+    /** Commits a command before which no other of this term may be judged again, and takes no calls until its folder step has ended. */
+    void pauseFor(Command command) {
+        if (serving() == null) return;
+        serving = null;
+        worlds.follow().run();
+        ready = log.prepare(command, null).append();
+        log.push();
+        var _ = ready.thenRun(wake);
     }
 
     /** The successor waits out no lease, so this node stops serving first, and for the rest of the term. */
@@ -71,6 +82,6 @@ final class Succession {
         if (serving == null) return;
         serving = null;
         worlds.follow().run();
-        LOG.info("No longer leading the cluster");
+        LOG.info("No longer leading group {}", worlds.placement().firstSlot());
     }
 }

@@ -1,7 +1,7 @@
 package dev.chunkyard.cluster;
 
 import dev.chunkyard.disk.Volume;
-import dev.chunkyard.raft.RaftFiles;
+import dev.chunkyard.peer.Peer;
 import dev.chunkyard.raft.StoppedLog;
 import dev.chunkyard.world.Refusal;
 import java.io.IOException;
@@ -42,7 +42,7 @@ public final class Survivor {
             Instant checkpoint = volume.stat(folders.image()) == null
                     ? Instant.EPOCH
                     : Files.getLastModifiedTime(folders.image()).toInstant();
-            StoppedLog log = new StoppedLog(volume, new RaftFiles(volume, folders.group(), cluster));
+            StoppedLog log = new StoppedLog(volume, folders.raft(volume, cluster));
             replay.run(log);
             outcome = new Outcome(name, checkpoint, log.lastChange(), log.damage());
             volume.deleteTree(folders.group());

@@ -1,4 +1,4 @@
-/** One node's life in a cluster: forming it, joining, catching up, leading and mending itself. */
+/** One node's copy of one group: founding or joining it, catching up, leading and mending itself. */
 @NullMarked
 package dev.chunkyard.cluster;
 

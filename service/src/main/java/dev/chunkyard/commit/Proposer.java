@@ -1,10 +1,12 @@
 package dev.chunkyard.commit;
 
+import com.google.common.util.concurrent.Striped;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.command.Command;
 import dev.chunkyard.log.CommandLog;
 import dev.chunkyard.schedule.Futures;
+import dev.chunkyard.schedule.Locked;
 import dev.chunkyard.state.Claim;
 import dev.chunkyard.state.StateMachine;
 import dev.chunkyard.world.Names;
@@ -13,12 +15,17 @@ import dev.chunkyard.world.World;
 import java.io.IOException;
 import java.time.InstantSource;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.Lock;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The way into the log, which is open only while this node leads. Each call returns once its command is applied. */
 public final class Proposer {
+    /** The term in which a name was checked. A split, which may take the name away, lies between two terms. */
+    private static final ScopedValue<PendingWrites> TERM = ScopedValue.newInstance();
+
     private volatile @Nullable PendingWrites pending;
+    private final Striped<Lock> names = Striped.lock(1024);
     private final CommandLog log;
     private final StateMachine.Tables tables;
     private final Catalogue catalogue;
@@ -52,6 +59,7 @@ public final class Proposer {
     /** This term's. One request must keep to one. */
     public PendingWrites pending() throws IOException {
         log.checkWritable();
+        if (TERM.isBound()) return TERM.get();
         if (pending instanceof PendingWrites current) return current;
         throw PendingWrites.notLeading();
     }
@@ -64,8 +72,27 @@ public final class Proposer {
     /** As {@link #pending()}, for a command that will name a world. */
     public PendingWrites pending(World world) throws IOException {
         PendingWrites current = pending();
+        world.checkPresent();
         catalogue.register(world);
         return current;
+    }
+
+    /** Proposes under {@link #withName}. */
+    public interface Naming {
+        boolean commit() throws IOException;
+    }
+
+    /**
+     * Runs what gives a world a name, or a name to another group, while this group has the name. A command that outlives its
+     * call has ended the term, and the next begins only once it is applied.
+     */
+    @CanIgnoreReturnValue
+    public boolean withName(String name, Naming naming) throws IOException {
+        PendingWrites term = pending();
+        try (var _ = Locked.hold(names.get(name))) {
+            if (!tables.placement().has(name)) throw World.elsewhere(name);
+            return ScopedValue.where(TERM, term).call(naming::commit);
+        }
     }
 
     /** Commits a command that needs no world to stay as it is, and returns whether it had an effect. */

@@ -8,12 +8,17 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 
-/** Where things lie. Worlds, ids and snapshots are the node's, and each group has a folder of its own under {@code journal}. */
+/** Where one group's things lie. A node keeps each group but the first in such a folder within its own. */
 public record DataFolder(Path root, String group) {
     static final String FIRST_GROUP = "0";
 
     public static DataFolder at(Path folder) {
         return new DataFolder(folder.toAbsolutePath().normalize(), FIRST_GROUP);
+    }
+
+    /** The data folder of one of a node's groups. */
+    public DataFolder ofGroup(int number) {
+        return number == 0 ? this : at(root.resolve("groups").resolve(Integer.toString(number)));
     }
 
     /** What only a node of a cluster has. */
@@ -53,7 +58,7 @@ public record DataFolder(Path root, String group) {
         return root.resolve("worlds");
     }
 
-    Path snapshots() {
+    public Path snapshots() {
         return root.resolve("snapshots");
     }
 
@@ -79,6 +84,10 @@ public record DataFolder(Path root, String group) {
 
     Path fileNotes() {
         return journal().resolve("files");
+    }
+
+    public Path roster() {
+        return journal().resolve("roster");
     }
 
     Path history() {

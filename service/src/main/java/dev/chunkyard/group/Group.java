@@ -43,8 +43,10 @@ import dev.chunkyard.snapshot.RollbackWalk;
 import dev.chunkyard.snapshot.Rollbacks;
 import dev.chunkyard.snapshot.Snapshots;
 import dev.chunkyard.state.FolderSteps;
+import dev.chunkyard.state.PlacementTable;
 import dev.chunkyard.state.QuarantinedSaves;
 import dev.chunkyard.state.SaveApplier;
+import dev.chunkyard.state.SplitFolders;
 import dev.chunkyard.state.StateMachine;
 import dev.chunkyard.state.WorldFolders;
 import dev.chunkyard.transfer.StagingArea;
@@ -86,6 +88,9 @@ public record Group(
         Backpressure backpressure,
         CommandLog log,
         StateMachine machine,
+        PlacementTable placement,
+        SnapshotTable snapshotTable,
+        Proposer proposer,
         Checkpoints checkpoints,
         Loads loads,
         Commits commits,
@@ -184,14 +189,20 @@ public record Group(
 
         var regions = new Regions(volume, settings.openRegions(), registry);
         parts.register(regions::close);
-        var workers = new Workers(settings.workers(), registry);
-        parts.register(workers::close);
+        Workers shared = cluster == null ? null : cluster.workers();
+        var workers = shared != null ? shared : new Workers(settings.workers(), registry);
+        if (shared == null) parts.register(workers::close);
         var background = new Background(workers, settings.dutyCycle(), Pacer.Clock.SYSTEM);
-        var cache = new ChunkCache(regions, settings.cacheBytes(), registry);
-        Roster roster = cluster == null ? null : new Roster(volume, data.worlds(), ids, divergence);
+        var cache = new ChunkCache(
+                regions,
+                () -> settings.cacheBytes()
+                        / (cluster == null ? 1 : cluster.groups().getAsInt()),
+                registry);
+        Roster roster = cluster == null ? null : new Roster(volume, data.worlds(), ids, data.roster(), divergence);
         var views = new Views(volume, staging, snapshotTable, regions, cache, registry);
         var catalogue = new Catalogue(
                 volume, data.worlds(), ids, roster, regions, cache, views, environment.newIds(), registry);
+        if (cluster != null) parts.register(catalogue::shutDown);
         catalogue.finishReplacement();
         if (roster != null) roster.load();
         var feed = new Feed(registry);
@@ -210,12 +221,22 @@ public record Group(
         var writeback = new Writeback(
                 volume, files, catalogue, cache, regions, lighting, background, backpressure, clock, registry);
         var tables = new StateMachine.Tables();
+        var indexer = parts.register(
+                new Indexer(data.history(), settings.history(), catalogue, tables.rollbacks(), clock, registry));
+        SplitFolders.Tables splitTables = (folder, first) -> {
+            DataFolder next = DataFolder.at(folder);
+            volume.deleteTree(next.journal());
+            volume.createDirectories(folder, next.journal());
+            indexer.copyInto(next.journal(), first.getIndex());
+            new ImageFile(volume, next.image()).write(first);
+        };
         var machine = new StateMachine(
                 tables,
                 catalogue,
                 new SaveApplier(cache, lighting, feed, quarantine, divergence, registry),
                 steps,
                 new WorldFolders(volume, staging, catalogue, snapshotTable, writeback, files, feed),
+                new SplitFolders(volume, data.root(), catalogue, snapshotTable, writeback, files, feed, splitTables),
                 writeback,
                 feed);
 
@@ -226,8 +247,7 @@ public record Group(
             parts.register(backlog::close);
             machine.listen(backlog);
         }
-        var indexer = parts.register(
-                new Indexer(data.history(), settings.history(), catalogue, tables.rollbacks(), clock, registry));
+
         indexer.start(image.read().getIndex());
         machine.listen(indexer);
         for (UUID id : notes.deleted())
@@ -252,7 +272,7 @@ public record Group(
         var loop = new CheckpointLoop(checkpoints, backpressure, settings.checkpointInterval(), registry);
         parts.register(loop::close);
         loop.start();
-        parts.register(tidy(catalogue, background, settings)::close);
+        parts.register(tidy(catalogue, roster, background, settings)::close);
 
         var loads = new Loads(volume, regions, cache, lighting, workers, backpressure);
         var proposer = new Proposer(log, tables, catalogue, clock);
@@ -333,6 +353,9 @@ public record Group(
                 backpressure,
                 log,
                 machine,
+                tables.placement(),
+                snapshotTable,
+                proposer,
                 checkpoints,
                 loads,
                 commits,
@@ -350,13 +373,15 @@ public record Group(
     }
 
     /** What every node does each second, leader or not. */
-    private static ExecutorService tidy(Catalogue catalogue, Background background, Settings settings) {
+    private static ExecutorService tidy(
+            Catalogue catalogue, @Nullable Roster roster, Background background, Settings settings) {
         ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor(
                 Thread.ofPlatform().daemon().name("chunkyard-tidy").factory());
         var _ = thread.scheduleWithFixedDelay(
                 () -> {
                     catalogue.closeIdle(settings.idleWorld());
                     background.observeHeap();
+                    if (roster != null) roster.storeIfDue();
                 },
                 1,
                 1,

@@ -1,7 +1,7 @@
 package dev.chunkyard.http;
 
-import dev.chunkyard.cluster.Overview;
 import dev.chunkyard.command.NodeReport;
+import dev.chunkyard.node.Overview;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Supplier;
@@ -35,7 +35,7 @@ final class ClusterApi {
         String problem = query.mayReadAll() ? node.problem() : "";
         if (!(node.report() instanceof NodeReport report))
             return new NodeRow(node.name(), "unreachable", node.member(), false, 0, problem);
-        String state = report.getState().name().toLowerCase(Locale.ROOT).replace('_', ' ');
+        String state = String.valueOf(node.state()).toLowerCase(Locale.ROOT).replace('_', ' ');
         return new NodeRow(node.name(), state, node.member(), report.getDrained(), node.lag(), problem);
     }
 }

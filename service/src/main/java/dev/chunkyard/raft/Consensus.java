@@ -35,7 +35,6 @@ import org.apache.ratis.server.protocol.TermIndex;
 import org.apache.ratis.server.storage.RaftStorage;
 import org.apache.ratis.statemachine.StateMachine;
 import org.apache.ratis.thirdparty.com.google.protobuf.UnsafeByteOperations;
-import org.apache.ratis.thirdparty.io.grpc.ServerServiceDefinition;
 import org.apache.ratis.util.ExitUtils;
 import org.apache.ratis.util.SizeInBytes;
 import org.apache.ratis.util.TimeDuration;
@@ -53,14 +52,15 @@ public final class Consensus implements Closeable {
      * What a member needs to run.
      *
      * @param address where the others reach it
-     * @param service what its port serves besides Raft
+     * @param founders the members, with their addresses, until the log names any
      * @param keptBytes how much of the log stays for members that are behind
      */
     public record Setup(
             String member,
             HostAndPort address,
             @Nullable GrpcTlsConfig tls,
-            ServerServiceDefinition service,
+            PeerPort port,
+            Map<String, String> founders,
             Duration electionTimeout,
             long keptBytes) {}
 
@@ -73,21 +73,19 @@ public final class Consensus implements Closeable {
 
     private final ClientId client = ClientId.randomId();
     private final AtomicLong calls = new AtomicLong();
-    private final PeerPort port = new PeerPort();
+    private final Setup setup;
     private final RaftServer server;
     private final RaftServer.Division division;
     private final RaftGroupId group;
 
     Consensus(Setup setup, RaftFiles files, StateMachine machine) throws IOException {
+        this.setup = setup;
         group = RaftGroupId.valueOf(files.group());
         Parameters parameters = new Parameters();
         if (setup.tls() != null) GrpcConfigKeys.TLS.setConf(parameters, setup.tls());
         GrpcConfigKeys.Server.setServicesCustomizer(
-                parameters,
-                (builder, _) -> port.use(builder).addService(setup.service()).intercept(new Addressee(setup.member())));
-        List<RaftPeer> founder = files.configuration() == null
-                ? List.of(peer(setup.member(), setup.address().toString()))
-                : List.of();
+                parameters, (builder, _) -> setup.port().attach(setup.member(), builder));
+        List<RaftPeer> founder = files.configuration() == null ? peers(setup.founders()) : List.of();
         server = RaftServer.newBuilder()
                 .setServerId(RaftPeerId.valueOf(setup.member()))
                 .setGroup(RaftGroup.valueOf(group, founder))
@@ -100,7 +98,7 @@ public final class Consensus implements Closeable {
             server.start();
             division = server.getDivision(group);
         } catch (IOException | RuntimeException e) {
-            try (Closeable _ = () -> port.close(server)) {
+            try (Closeable _ = this::close) {
                 throw new IOException("Ratis did not start: " + Throwables.getRootCause(e), e);
             }
         }
@@ -250,7 +248,8 @@ public final class Consensus implements Closeable {
 
     @Override
     public void close() throws IOException {
-        port.close(server);
+        setup.port().detach(setup.member());
+        server.close();
     }
 
     private static void check(RaftClientReply reply) throws IOException {

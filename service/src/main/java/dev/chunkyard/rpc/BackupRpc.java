@@ -44,8 +44,9 @@ public final class BackupRpc extends BackupServiceGrpc.BackupServiceImplBase {
 
     private static StagedSnapshot snapshot(RestoreWorldRequest.Snapshot snapshot) {
         if (!(Enums.getIfPresent(Snapshot.Cause.class, snapshot.getCause().toUpperCase(Locale.ROOT))
-                        .orNull()
-                instanceof Snapshot.Cause cause))
+                                .orNull()
+                        instanceof Snapshot.Cause cause)
+                || cause == Snapshot.Cause.SEED)
             throw Refusal.invalid(Names.quote(snapshot.getCause()) + " is no cause of a snapshot");
         return StagedSnapshot.newBuilder()
                 .setName(snapshot.getName())

@@ -17,13 +17,19 @@ import java.util.UUID;
 import java.util.stream.Collectors;
 
 /** Who is making the present call. */
-public record Caller(Shards.Shard shard, Grants grants) {
+public record Caller(Shards.Shard shard, Grants grants, boolean someWorlds) {
     /** Set by whatever checks tokens. Without it, everything is allowed. */
     public static final Context.Key<Grants> GRANTS = Context.keyWithDefault("grants", Grants.ALL);
 
+    /** Whether the call has come to one of several groups. */
+    static final Context.Key<Boolean> SOME_WORLDS = Context.keyWithDefault("some worlds", false);
+
+    private static final int MOST_LISTED = 10_000;
+    private static final String ADVICE = ". Make one with `chunkyard create` or `chunkyard import`";
+
     /** The caller, on a thread that gRPC called. */
     public static Caller current() {
-        return new Caller(Shards.CURRENT.get(), GRANTS.get());
+        return new Caller(Shards.CURRENT.get(), GRANTS.get(), SOME_WORLDS.get());
     }
 
     public void require(Scope scope, String world) {
@@ -61,15 +67,18 @@ public record Caller(Shards.Shard shard, Grants grants) {
             return catalogue.open(name.getName());
         } catch (Refusal e) {
             if (e.kind() != Refusal.Kind.NO_WORLD) throw e;
+            if (someWorlds || catalogue.size() > MOST_LISTED)
+                throw new Refusal(e.kind(), e.getMessage() + "; see `chunkyard list`" + ADVICE);
             List<String> names = catalogue.names().stream()
                     .filter(world -> grants.allows(Scope.READ, world))
                     .toList();
             String listed = names.stream().limit(12).map(Names::quote).collect(Collectors.joining(", "));
             throw new Refusal(
                     e.kind(),
-                    e.getMessage() + (names.isEmpty() ? ", nor any other" : "; the worlds are " + listed)
+                    e.getMessage()
+                            + (names.isEmpty() ? ", nor any other" : "; the worlds are " + listed)
                             + (names.size() > 12 ? " and " + (names.size() - 12) + " more" : "")
-                            + ". Make one with `chunkyard create` or `chunkyard import`");
+                            + ADVICE);
         }
     }
 

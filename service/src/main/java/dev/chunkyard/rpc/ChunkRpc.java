@@ -188,7 +188,7 @@ public final class ChunkRpc extends ChunkServiceGrpc.ChunkServiceImplBase {
     }
 
     /** Ends the watches, which would otherwise keep a stopping server waiting. Their clients come back by themselves. */
-    void endWatches(String why) {
+    public void endWatches(String why) {
         watches.forEach(watch -> watch.end(Status.UNAVAILABLE.withDescription(why)));
     }
 

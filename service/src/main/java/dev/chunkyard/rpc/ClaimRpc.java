@@ -3,6 +3,7 @@ package dev.chunkyard.rpc;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.Empty;
 import dev.chunkyard.access.Scope;
+import dev.chunkyard.admin.OtherGroups;
 import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.claim.Claims;
 import dev.chunkyard.state.Claim;
@@ -28,8 +29,10 @@ public final class ClaimRpc extends ClaimServiceGrpc.ClaimServiceImplBase {
 
     private final Catalogue catalogue;
     private final Claims claims;
+    private final OtherGroups others;
 
-    public ClaimRpc(Catalogue catalogue, Claims claims) {
+    public ClaimRpc(Catalogue catalogue, Claims claims, OtherGroups others) {
+        this.others = others;
         this.catalogue = catalogue;
         this.claims = claims;
     }
@@ -121,6 +124,10 @@ public final class ClaimRpc extends ClaimServiceGrpc.ClaimServiceImplBase {
     /** Those of the claims that are held, having checked the caller's rights on their worlds. */
     @CanIgnoreReturnValue
     private List<Claim> held(Caller caller, ClaimTokens tokens, Scope scope) {
+        // A claim that another group holds would seem to have ended.
+        for (String world : tokens.getWorldsList()) {
+            if (!others.has(world)) throw World.elsewhere(world);
+        }
         List<Claim> held = new ArrayList<>();
         for (long token : tokens.getTokensList()) {
             if (!(claims.find(token) instanceof Claim claim)) continue;

@@ -1,12 +1,15 @@
 package dev.chunkyard.rpc;
 
+import com.google.common.base.Strings;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import com.google.protobuf.Empty;
 import dev.chunkyard.access.Scope;
-import dev.chunkyard.cluster.Node;
-import dev.chunkyard.cluster.Overview;
-import dev.chunkyard.cluster.Peer;
 import dev.chunkyard.command.NodeReport;
+import dev.chunkyard.node.GroupView;
+import dev.chunkyard.node.Node;
+import dev.chunkyard.node.Overview;
+import dev.chunkyard.peer.Peer;
+import dev.chunkyard.peer.Peers;
 import dev.chunkyard.v1.ClusterInfo;
 import dev.chunkyard.v1.ClusterServiceGrpc;
 import dev.chunkyard.v1.LeaderNews;
@@ -61,8 +64,20 @@ public final class ClusterRpc extends ClusterServiceGrpc.ClusterServiceImplBase 
     public void getCluster(Empty request, StreamObserver<ClusterInfo> response) {
         Calls.unary(response, _ -> {
             Overview overview = node.survey();
-            ClusterInfo.Builder info =
-                    ClusterInfo.newBuilder().setId(overview.cluster()).setProblem(overview.problem());
+            ClusterInfo.Builder info = ClusterInfo.newBuilder()
+                    .setId(overview.cluster())
+                    .setProblem(overview.problem())
+                    .setSpreading(node.spreading(overview));
+            for (GroupView group : overview.groups()) {
+                info.addGroupsBuilder()
+                        .setFirstSlot(group.firstSlot())
+                        .setEndSlot(group.endSlot())
+                        .setLeader(Strings.nullToEmpty(group.leader()))
+                        .addAllMembers(group.members().keySet())
+                        .setWorlds(group.worlds())
+                        .setBytes(Math.max(0, group.bytes()))
+                        .setProblem(group.problem());
+            }
             for (Overview.Row row : overview.nodes()) {
                 NodeInfo.Builder one = info.addNodesBuilder()
                         .setName(row.name())
@@ -70,9 +85,19 @@ public final class ClusterRpc extends ClusterServiceGrpc.ClusterServiceImplBase 
                         .setState(NodeInfo.State.UNREACHABLE)
                         .setMember(row.member())
                         .setLag(row.lag())
+                        .setLeaving(row.leaving())
                         .setProblem(row.problem());
+                for (GroupView group : overview.heldBy(row.name())) {
+                    one.addGroups(group.firstSlot());
+                    if (row.name().equals(group.leader())) one.addLeads(group.firstSlot());
+                }
                 if (row.report() instanceof NodeReport report) {
-                    one.setState(NodeInfo.State.valueOf(report.getState().name()))
+                    one.setState(NodeInfo.State.valueOf(String.valueOf(row.state())))
+                            .setZone(report.getZone())
+                            .setBytes(Peers.copies(report)
+                                    .mapToLong(NodeReport::getBytes)
+                                    .sum())
+                            .setFreeBytes(report.getFreeBytes())
                             .setAddress(report.getAddress())
                             .setDrained(report.getDrained())
                             .setVersion(report.getVersion());
@@ -91,35 +116,40 @@ public final class ClusterRpc extends ClusterServiceGrpc.ClusterServiceImplBase 
             } catch (IllegalArgumentException e) {
                 throw Refusal.invalid(String.valueOf(e.getMessage()));
             }
-            node.add(peer);
+            node.coordinator().add(peer);
         });
     }
 
     @Override
     public void removeNode(NodeName request, StreamObserver<Empty> response) {
-        change(response, () -> node.remove(request.getName()));
+        change(response, () -> node.coordinator().remove(request.getName()));
     }
 
     @Override
     public void drainNode(NodeName request, StreamObserver<Empty> response) {
-        change(response, () -> node.drain(request.getName()));
+        change(response, () -> node.coordinator().drain(request.getName()));
     }
 
     private void change(StreamObserver<Empty> response, Change change) {
         Calls.unary(response, caller -> {
             // No name holds a star, so only the pattern for every world matches one.
             caller.require(Scope.ADMIN, "*");
-            node.confirmLeading();
+
             change.make();
             return Empty.getDefaultInstance();
         });
     }
 
     private static LeaderNews news(Node.Lead lead) {
-        return LeaderNews.newBuilder()
-                .setLeading(lead.leading())
-                .setTerm(lead.term())
-                .addAllNodes(lead.addresses())
-                .build();
+        LeaderNews.Builder news = LeaderNews.newBuilder().addAllNodes(lead.addresses());
+        for (Node.Led group : lead.groups()) {
+            news.addGroupsBuilder()
+                    .setFirstSlot(group.firstSlot())
+                    .setEndSlot(group.endSlot())
+                    .setTerm(group.term())
+                    .addAllReaders(group.readers());
+            if (group.firstSlot() == 0) news.setLeading(true).setTerm(group.term());
+        }
+        return news.build();
     }
 }

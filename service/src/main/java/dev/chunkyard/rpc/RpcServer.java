@@ -5,6 +5,7 @@ import dev.chunkyard.format.Limits;
 import io.grpc.BindableService;
 import io.grpc.Codec;
 import io.grpc.DecompressorRegistry;
+import io.grpc.HandlerRegistry;
 import io.grpc.Server;
 import io.grpc.ServerCredentials;
 import io.grpc.ServerInterceptor;
@@ -20,7 +21,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The gRPC listener, with health and reflection. */
@@ -31,9 +32,9 @@ public final class RpcServer implements AutoCloseable {
 
     private final ExecutorService requests = Executors.newVirtualThreadPerTaskExecutor();
     private final HealthStatusManager health = new HealthStatusManager();
-    private final LateServices late = new LateServices();
+
     private final @Nullable ClusterRpc cluster;
-    private volatile @Nullable ChunkRpc chunks;
+    private final Supplier<List<ChunkRpc>> chunks;
     private final Server server;
     private final int port;
 
@@ -49,25 +50,34 @@ public final class RpcServer implements AutoCloseable {
             List<BindableService> others,
             List<ServerInterceptor> guards)
             throws IOException {
-        this(address, credentials, chunks, Lists.asList(chunks, others.toArray(BindableService[]::new)), null, guards);
+        this(
+                address,
+                credentials,
+                () -> List.of(chunks),
+                Lists.asList(chunks, others.toArray(BindableService[]::new)),
+                null,
+                null,
+                guards);
     }
 
-    /** Starts listening for a node of a cluster, whose worlds {@link #serve} brings later. */
+    /** Starts listening for a node of a cluster. */
     public RpcServer(
             InetSocketAddress address,
             ServerCredentials credentials,
             ClusterRpc cluster,
+            GroupCalls groups,
             List<ServerInterceptor> guards)
             throws IOException {
-        this(address, credentials, null, List.of(cluster), cluster, guards);
+        this(address, credentials, groups::chunks, List.of(cluster), cluster, groups, guards);
     }
 
     private RpcServer(
             InetSocketAddress address,
             ServerCredentials credentials,
-            @Nullable ChunkRpc chunks,
+            Supplier<List<ChunkRpc>> chunks,
             List<BindableService> services,
             @Nullable ClusterRpc cluster,
+            @Nullable HandlerRegistry groups,
             List<ServerInterceptor> guards)
             throws IOException {
         this.chunks = chunks;
@@ -83,7 +93,7 @@ public final class RpcServer implements AutoCloseable {
                 .permitKeepAliveWithoutCalls(true)
                 .addService(health.getHealthService())
                 .addService(ProtoReflectionServiceV1.newInstance());
-        if (cluster != null) builder.fallbackHandlerRegistry(late);
+        if (groups != null) builder.fallbackHandlerRegistry(groups);
         services.forEach(service -> builder.addService(FieldLimit.on(service.bindService())));
         guards.forEach(builder::intercept);
         Intake.install(builder, this::dispatch);
@@ -91,16 +101,9 @@ public final class RpcServer implements AutoCloseable {
         port = server.getPort();
     }
 
-    public void serve(ChunkRpc next, List<BindableService> others) {
-        chunks = next;
-        late.replace(Stream.concat(Stream.of(next), others.stream())
-                .map(service -> FieldLimit.on(service.bindService()))
-                .toList());
-    }
-
-    /** Their clients come back by themselves, to whichever node leads. */
-    public void endWatches(String why) {
-        if (chunks instanceof ChunkRpc current) current.endWatches(why);
+    /** Ends the watches that a change to the tokens has left without their rights. */
+    public void checkWatchRights() {
+        chunks.get().forEach(ChunkRpc::checkWatchRights);
     }
 
     private void dispatch(Runnable callback) {
@@ -124,7 +127,7 @@ public final class RpcServer implements AutoCloseable {
     public void close() {
         health.enterTerminalState();
         server.shutdown();
-        endWatches("the server is stopping");
+        chunks.get().forEach(group -> group.endWatches("the server is stopping"));
         if (cluster != null) cluster.endWatches();
         try {
             if (!server.awaitTermination(DRAIN.toMillis(), TimeUnit.MILLISECONDS))

@@ -2,6 +2,7 @@ package dev.chunkyard.rpc;
 
 import com.google.protobuf.Empty;
 import dev.chunkyard.access.Scope;
+import dev.chunkyard.admin.OtherGroups;
 import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.catalogue.Snapshot;
 import dev.chunkyard.command.Actor;
@@ -21,6 +22,7 @@ import dev.chunkyard.v1.SnapshotInfo;
 import dev.chunkyard.v1.SnapshotName;
 import dev.chunkyard.v1.SnapshotServiceGrpc;
 import dev.chunkyard.v1.WorldName;
+import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
 import dev.chunkyard.world.World;
 import io.grpc.StatusRuntimeException;
@@ -33,6 +35,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.SortedSet;
+import org.jspecify.annotations.Nullable;
 
 /** Snapshots, and rollbacks. */
 public final class SnapshotRpc extends SnapshotServiceGrpc.SnapshotServiceImplBase {
@@ -43,8 +46,11 @@ public final class SnapshotRpc extends SnapshotServiceGrpc.SnapshotServiceImplBa
     private final Snapshots snapshots;
     private final Rollbacks rollbacks;
     private final History history;
+    private final OtherGroups others;
 
-    public SnapshotRpc(Catalogue catalogue, Snapshots snapshots, Rollbacks rollbacks, History history) {
+    public SnapshotRpc(
+            Catalogue catalogue, Snapshots snapshots, Rollbacks rollbacks, History history, OtherGroups others) {
+        this.others = others;
         this.catalogue = catalogue;
         this.snapshots = snapshots;
         this.rollbacks = rollbacks;
@@ -98,7 +104,7 @@ public final class SnapshotRpc extends SnapshotServiceGrpc.SnapshotServiceImplBa
             SnapshotName source = request.getSnapshot();
             caller.require(Scope.ADMIN, source.getWorld());
             caller.require(Scope.ADMIN, request.getNewWorld());
-            snapshots.restore(snapshots.find(source.getWorld(), source.getName()), request.getNewWorld());
+            snapshots.restore(content(source, request.getNewWorld()), request.getNewWorld());
             return Empty.getDefaultInstance();
         });
     }
@@ -109,7 +115,7 @@ public final class SnapshotRpc extends SnapshotServiceGrpc.SnapshotServiceImplBa
             SnapshotName source = request.getSnapshot();
             caller.require(Scope.ADMIN, source.getWorld());
             try (World world = caller.open(catalogue, named(request.getNewWorld()), Scope.ADMIN)) {
-                Snapshot kept = snapshots.replace(world, snapshots.find(source.getWorld(), source.getName()));
+                Snapshot kept = snapshots.replace(world, content(source, null));
                 return info(new Snapshots.Listed(world.name(), false, kept));
             }
         });
@@ -137,6 +143,14 @@ public final class SnapshotRpc extends SnapshotServiceGrpc.SnapshotServiceImplBa
                 out.send(RollBackResponse.newBuilder().setReport(report).build());
             }
         });
+    }
+
+    private Snapshot content(SnapshotName source, @Nullable String newWorld) throws IOException {
+        if (source.getName().isEmpty())
+            throw Refusal.notFound("no snapshot of world " + Names.quote(source.getWorld()) + " was named");
+        return others.seed(source.getWorld(), source.getName(), newWorld) instanceof Snapshot seed
+                ? seed
+                : snapshots.find(source.getWorld(), source.getName());
     }
 
     private Rollbacks.Plan plan(World world, RollBackRequest request) throws IOException {

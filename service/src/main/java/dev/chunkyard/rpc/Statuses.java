@@ -23,7 +23,7 @@ public final class Statuses {
     public static Status of(Throwable failure) {
         return switch (failure) {
             case StatusRuntimeException e -> e.getStatus();
-            case Refusal e -> code(e.kind()).withDescription(e.getMessage());
+            case Refusal e -> code(e.kind()).withDescription(e.getMessage()).withCause(e);
             case FormatException e ->
                 Status.INVALID_ARGUMENT.withDescription(Names.printable(String.valueOf(e.getMessage())));
             case UncheckedIOException e -> of(requireNonNull(e.getCause()));
@@ -45,6 +45,7 @@ public final class Statuses {
             case EXISTS -> Status.ALREADY_EXISTS;
             case CLAIMED -> Status.ABORTED;
             case PRECONDITION -> Status.FAILED_PRECONDITION;
+            case ELSEWHERE -> Status.UNAVAILABLE;
             case OVERLOADED -> Status.RESOURCE_EXHAUSTED;
             case OUTCOME_UNKNOWN -> Status.DATA_LOSS;
         };

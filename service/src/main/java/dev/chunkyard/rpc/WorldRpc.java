@@ -2,6 +2,7 @@ package dev.chunkyard.rpc;
 
 import com.google.protobuf.Empty;
 import dev.chunkyard.access.Scope;
+import dev.chunkyard.admin.OtherGroups;
 import dev.chunkyard.admin.Relight;
 import dev.chunkyard.admin.WorldAdmin;
 import dev.chunkyard.catalogue.Catalogue;
@@ -10,6 +11,7 @@ import dev.chunkyard.command.Fields;
 import dev.chunkyard.commit.Commits;
 import dev.chunkyard.format.Box;
 import dev.chunkyard.format.TagFile;
+import dev.chunkyard.snapshot.Snapshots;
 import dev.chunkyard.v1.CreateDimensionRequest;
 import dev.chunkyard.v1.CreateWorldRequest;
 import dev.chunkyard.v1.CreateWorldResponse;
@@ -22,6 +24,7 @@ import dev.chunkyard.v1.RenameWorldRequest;
 import dev.chunkyard.v1.WorldInfo;
 import dev.chunkyard.v1.WorldName;
 import dev.chunkyard.v1.WorldServiceGrpc;
+import dev.chunkyard.world.Names;
 import dev.chunkyard.world.World;
 import dev.chunkyard.world.World.Dimension;
 import io.grpc.stub.StreamObserver;
@@ -37,8 +40,18 @@ public final class WorldRpc extends WorldServiceGrpc.WorldServiceImplBase {
     private final WorldAdmin admin;
     private final Commits commits;
     private final Relight relight;
+    private final Snapshots snapshots;
+    private final OtherGroups others;
 
-    public WorldRpc(Catalogue catalogue, WorldAdmin admin, Commits commits, Relight relight) {
+    public WorldRpc(
+            Catalogue catalogue,
+            WorldAdmin admin,
+            Commits commits,
+            Relight relight,
+            Snapshots snapshots,
+            OtherGroups others) {
+        this.snapshots = snapshots;
+        this.others = others;
         this.catalogue = catalogue;
         this.admin = admin;
         this.commits = commits;
@@ -72,11 +85,12 @@ public final class WorldRpc extends WorldServiceGrpc.WorldServiceImplBase {
         Calls.unary(response, caller -> {
             int size = request.getPageSize() > 0 ? Math.min(request.getPageSize(), PAGE) : PAGE;
             ListWorldsResponse.Builder page = ListWorldsResponse.newBuilder();
-            for (String name : catalogue.names()) {
-                if (name.compareTo(request.getAfter()) <= 0
-                        || !name.startsWith(request.getPrefix())
-                        || !caller.grants().allows(Scope.READ, name)
-                        || !catalogue.exists(name)) continue;
+            for (var names = catalogue
+                            .names(request.getPrefix(), request.getAfter())
+                            .iterator();
+                    names.hasNext(); ) {
+                String name = names.next();
+                if (!caller.grants().allows(Scope.READ, name) || !catalogue.exists(name)) continue;
                 if (page.getNamesCount() == size) return page.setMore(true).build();
                 page.addNames(name);
             }
@@ -91,8 +105,16 @@ public final class WorldRpc extends WorldServiceGrpc.WorldServiceImplBase {
             CreateWorldResponse.Builder answer = CreateWorldResponse.newBuilder();
             if (request.getTemplate().isEmpty())
                 return answer.setCreated(admin.create(request.getName())).build();
+            caller.require(Scope.READ, request.getTemplate());
+            if (!others.has(request.getTemplate()) && catalogue.exists(request.getName())) return answer.build();
+            if (others.seed(request.getTemplate(), request.getTemplateSnapshot(), request.getName())
+                    instanceof Snapshot seed) {
+                try (var _ = snapshots.read(seed)) {
+                    return answer.setCreated(admin.restore(seed, request.getName()))
+                            .build();
+                }
+            }
             if (!request.getTemplateSnapshot().isEmpty()) {
-                caller.require(Scope.READ, request.getTemplate());
                 Snapshot snapshot = catalogue.snapshot(request.getTemplate(), null, request.getTemplateSnapshot());
                 return answer.setCreated(admin.restore(snapshot, request.getName()))
                         .build();
@@ -121,6 +143,8 @@ public final class WorldRpc extends WorldServiceGrpc.WorldServiceImplBase {
     public void renameWorld(RenameWorldRequest request, StreamObserver<Empty> response) {
         administer(request.getWorld(), response, (caller, world) -> {
             caller.require(Scope.ADMIN, request.getNewName());
+            if (!others.takeName(Names.world(request.getNewName()), world.name()))
+                throw WorldAdmin.taken(request.getNewName());
             admin.rename(world, request.getNewName());
         });
     }

@@ -5,11 +5,11 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.base.Throwables;
 import com.google.common.io.Closer;
 import com.google.common.net.HostAndPort;
+import dev.chunkyard.admin.OtherGroups;
 import dev.chunkyard.backup.Backup;
 import dev.chunkyard.backup.store.Target;
 import dev.chunkyard.backup.store.Vault;
 import dev.chunkyard.catalogue.Catalogue;
-import dev.chunkyard.cluster.Node;
 import dev.chunkyard.config.Reloader;
 import dev.chunkyard.disk.Disk;
 import dev.chunkyard.group.Group;
@@ -19,43 +19,33 @@ import dev.chunkyard.http.HttpListener;
 import dev.chunkyard.http.StatusPage;
 import dev.chunkyard.map.Atlas;
 import dev.chunkyard.map.MapReader;
-import dev.chunkyard.rpc.BackupRpc;
-import dev.chunkyard.rpc.ChunkRpc;
-import dev.chunkyard.rpc.ClaimRpc;
+import dev.chunkyard.node.Node;
 import dev.chunkyard.rpc.ClusterRpc;
-import dev.chunkyard.rpc.HistoryRpc;
-import dev.chunkyard.rpc.LeaderCheck;
-import dev.chunkyard.rpc.MapRpc;
-import dev.chunkyard.rpc.RepairRpc;
 import dev.chunkyard.rpc.RpcServer;
 import dev.chunkyard.rpc.Shards;
-import dev.chunkyard.rpc.SnapshotRpc;
-import dev.chunkyard.rpc.SurveyRpc;
 import dev.chunkyard.rpc.TokenCheck;
-import dev.chunkyard.rpc.TransferRpc;
-import dev.chunkyard.rpc.WorldRpc;
 import dev.chunkyard.schedule.Futures;
 import dev.chunkyard.snapshot.SnapshotSchedule;
 import dev.chunkyard.world.Settings;
-import io.grpc.BindableService;
 import io.grpc.ServerInterceptor;
 import io.grpc.ServerServiceDefinition;
 import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.InstantSource;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentSkipListMap;
 import org.jspecify.annotations.Nullable;
 
-/** A group of worlds, served: the one place where it is wired to the network. */
+/** Groups of worlds, served: the one place where they are wired to the network. */
 public final class ChunkyardServer implements Closeable {
-    private record Services(ChunkRpc chunks, List<BindableService> others) {}
 
     private interface Listening {
         RpcServer listen() throws IOException;
@@ -78,8 +68,8 @@ public final class ChunkyardServer implements Closeable {
     /** Null for a single server. */
     private final @Nullable Node node;
 
-    /** Null until a node has opened its worlds. */
-    private volatile @Nullable Group group;
+    /** Those that are open, by number. */
+    private final Map<Integer, Group> groups = new ConcurrentSkipListMap<>();
 
     private volatile boolean ready;
 
@@ -123,34 +113,43 @@ public final class ChunkyardServer implements Closeable {
 
         if (config.self().isEmpty()) {
             node = null;
-            Services services = openWorlds(Group.Environment.local(disk, InstantSource.system()), null, parts);
-            group().leadership().start();
+            Group group = openWorlds(
+                    Group.Environment.local(disk, InstantSource.system()), null, config.data(), registry, parts);
+            GroupServices services = GroupServices.of(group, OtherGroups.NONE, shards, registry);
+            group.leadership().start();
             rpc = listenForCalls(() -> new RpcServer(
                     config.address(), credentials.forCalls(), services.chunks(), services.others(), guards()));
         } else {
-            node = parts.register(NodeWiring.node(
-                    disk, config, credentials.forPeers(), registry, this::serveWorlds, this::endWatches));
+            NodeWiring wiring =
+                    new NodeWiring(disk, config, credentials.forPeers(), registry, shards, this::openWorlds, parts);
+            node = wiring.node();
             ClusterRpc cluster = new ClusterRpc(node);
-            List<ServerInterceptor> guards = new ArrayList<>(guards());
-            guards.addFirst(new LeaderCheck(node));
-            rpc = listenForCalls(() -> new RpcServer(config.address(), credentials.forCalls(), cluster, guards));
+
+            rpc = listenForCalls(
+                    () -> new RpcServer(config.address(), credentials.forCalls(), cluster, wiring.calls(), guards()));
             parts.register(node::resign);
             node.start(config.advertised(port()), cluster::announce);
             page.showCluster(config.self().orElseThrow().name(), node::survey);
         }
+        credentials.onNewTokens(rpc::checkWatchRights);
         ready = true;
     }
 
-    /** Opens a group with all that serves it. A node of a cluster does so again after it has mended itself. */
-    private Services openWorlds(Group.Environment environment, @Nullable Replication cluster, Closer parts)
+    /** Opens a group with its duties. A node of a cluster does so again after it has mended itself. */
+    private Group openWorlds(
+            Group.Environment environment,
+            @Nullable Replication cluster,
+            Path data,
+            MeterRegistry registry,
+            Closer parts)
             throws IOException {
         InstantSource clock = environment.clock();
-        Group group =
-                parts.register(Group.follow(environment.backedUp(backup), cluster, config.data(), settings, registry));
+        Group group = parts.register(Group.follow(environment.backedUp(backup), cluster, data, settings, registry));
         Catalogue catalogue = group.catalogue();
         SnapshotSchedule schedule =
                 new SnapshotSchedule(catalogue, group.snapshots(), config.snapshots(), clock, registry);
         schedule.rest().ifPresent(rest -> group.leadership().add(schedule::runDue, rest));
+        group.leadership().add(_ -> group.snapshots().expireSeeds(), Duration.ofMinutes(1));
         if (http != null) {
             Atlas atlas = Atlas.of(
                     new MapReader(group.volume(), catalogue, group.loads(), group.background(), registry),
@@ -166,35 +165,10 @@ public final class ChunkyardServer implements Closeable {
                 page.showBackup(watch);
             }
         }
-        this.group = group;
-        return new Services(
-                chunkCalls(group),
-                List.of(
-                        new WorldRpc(catalogue, group.admin(), group.commits(), group.relight()),
-                        new ClaimRpc(catalogue, group.claims()),
-                        new TransferRpc(
-                                group.staging(),
-                                catalogue,
-                                group.admin(),
-                                group.relight(),
-                                group.snapshots(),
-                                group.loads()),
-                        new MapRpc(group.volume(), catalogue, group.loads(), group.admin(), group.background()),
-                        new SnapshotRpc(catalogue, group.snapshots(), group.rollbacks(), group.history()),
-                        new HistoryRpc(catalogue, group.history()),
-                        new BackupRpc(group.staging(), catalogue, group.admin()),
-                        new SurveyRpc(catalogue, group.loads(), group.background()),
-                        new RepairRpc(group.volume(), catalogue, group.repairs(), group.background())));
-    }
-
-    private Group serveWorlds(Group.Environment environment, Replication cluster, Closer parts) throws IOException {
-        Services services = openWorlds(environment, cluster, parts);
-        rpc.serve(services.chunks(), services.others());
-        return group();
-    }
-
-    private void endWatches() {
-        rpc.endWatches("this node has stopped leading the cluster");
+        int number = group.placement().firstSlot();
+        groups.put(number, group);
+        parts.register(() -> groups.remove(number, group));
+        return group;
     }
 
     private boolean isReady() {
@@ -230,8 +204,14 @@ public final class ChunkyardServer implements Closeable {
         return (config.isOn(Keys.HTTP_TLS) ? "https://" : "http://") + hostAndPort(config.httpAddress(), httpPort());
     }
 
+    /** A single server's, or a node's copy of the first group. */
     public Group group() {
-        return requireNonNull(group, "the worlds are not open yet");
+        return requireNonNull(groups.get(0), "the worlds are not open");
+    }
+
+    /** Those that are open now. */
+    public List<Group> groups() {
+        return List.copyOf(groups.values());
     }
 
     public PrometheusMeterRegistry registry() {
@@ -272,20 +252,6 @@ public final class ChunkyardServer implements Closeable {
         } catch (IOException e) {
             throw cannotListen(config.httpAddress(), "--http-port", e);
         }
-    }
-
-    private ChunkRpc chunkCalls(Group group) {
-        ChunkRpc chunks = new ChunkRpc(
-                group.catalogue(),
-                group.loads(),
-                group.commits(),
-                group.feed(),
-                group.claims(),
-                group.background(),
-                shards,
-                registry);
-        credentials.onNewTokens(chunks::checkWatchRights);
-        return chunks;
     }
 
     private List<ServerInterceptor> guards() {

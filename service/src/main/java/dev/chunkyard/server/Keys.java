@@ -1,8 +1,8 @@
 package dev.chunkyard.server;
 
-import dev.chunkyard.cluster.Peer;
 import dev.chunkyard.config.Key;
 import dev.chunkyard.config.Values;
+import dev.chunkyard.peer.Peer;
 import dev.chunkyard.transport.ServerAddress;
 import dev.chunkyard.world.Glob;
 import java.net.InetAddress;
@@ -96,6 +96,16 @@ public final class Keys {
             "TIME",
             Values::duration,
             "How long a leader may be silent (default and least: 300ms).");
+    static final Key<String> CLUSTER_ZONE = key(
+            "cluster.zone",
+            "NAME",
+            Peer::zone,
+            "What this node may fail together with; a group's copies lie in different zones.");
+    static final Key<Integer> CLUSTER_GROUPS = key(
+            "cluster.groups",
+            "N",
+            Values.integer(1, 1152),
+            "How many groups the worlds lie in (default: 1 for up to three nodes, then 18 or more).");
     static final Key<Path> CLUSTER_TLS_CERTIFICATE = key(
             "cluster.tls.certificate",
             "FILE",

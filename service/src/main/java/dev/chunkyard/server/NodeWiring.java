@@ -5,89 +5,122 @@ import dev.chunkyard.access.PeerTls;
 import dev.chunkyard.admin.Relight;
 import dev.chunkyard.catalogue.Roster;
 import dev.chunkyard.catalogue.WorldIds;
-import dev.chunkyard.cluster.Node;
 import dev.chunkyard.cluster.NodeFolders;
-import dev.chunkyard.cluster.NodeSettings;
 import dev.chunkyard.cluster.OpenWorlds;
 import dev.chunkyard.cluster.Survivor;
+import dev.chunkyard.command.ClusterNodes;
+import dev.chunkyard.command.Command;
 import dev.chunkyard.disk.Disk;
 import dev.chunkyard.group.DataFolder;
 import dev.chunkyard.group.Group;
 import dev.chunkyard.group.Replication;
 import dev.chunkyard.log.CommandLog;
+import dev.chunkyard.node.Node;
+import dev.chunkyard.peer.NodeSettings;
+import dev.chunkyard.peer.Peers;
 import dev.chunkyard.raft.Consensus;
 import dev.chunkyard.raft.RatisLog;
 import dev.chunkyard.repair.OtherCopies;
+import dev.chunkyard.rpc.GroupCalls;
+import dev.chunkyard.rpc.Shards;
+import dev.chunkyard.schedule.Workers;
+import dev.chunkyard.spread.Leaders;
+import dev.chunkyard.spread.NameCustody;
+import dev.chunkyard.spread.Neighbours;
+import dev.chunkyard.spread.Seeds;
+import dev.chunkyard.spread.Templates;
 import dev.chunkyard.world.Divergence;
 import dev.chunkyard.world.Settings;
 import dev.chunkyard.world.World;
-import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.InstantSource;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** Wires a group to a node of a cluster. A single server never loads this, nor any class of Ratis. */
+/** Wires groups to a node of a cluster. A single server never loads this, nor any class of Ratis. */
 public final class NodeWiring implements OpenWorlds.Host {
-    /** Opens the worlds and all that serves them, registering each part to be closed. */
+    /** Opens a group with its duties and its part of the status page, registering each part to be closed. */
     interface Opener {
-        Group open(Group.Environment environment, Replication replication, Closer parts) throws IOException;
+        Group open(
+                Group.Environment environment, Replication replication, Path data, MeterRegistry registry, Closer parts)
+                throws IOException;
     }
 
     private final Disk disk;
     private final ServerConfig config;
     private final MeterRegistry registry;
+    private final Shards shards;
     private final Opener opener;
-    private final Runnable endWatches;
+    private final Workers workers;
+    private final Leaders leaders;
+    private final Node node;
+    private final GroupCalls calls;
 
-    private NodeWiring(Disk disk, ServerConfig config, MeterRegistry registry, Opener opener, Runnable endWatches) {
-        this.disk = disk;
-        this.config = config;
-        this.registry = registry;
-        this.opener = opener;
-        this.endWatches = endWatches;
-    }
-
-    static Node node(
+    /** Registers the node with {@code parts}, and does not start it. */
+    NodeWiring(
             Disk disk,
             ServerConfig config,
             @Nullable PeerTls tls,
             MeterRegistry registry,
+            Shards shards,
             Opener opener,
-            Runnable endWatches)
+            Closer parts)
             throws IOException {
+        this.disk = disk;
+        this.config = config;
+        this.registry = registry;
+        this.shards = shards;
+        this.opener = opener;
         Settings settings = config.settings();
-        NodeSettings node = new NodeSettings(
+        NodeSettings own = new NodeSettings(
                 config.self().orElseThrow(),
                 config.get(Keys.CLUSTER_PEERS).orElseThrow(),
                 tls,
                 config.get(Keys.CLUSTER_ELECTION_TIMEOUT).orElse(Consensus.LEAST_ELECTION_TIMEOUT),
                 settings.journalBytes() * 4,
                 settings.dutyCycle(),
-                Version.NUMBER);
-        return new Node(
-                node,
-                folders(disk, config.data()),
-                new NodeWiring(disk, config, registry, opener, endWatches),
-                registry);
+                Version.NUMBER,
+                config.get(Keys.CLUSTER_ZONE).orElse(""),
+                config.get(Keys.CLUSTER_GROUPS).orElse(0));
+        workers = new Workers(settings.workers(), registry);
+        parts.register(workers::close);
+        leaders = new Leaders(new Peers(own));
+        node = parts.register(new Node(own, leaders.peers(), this, registry));
+        calls = new GroupCalls(node, registry);
     }
 
     public static Survivor.Outcome recover(Disk disk, Path data) throws IOException {
-        return Survivor.recover(folders(disk, data), log -> {
-            Replication alone = new Replication(log, Divergence.TOLERATED, OtherCopies.NONE, Relight.Others.NONE);
+        return Survivor.recover(folders(disk, 0, data), log -> {
+            Replication alone =
+                    new Replication(log, Divergence.TOLERATED, OtherCopies.NONE, Relight.Others.NONE, null, () -> 1);
             Group.follow(environment(disk, log), alone, data, Settings.defaults(), new SimpleMeterRegistry())
                     .close();
         });
     }
 
+    Node node() {
+        return node;
+    }
+
+    GroupCalls calls() {
+        return calls;
+    }
+
     @Override
-    public void settle() throws IOException {
+    public NodeFolders folders(int group) {
+        return folders(group, DataFolder.at(config.data()).ofGroup(group).root());
+    }
+
+    @Override
+    public NodeFolders folders(int group, Path root) {
+        return folders(disk, group, root);
+    }
+
+    @Override
+    public void settle(ClusterNodes nodes) throws IOException {
         try (Group group = Group.follow(
                 Group.Environment.local(disk, InstantSource.system()),
                 config.data(),
@@ -99,71 +132,97 @@ public final class NodeWiring implements OpenWorlds.Host {
                     group.catalogue().register(world);
                 }
             }
+            if (nodes.getVersion() > 0) {
+                group.proposer().start();
+                group.proposer()
+                        .commit(Command.newBuilder()
+                                .setSetNodes(nodes.toBuilder()
+                                        .setVersion(group.placement().nodes().getVersion() + 1)));
+            }
             group.checkpoints().drain();
-            NodeFolders folders = folders(disk, config.data());
+            DataFolder data = DataFolder.at(config.data());
             new Roster(
                             group.volume(),
-                            folders.worlds(),
-                            new WorldIds(group.volume(), folders.ids()),
+                            data.worlds(),
+                            new WorldIds(group.volume(), data.ids()),
+                            data.roster(),
                             Divergence.TOLERATED)
                     .forgetMissing();
         }
     }
 
     @Override
-    public OpenWorlds open(RatisLog log, Divergence divergence, OtherCopies copies, Relight.Others relights)
+    public OpenWorlds open(
+            NodeFolders folders, RatisLog log, Divergence divergence, OtherCopies copies, Relight.Others relights)
             throws IOException {
         Closer parts = Closer.create();
-        // A gauge would go on showing the parts that it was first made for.
-        Set<Meter> earlier = Set.copyOf(registry.getMeters());
-        List<Meter> own = new ArrayList<>();
-        parts.register(() -> own.forEach(registry::remove));
-        Group group;
         try {
-            try {
-                log.showSize(registry);
-                group = opener.open(environment(disk, log), new Replication(log, divergence, copies, relights), parts);
-            } finally {
-                registry.getMeters().stream()
-                        .filter(meter -> !earlier.contains(meter))
-                        .forEach(own::add);
-            }
+            MeterRegistry meters = parts.register(new GroupRegistry(registry, folders.number()))
+                    .meters();
+            log.showSize(meters);
+            Replication replication = new Replication(log, divergence, copies, relights, workers, node::copyCount);
+            Group group = opener.open(environment(disk, log), replication, folders.root(), meters, parts);
+            Neighbours neighbours = new Neighbours(
+                    leaders,
+                    group.placement(),
+                    group.catalogue(),
+                    new NameCustody(
+                            leaders, group.placement(), group.catalogue(), group.snapshotTable(), group.proposer()),
+                    new Templates(
+                            group.staging(),
+                            group.placement(),
+                            group.catalogue(),
+                            group.snapshots(),
+                            group.checkpoints()),
+                    new Seeds(
+                            leaders,
+                            group.staging(),
+                            group.snapshotTable(),
+                            group.proposer(),
+                            InstantSource.system(),
+                            meters));
+            GroupServices services = GroupServices.of(group, neighbours, shards, meters);
+            parts.register(calls.serve(group.placement(), neighbours, services.chunks(), services.others()));
+            return new OpenWorlds(
+                    group.volume(),
+                    group.catalogue(),
+                    group.machine(),
+                    group.placement(),
+                    group.proposer(),
+                    neighbours,
+                    group.backpressure(),
+                    group.checkpoints(),
+                    group.loads(),
+                    group.repairs(),
+                    group.relight(),
+                    group.indexer(),
+                    group.leadership()::start,
+                    () -> {
+                        services.chunks().endWatches("this node has stopped leading the world's group");
+                        group.leadership().stop();
+                    },
+                    parts);
         } catch (IOException | RuntimeException e) {
             try (parts) {
                 throw e;
             }
         }
-        return new OpenWorlds(
-                group.volume(),
-                group.catalogue(),
-                group.machine(),
-                group.backpressure(),
-                group.checkpoints(),
-                group.loads(),
-                group.repairs(),
-                group.relight(),
-                group.indexer(),
-                group.leadership()::start,
-                () -> {
-                    endWatches.run();
-                    group.leadership().stop();
-                },
-                parts);
     }
 
     private static Group.Environment environment(Disk disk, CommandLog log) {
         return new Group.Environment(disk, InstantSource.system(), UUID::randomUUID, (_, _, _) -> log);
     }
 
-    private static NodeFolders folders(Disk disk, Path root) {
+    private static NodeFolders folders(Disk disk, int group, Path root) {
         DataFolder data = DataFolder.at(root);
         return new NodeFolders(
                 disk,
+                group,
                 data.root(),
                 data.cluster(),
                 data.worlds(),
                 data.ids(),
-                data.root().resolve("snapshots"),
+                data.snapshots(),
                 data.journal(),
                 data.image());
     }

@@ -2,10 +2,10 @@ package dev.chunkyard.server;
 
 import dev.chunkyard.backup.BackupPolicy;
 import dev.chunkyard.backup.store.Target;
-import dev.chunkyard.cluster.Peer;
 import dev.chunkyard.config.ConfigException;
 import dev.chunkyard.config.Configuration;
 import dev.chunkyard.config.Key;
+import dev.chunkyard.peer.Peer;
 import dev.chunkyard.raft.Consensus;
 import dev.chunkyard.snapshot.SnapshotPolicy;
 import dev.chunkyard.transport.ServerAddress;
@@ -142,8 +142,12 @@ public final class ServerConfig {
 
     private void checkCluster() {
         for (Key<?> key : List.of(
-                Keys.CLUSTER_NODE, Keys.CLUSTER_ADVERTISE, Keys.CLUSTER_ELECTION_TIMEOUT, Keys.CLUSTER_TLS_CERTIFICATE))
-            requireTogether(key, Keys.CLUSTER_PEERS);
+                Keys.CLUSTER_NODE,
+                Keys.CLUSTER_ADVERTISE,
+                Keys.CLUSTER_ELECTION_TIMEOUT,
+                Keys.CLUSTER_ZONE,
+                Keys.CLUSTER_GROUPS,
+                Keys.CLUSTER_TLS_CERTIFICATE)) requireTogether(key, Keys.CLUSTER_PEERS);
         requireTogether(Keys.CLUSTER_PEERS, Keys.CLUSTER_NODE);
         requireTogether(Keys.CLUSTER_TLS_CERTIFICATE, Keys.CLUSTER_TLS_KEY);
         requireTogether(Keys.CLUSTER_TLS_KEY, Keys.CLUSTER_TLS_CA);

@@ -2,6 +2,7 @@ package dev.chunkyard.snapshot;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Maps;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.chunkyard.admin.WorldAdmin;
@@ -26,6 +27,7 @@ import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.time.ZoneOffset;
@@ -58,6 +60,11 @@ public final class Snapshots {
 
     private static final DateTimeFormatter STAMP =
             DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH-mm-ss'Z'", Locale.ROOT).withZone(ZoneOffset.UTC);
+    private static final Duration SEEDS_KEPT = Duration.ofDays(1);
+
+    /** Each of a template's three copies has its own bytes, and any of them may lead. */
+    private static final int SEEDS_OF_A_TEMPLATE = 4;
+
     private static final Logger LOG = LoggerFactory.getLogger(Snapshots.class);
 
     @GuardedBy("this")
@@ -186,7 +193,7 @@ public final class Snapshots {
 
     private List<Listed> list(String world, Predicate<UUID> deleted) {
         return table.worlds().entrySet().stream()
-                .filter(owner -> owner.getValue().equals(world))
+                .filter(owner -> owner.getValue().equals(world) && !table.isSeed(owner.getKey()))
                 .flatMap(owner -> table.of(owner.getKey()).stream())
                 .sorted(Snapshot.OLDEST_FIRST)
                 .map(snapshot -> new Listed(world, deleted.test(snapshot.worldId()), snapshot))
@@ -195,7 +202,8 @@ public final class Snapshots {
 
     /** The names that have snapshots under them. */
     public SortedSet<String> worlds() {
-        return new TreeSet<>(table.worlds().values());
+        return new TreeSet<>(
+                Maps.filterKeys(table.worlds(), id -> !table.isSeed(id)).values());
     }
 
     /** The snapshot of that name under a world's name: the live world's own, or else the newest. */
@@ -256,6 +264,21 @@ public final class Snapshots {
         LOG.info("Deleted snapshot {} of world {}", Names.quote(snapshot.name()), Names.quote(world));
     }
 
+    /** Drops the old copies of other groups' templates. Clones keep their files. */
+    public void expireSeeds() throws IOException {
+        Instant oldest = clock.instant().minus(SEEDS_KEPT);
+        for (UUID owner : List.copyOf(table.worlds().keySet())) {
+            List<Snapshot> all = table.of(owner);
+            for (int i = 0; i < all.size() && all.get(i).cause() == Snapshot.Cause.SEED; i++) {
+                try {
+                    if (i < all.size() - SEEDS_OF_A_TEMPLATE
+                            || all.get(i).taken().isBefore(oldest)) delete(all.get(i));
+                } catch (Refusal _) { // A clone is being made of it.
+                }
+            }
+        }
+    }
+
     /** A world's own snapshots, oldest first. */
     List<Snapshot> of(@Nullable UUID world) {
         return table.of(world);
@@ -267,7 +290,10 @@ public final class Snapshots {
     }
 
     Optional<Instant> newest() {
-        return table.all().map(Snapshot::taken).max(Comparator.naturalOrder());
+        return table.all()
+                .filter(snapshot -> snapshot.cause() != Snapshot.Cause.SEED)
+                .map(Snapshot::taken)
+                .max(Comparator.naturalOrder());
     }
 
     /** Whether a rollback that has not ended goes back to it, or is undone by it. */

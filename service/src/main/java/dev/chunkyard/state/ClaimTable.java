@@ -8,10 +8,14 @@ import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The claims that are committed. How long each has left is the leader's business. */
 public final class ClaimTable {
+    /** With a slot above them, a token still fits a number in JSON. */
+    private static final int TOKEN_BITS = 40;
+
     private final Map<UUID, ClaimSet> byWorld = new ConcurrentHashMap<>();
     private final Map<Long, Claim> byToken = new ConcurrentSkipListMap<>();
     private final AtomicLong lastToken = new AtomicLong();
@@ -47,6 +51,17 @@ public final class ClaimTable {
         ClaimSet rest = of(claim.world().id()).without(token);
         byWorld.compute(claim.world().id(), (_, _) -> rest.claims().isEmpty() ? null : rest);
         return claim;
+    }
+
+    /** Moves the claims on some worlds into a new group's image. Its tokens start far above those of the groups before it. */
+    void moveTo(StateImage.Builder image, Predicate<String> leaves) {
+        image.setLastClaimToken(
+                Math.max(lastToken(), (long) image.getPlacement().getFirstSlot() << TOKEN_BITS));
+        for (Claim claim : all()) {
+            if (!leaves.test(claim.world().name())) continue;
+            image.addClaims(claim.toGrant());
+            var _ = remove(claim.token());
+        }
     }
 
     void writeTo(StateImage.Builder image) {

@@ -9,8 +9,10 @@ import dev.chunkyard.command.CreateDimension;
 import dev.chunkyard.command.CreateWorld;
 import dev.chunkyard.command.Fields;
 import dev.chunkyard.command.FileNote;
+import dev.chunkyard.command.PlaceName;
 import dev.chunkyard.command.RenameWorld;
 import dev.chunkyard.command.RollbackPlan;
+import dev.chunkyard.command.SplitGroup;
 import dev.chunkyard.command.StateImage;
 import dev.chunkyard.command.TakeSnapshot;
 import dev.chunkyard.command.TrimRegion;
@@ -55,9 +57,14 @@ public final class StateMachine implements CommandLog.Applier {
     public record Cut(StateImage image, List<DirtyWorld> worlds, CompletableFuture<?> steps, List<Command> owed) {}
 
     /** The replicated state that lies in no world's folder. */
-    public record Tables(ClaimTable claims, AnswerTable answers, RollbackTable rollbacks, BackupTerms backups) {
+    public record Tables(
+            ClaimTable claims,
+            AnswerTable answers,
+            RollbackTable rollbacks,
+            BackupTerms backups,
+            PlacementTable placement) {
         public Tables() {
-            this(new ClaimTable(), new AnswerTable(), new RollbackTable(), new BackupTerms());
+            this(new ClaimTable(), new AnswerTable(), new RollbackTable(), new BackupTerms(), new PlacementTable());
         }
     }
 
@@ -104,6 +111,7 @@ public final class StateMachine implements CommandLog.Applier {
     private final SaveApplier saves;
     private final FolderSteps steps;
     private final WorldFolders folders;
+    private final SplitFolders splits;
     private final Writeback writeback;
     private final Feed feed;
 
@@ -113,6 +121,7 @@ public final class StateMachine implements CommandLog.Applier {
             SaveApplier saves,
             FolderSteps steps,
             WorldFolders folders,
+            SplitFolders splits,
             Writeback writeback,
             Feed feed) {
         this.closed = new ClosedWorlds(catalogue);
@@ -121,6 +130,7 @@ public final class StateMachine implements CommandLog.Applier {
         this.saves = saves;
         this.steps = steps;
         this.folders = folders;
+        this.splits = splits;
         this.writeback = writeback;
         this.feed = feed;
     }
@@ -173,6 +183,7 @@ public final class StateMachine implements CommandLog.Applier {
                     () -> changeNow(lit.getWorld(), distrust));
         }
         tables.claims().restore(image);
+        tables.placement().restore(image);
         tables.answers().restore(image);
         image.getRollbacksList().forEach(tables.rollbacks()::add);
         image.getBackupTermsMap().forEach(tables.backups()::add);
@@ -202,7 +213,11 @@ public final class StateMachine implements CommandLog.Applier {
                 case END_ROLLBACK -> endRollback(command.getEndRollback());
                 case BEGIN_BACKUP_TERM -> tables.backups().add(index, command.getBeginBackupTerm());
                 case FORGET_PLAYER -> {} // Only the history knows players, and it is a listener.
-                case CREATE_WORLD,
+                case SET_NODES -> tables.placement().setNodes(command.getSetNodes());
+                case SPLIT_GROUP -> result = split(index, command.getSplitGroup());
+                case PLACE_NAME -> result = placeName(index, command.getPlaceName());
+                case ADD_SEED,
+                        CREATE_WORLD,
                         RENAME_WORLD,
                         DELETE_WORLD,
                         TAKE_SNAPSHOT,
@@ -220,6 +235,13 @@ public final class StateMachine implements CommandLog.Applier {
         return appliedIndex;
     }
 
+    /** As {@link #appliedIndex}, once nothing of a later command can be seen. */
+    public long settledIndex() {
+        try (var _ = Locked.hold(applying)) {
+            return appliedIndex;
+        }
+    }
+
     /** The whole state, for a checkpoint. */
     public Cut cut() {
         try (var _ = Locked.hold(applying)) {
@@ -228,6 +250,7 @@ public final class StateMachine implements CommandLog.Applier {
                     .addAllRollbacks(tables.rollbacks().all())
                     .putAllBackupTerms(tables.backups().all());
             tables.claims().writeTo(image);
+            tables.placement().writeTo(image);
             tables.answers().writeTo(image);
             return new Cut(image.build(), writeback.captureAll(), steps.idle(), closed.commands());
         }
@@ -317,7 +340,30 @@ public final class StateMachine implements CommandLog.Applier {
         feed.worldChanged(Fields.id(plan.getWorld()), false);
     }
 
+    /** Both groups keep every answer and rollback. A leader ends a rollback whose world it does not find. */
+    private CompletableFuture<Boolean> split(long index, SplitGroup command) {
+        StateImage.Builder next = StateImage.newBuilder()
+                .setIndex(index)
+                .setPlacement(tables.placement().split(command))
+                .addAllRollbacks(tables.rollbacks().all());
+        PlacementTable leaving = new PlacementTable();
+        leaving.restore(next.build());
+        tables.answers().writeTo(next);
+        tables.claims().moveTo(next, leaving::has);
+        if (steps.hasEnded(index)) return DONE;
+        List<DirtyWorld> dirty = writeback.captureAll();
+        return steps.submit(index, null, () -> splits.split(next.build(), leaving::has, dirty));
+    }
+
+    private CompletableFuture<Boolean> placeName(long index, PlaceName command) {
+        tables.placement().put(command.getPlace());
+        return command.getFormerWorldsCount() == 0 || steps.hasEnded(index)
+                ? DONE
+                : steps.submit(index, null, () -> folders.relabelSnapshots(command));
+    }
+
     private CompletableFuture<Boolean> changeFolders(long index, Command command) throws IOException {
+        if (command.hasAddSeed()) return steps.submit(index, null, () -> folders.addSeed(command.getAddSeed()));
         if (command.hasDeleteSnapshot())
             return steps.submit(index, null, () -> folders.deleteSnapshot(command.getDeleteSnapshot(), steps::discard));
         if (command.hasTakeSnapshot()) {

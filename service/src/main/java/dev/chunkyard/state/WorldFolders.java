@@ -4,14 +4,17 @@ import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.catalogue.Snapshot;
 import dev.chunkyard.catalogue.SnapshotTable;
 import dev.chunkyard.catalogue.Staging;
+import dev.chunkyard.command.AddSeed;
 import dev.chunkyard.command.ChangeFile;
 import dev.chunkyard.command.CreateWorld;
 import dev.chunkyard.command.Fields;
 import dev.chunkyard.command.FileNote;
+import dev.chunkyard.command.PlaceName;
 import dev.chunkyard.command.SnapshotKey;
 import dev.chunkyard.command.StagedSnapshot;
 import dev.chunkyard.command.TakeSnapshot;
 import dev.chunkyard.command.TrimRegion;
+import dev.chunkyard.command.Uuid;
 import dev.chunkyard.disk.DiskAction;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.feed.Feed;
@@ -192,6 +195,25 @@ public final class WorldFolders {
         return true;
     }
 
+    boolean addSeed(AddSeed command) throws IOException {
+        if (snapshots.find(command.getKey()) != null) return true;
+        UUID owner = Fields.id(command.getKey().getWorld());
+        Snapshot seed = new Snapshot(
+                owner,
+                command.getKey().getName(),
+                Instant.ofEpochMilli(command.getTakenMillis()),
+                Snapshot.Cause.SEED,
+                command.getSkyMap());
+        addStaged(new WorldRef(owner.toString(), owner), seed, staging.keptFor(Fields.id(command.getFolder())));
+        return true;
+    }
+
+    boolean relabelSnapshots(PlaceName command) {
+        for (Uuid world : command.getFormerWorldsList())
+            snapshots.noteName(new WorldRef(command.getFormerName(), Fields.id(world)));
+        return true;
+    }
+
     /** Returns the snapshot's skies. */
     private Map<String, Boolean> linkSnapshot(SnapshotKey key, Path to) throws IOException {
         if (!(snapshots.find(key) instanceof Snapshot snapshot))
@@ -215,12 +237,14 @@ public final class WorldFolders {
                     Instant.ofEpochMilli(given.getTakenMillis()),
                     Snapshot.Cause.valueOf(given.getCause().name()),
                     given.getSkyMap());
-            if (snapshots.find(snapshot.key()) != null) continue;
-            Path folder = staged.resolve(stagedSnapshot(i));
-            volume.delete(folder.resolve(WorldNotes.SNAPSHOT_FILE));
-            snapshots.add(world, snapshot, folder, () -> volume.syncDirectory(folder));
+            if (snapshots.find(snapshot.key()) == null) addStaged(world, snapshot, staged.resolve(stagedSnapshot(i)));
         }
         volume.deleteTree(staged.resolve(STAGED_SNAPSHOTS));
+    }
+
+    private void addStaged(WorldRef world, Snapshot snapshot, Path folder) throws IOException {
+        volume.delete(folder.resolve(WorldNotes.SNAPSHOT_FILE));
+        snapshots.add(world, snapshot, folder, () -> volume.syncDirectory(folder));
     }
 
     private void moving(World world, DiskAction move) throws IOException {

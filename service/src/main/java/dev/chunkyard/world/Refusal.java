@@ -19,6 +19,8 @@ public final class Refusal extends RuntimeException {
         PRECONDITION,
         /** The same request may succeed later. */
         OVERLOADED,
+        /** Another group or node has the world now, and nothing was done. */
+        ELSEWHERE,
         /** A retry came after its answer was forgotten. */
         OUTCOME_UNKNOWN
     }

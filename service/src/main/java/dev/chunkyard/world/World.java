@@ -51,6 +51,7 @@ public final class World implements AutoCloseable {
     private volatile boolean retired;
 
     private volatile boolean replaced;
+    private volatile boolean moved;
 
     @GuardedBy("this")
     private int borrowers;
@@ -193,7 +194,12 @@ public final class World implements AutoCloseable {
     /** Throws if the world was renamed, deleted or replaced, so that what was just read may be a successor's. */
     public void checkPresent() {
         if (!retired) return;
+        if (moved) throw elsewhere(name());
         throw replaced ? Refusal.overloaded(this + " has just got new content; ask again") : gone(ref.name());
+    }
+
+    public static Refusal elsewhere(String name) {
+        return new Refusal(Refusal.Kind.ELSEWHERE, "world " + Names.quote(name) + " lies elsewhere in the cluster");
     }
 
     public static Refusal gone(String name) {
@@ -209,6 +215,12 @@ public final class World implements AutoCloseable {
     /** Retires it for another with the same name and id, which callers may turn to. */
     public void retireAsReplaced() {
         replaced = true;
+        retire();
+    }
+
+    /** Retires it here. It lives on in another group, or on other nodes. */
+    public void retireAsMoved() {
+        moved = true;
         retire();
     }
 

@@ -111,7 +111,7 @@ public final class Backpressure {
 
     /** Waits a little for a checkpoint to catch up, if it has fallen far behind. */
     public void awaitMemory(World world) {
-        if (faults.get(world) instanceof IOException fault && stuckBytes() > settings.cacheBytes() / 4)
+        if (faults.get(world) instanceof IOException fault && stuckBytes() > cache.budgetBytes() / 4)
             throw Refusal.overloaded(world + " takes no more changes until its folder can be written: " + fault);
         if (!wantsCheckpoint()) return;
         if (checkpointWanted.availablePermits() == 0) checkpointWanted.release();
@@ -149,19 +149,19 @@ public final class Backpressure {
 
     /** Whether saves will soon have to wait, so that the checkpoint must not rest. */
     public boolean isTight() {
-        return dirtyBytes() > settings.cacheBytes() / 2 || log.bytes() > settings.journalBytes() * 2;
+        return dirtyBytes() > cache.budgetBytes() / 2 || log.bytes() > settings.journalBytes() * 2;
     }
 
     private boolean wantsCheckpoint() {
-        return dirtyBytes() > settings.cacheBytes() / 3 || log.bytes() > settings.journalBytes();
+        return dirtyBytes() > cache.budgetBytes() / 3 || log.bytes() > settings.journalBytes();
     }
 
     private boolean isFull() {
-        return dirtyBytes() > settings.cacheBytes() * 3 / 4 || log.bytes() > journalLimit();
+        return dirtyBytes() > cache.budgetBytes() * 3 / 4 || log.bytes() > journalLimit();
     }
 
     private long dirtyBytes() {
-        return cache.dirtyBytes() - Math.min(stuckBytes(), settings.cacheBytes());
+        return cache.dirtyBytes() - Math.min(stuckBytes(), cache.budgetBytes());
     }
 
     private long stuckBytes() {

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.chunkyard.command.NodeReport;
+import dev.chunkyard.peer.Company;
+import dev.chunkyard.peer.PeerCalls;
 import dev.chunkyard.server.ServerConfig;
 import dev.chunkyard.testkit.Authority;
 import dev.chunkyard.testkit.Terrain;
@@ -75,7 +77,7 @@ class AdmissionTest {
                 .setProtocol(PeerCalls.PROTOCOL + 1)
                 .setVersion("9.0")
                 .build();
-        assertThat(Entrance.mismatch(newer, "")).contains("Chunkyard 9.0", "protocol 2 instead of 1");
+        assertThat(Company.mismatch(newer, "")).contains("Chunkyard 9.0", "protocol 2 instead of 1");
     }
 
     @Test

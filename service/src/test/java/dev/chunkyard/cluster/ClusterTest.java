@@ -59,7 +59,7 @@ class ClusterTest {
         try (TestStore single = new TestStore(cluster.data("b"))) {
             single.set("w", 0, 100, 0, "gold_block");
         }
-        cluster.startAll();
+        cluster.startAll("cluster.groups", 1);
     }
 
     @AfterEach
@@ -212,7 +212,7 @@ class ClusterTest {
 
     @Test
     void nodesAreAddedAndRemovedAndOneSurvivorIsRecovered() throws IOException {
-        cluster.start("d");
+        cluster.start("d", "cluster.groups", 1);
         ManagedChannel direct = Grpc.newChannelBuilder(cluster.address("d"), InsecureChannelCredentials.create())
                 .build();
         cluster.await(

@@ -13,6 +13,10 @@ import dev.chunkyard.disk.LocalDisk;
 import dev.chunkyard.format.Box;
 import dev.chunkyard.group.DataFolder;
 import dev.chunkyard.group.Group;
+import dev.chunkyard.peer.NodeSettings;
+import dev.chunkyard.peer.Peer;
+import dev.chunkyard.peer.PeerCalls;
+import dev.chunkyard.peer.Peers;
 import dev.chunkyard.testkit.Terrain;
 import dev.chunkyard.world.World;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -87,10 +91,12 @@ class InterruptionTest {
         start();
         String source = Peer.parse(cluster.peer("a")).address().toString();
         Peer self = Peer.parse(cluster.peer("b"));
-        NodeSettings settings = new NodeSettings(self, List.of(self), null, Duration.ofSeconds(1), 1 << 20, 1, "");
+        NodeSettings settings =
+                new NodeSettings(self, List.of(self), null, Duration.ofSeconds(1), 1 << 20, 1, "", "", 0);
         DataFolder data = DataFolder.at(cluster.data("b"));
         NodeFolders folders = new NodeFolders(
                 new LocalDisk(),
+                0,
                 data.root(),
                 data.cluster(),
                 data.worlds(),

@@ -4,17 +4,27 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatNoException;
 
 import com.google.common.reflect.Reflection;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.protobuf.ByteString;
+import com.google.protobuf.Empty;
+import dev.chunkyard.command.PeerOrder;
 import dev.chunkyard.disk.Disk;
 import dev.chunkyard.disk.LocalDisk;
 import dev.chunkyard.format.BlockState;
 import dev.chunkyard.format.Cells;
+import dev.chunkyard.format.ChunkDecoder;
 import dev.chunkyard.format.ChunkEdit;
 import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.format.Compression;
 import dev.chunkyard.format.Decoded;
 import dev.chunkyard.format.EditCodec;
 import dev.chunkyard.format.Limits;
+import dev.chunkyard.format.Payload;
 import dev.chunkyard.group.Group;
+import dev.chunkyard.peer.NodeSettings;
+import dev.chunkyard.peer.Peer;
+import dev.chunkyard.peer.PeerCalls;
+import dev.chunkyard.peer.Peers;
 import dev.chunkyard.server.ChunkyardServer;
 import dev.chunkyard.server.ServerConfig;
 import dev.chunkyard.server.TestServer;
@@ -24,9 +34,13 @@ import dev.chunkyard.testkit.TestWorlds;
 import dev.chunkyard.transport.LeaderChannel;
 import dev.chunkyard.transport.ServerAddress;
 import dev.chunkyard.v1.BatchSaveRequest;
+import dev.chunkyard.v1.ChunkBytes;
 import dev.chunkyard.v1.ChunkServiceGrpc;
+import dev.chunkyard.v1.ClusterInfo;
+import dev.chunkyard.v1.ClusterServiceGrpc;
 import dev.chunkyard.v1.DimensionName;
 import dev.chunkyard.v1.ListWorldsRequest;
+import dev.chunkyard.v1.LoadRequest;
 import dev.chunkyard.v1.SaveId;
 import dev.chunkyard.v1.SavedChunk;
 import dev.chunkyard.v1.WorldName;
@@ -47,6 +61,8 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
@@ -75,7 +91,7 @@ final class TestCluster implements Closeable {
 
     TestCluster(Path folder) {
         this.folder = folder;
-        for (String name : List.of("a", "b", "c", "d")) {
+        for (String name : List.of("a", "b", "c", "d", "e")) {
             peerPorts.put(name, Ports.free());
             ports.put(name, Ports.free());
         }
@@ -166,10 +182,11 @@ final class TestCluster implements Closeable {
     }
 
     double metric(String node, String name) {
-        return server(node)
-                .registry()
-                .get("chunkyard." + name)
-                .meter()
+        return server(node).registry().get("chunkyard." + name).meters().stream()
+                .filter(meter -> Objects.requireNonNullElse(meter.getId().getTag("group"), "0")
+                        .equals("0"))
+                .findAny()
+                .orElseThrow()
                 .measure()
                 .iterator()
                 .next()
@@ -200,7 +217,8 @@ final class TestCluster implements Closeable {
         await("the nodes to be level", () -> {
             try {
                 // A read logs an entry, with which followers hear what is committed sooner than with a heartbeat.
-                var _ = WorldServiceGrpc.newBlockingStub(channel).listWorlds(ListWorldsRequest.getDefaultInstance());
+                var _ = channel.atEachGroup(group ->
+                        WorldServiceGrpc.newBlockingStub(group).listWorlds(ListWorldsRequest.getDefaultInstance()));
             } catch (StatusRuntimeException _) {
                 return false;
             }
@@ -268,9 +286,93 @@ final class TestCluster implements Closeable {
         });
     }
 
+    /** A node's copy of the group that has a name. */
+    Optional<Group> groupWith(String node, String world) {
+        return server(node).groups().stream()
+                .filter(group -> group.placement().has(world))
+                .findAny();
+    }
+
+    LeaderChannel channel() {
+        return channel;
+    }
+
+    ClusterInfo status() {
+        try {
+            return ClusterServiceGrpc.newBlockingStub(channel.awaitNode(PATIENCE))
+                    .getCluster(Empty.getDefaultInstance());
+        } catch (StatusRuntimeException e) {
+            return ClusterInfo.newBuilder().setProblem(e.toString()).build();
+        }
+    }
+
+    /** Waits until there are so many groups, each with a leader, and nothing is left to move. */
+    @CanIgnoreReturnValue
+    ClusterInfo awaitSpread(int groups) throws IOException {
+        AtomicReference<ClusterInfo> last = new AtomicReference<>();
+        await("the groups to spread", () -> {
+            ClusterInfo now = status();
+            last.set(now);
+            return now.getGroupsCount() == groups
+                    && now.getProblem().isEmpty()
+                    && now.getSpreading().isEmpty()
+                    && running.keySet().stream().allMatch(node -> metric(node, "ready") == 1);
+        });
+        return last.get();
+    }
+
+    /** Tells the first group's leader to split at a slot, as the planner would. */
+    void split(int at) throws IOException {
+        Peer self = Peer.parse(peer("e"));
+        int before = status().getGroupsCount();
+        try (Peers peers = new Peers(new NodeSettings(self, List.of(self), null, PATIENCE, 0, 1, "", "", 0))) {
+            peers.call(
+                    Peer.parse(peer(leader())).address().toString(),
+                    PeerCalls.ORDER,
+                    PeerOrder.newBuilder()
+                            .setCluster(status().getId())
+                            .setSplit(at)
+                            .build(),
+                    PATIENCE);
+        }
+        awaitSpread(before + 1);
+    }
+
+    /** The block at a height of chunk 0,0, as a shard gets it. */
+    String load(String world, int y, boolean anyCopy) throws IOException {
+        AtomicReference<ChunkBytes> bytes = new AtomicReference<>();
+        await("a load", () -> {
+            try {
+                bytes.set(ChunkServiceGrpc.newBlockingStub(channel)
+                        .withOption(LeaderChannel.ANY_COPY, anyCopy)
+                        .load(LoadRequest.newBuilder()
+                                .setDimension(DimensionName.newBuilder()
+                                        .setWorld(WorldName.newBuilder().setName(world)))
+                                .build())
+                        .getChunk()
+                        .getBytes());
+                return true;
+            } catch (StatusRuntimeException e) {
+                if (e.getStatus().getCode() != Status.Code.UNAVAILABLE) throw e;
+                return false;
+            }
+        });
+        return block(bytes.get(), y);
+    }
+
+    static String block(ChunkBytes bytes, int y) {
+        Payload payload = new Payload(
+                Compression.byId(bytes.getCompression()), bytes.getData().toByteArray());
+        return ((Decoded.Finished) ChunkDecoder.decode(payload, new ChunkPos(0, 0), true))
+                .chunk()
+                .block(Cells.block(0, y, 0))
+                .name()
+                .replace("minecraft:", "");
+    }
+
     /** A chunk as one node has it, leader or not. */
     Decoded.Finished chunk(String node, String world, ChunkPos pos) throws IOException {
-        Group group = server(node).group();
+        Group group = groupWith(node, world).orElseThrow();
         group.machine().atRest(_ -> true).join();
         try (World open = group.catalogue().open(world)) {
             return (Decoded.Finished) group.loads().peek(open.dimension(""), pos);

@@ -101,6 +101,7 @@ final class ClusterScenarios {
     private static NodeFolders folders(SimulatedDisk disk) {
         return new NodeFolders(
                 disk,
+                0,
                 DATA.root(),
                 DATA.cluster(),
                 DATA.worlds(),

@@ -3,8 +3,8 @@ package dev.chunkyard.http;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkyard.access.Grants;
-import dev.chunkyard.cluster.Overview;
 import dev.chunkyard.command.NodeReport;
+import dev.chunkyard.node.Overview;
 import io.helidon.common.uri.UriQuery;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -14,8 +14,8 @@ class ClusterApiTest {
     void onlyWhoMayReadEveryWorldLearnsWhatStoppedANode() {
         NodeReport report =
                 NodeReport.newBuilder().setState(NodeReport.State.CATCHING_UP).build();
-        Overview.Row node = new Overview.Row("b", "b:25592", report, true, 7, "world 'hideout' is missing");
-        ClusterApi api = new ClusterApi("a", () -> new Overview("id", List.of(node), ""));
+        Overview.Row node = new Overview.Row("b", "b:25592", report, true, false, 7, "world 'hideout' is missing");
+        ClusterApi api = new ClusterApi("a", () -> new Overview("id", false, List.of(node), List.of()));
 
         assertThat(api.cluster(new Query(UriQuery.empty(), Grants.ALL)).nodes())
                 .containsExactly(new ClusterApi.NodeRow("b", "catching up", true, false, 7, node.problem()));

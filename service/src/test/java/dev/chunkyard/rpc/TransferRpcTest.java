@@ -8,6 +8,7 @@ import static org.awaitility.Awaitility.await;
 import com.google.protobuf.ByteString;
 import dev.chunkyard.access.Grants;
 import dev.chunkyard.access.Scope;
+import dev.chunkyard.admin.OtherGroups;
 import dev.chunkyard.group.Group;
 import dev.chunkyard.snapshot.Snapshots;
 import dev.chunkyard.v1.DimensionName;
@@ -96,7 +97,8 @@ class TransferRpcTest {
                                 store.relight(),
                                 snapshots,
                                 store.loads()),
-                        new SnapshotRpc(store.catalogue(), snapshots, store.rollbacks(), store.history()),
+                        new SnapshotRpc(
+                                store.catalogue(), snapshots, store.rollbacks(), store.history(), OtherGroups.NONE),
                         new SurveyRpc(store.catalogue(), store.loads(), store.background())),
                 List.of(shards, granting));
         channel = Grpc.newChannelBuilderForAddress("localhost", server.port(), InsecureChannelCredentials.create())

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.net.HostAndPort;
 import dev.chunkyard.cli.Main;
-import dev.chunkyard.cluster.Peer;
+import dev.chunkyard.peer.Peer;
 import dev.chunkyard.server.ServerConfig;
 import dev.chunkyard.server.Version;
 import dev.chunkyard.testkit.Authority;

@@ -17,6 +17,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -114,9 +115,8 @@ public final class Leases {
             tell(lease, Editor::ended);
             // If it ended before this, edits were refused, and its holder has not been told.
             if (!lease.isLost()
-                    && calls.renew(List.of(lease.token()), LAST_TRY) instanceof List<Long> ended
-                    && !ended.isEmpty()) lose(lease);
-            calls.release(lease.token());
+                    && !calls.renew(worlds(List.of(lease)), LAST_TRY).ended().isEmpty()) lose(lease);
+            calls.release(lease.target(), lease.token());
             forget(lease);
         } catch (RuntimeException e) {
             giveUp(lease, e);
@@ -154,7 +154,7 @@ public final class Leases {
     private void giveUp(Lease lease, RuntimeException cause) {
         close(lease);
         try {
-            calls.tryToRelease(lease.token(), LAST_TRY);
+            calls.tryToRelease(lease.target(), lease.token(), LAST_TRY);
         } catch (RuntimeException e) {
             cause.addSuppressed(e);
         }
@@ -193,16 +193,21 @@ public final class Leases {
         }
     }
 
+    private static Map<Long, String> worlds(List<Lease> leases) {
+        return leases.stream()
+                .collect(Collectors.toMap(Lease::token, lease -> lease.target().world(), (one, _) -> one));
+    }
+
     private boolean renew(Duration period) {
         List<Lease> live =
                 held.keySet().stream().filter(lease -> !lease.isLost()).toList();
         try {
-            if (!(calls.renew(Lists.transform(live, Lease::token), period.multipliedBy(2)) instanceof List<Long> ended))
-                return false;
+            ClaimCalls.Renewal renewal = calls.renew(worlds(live), period.multipliedBy(2));
             for (Lease lease : live) {
-                if (ended.contains(lease.token()) && !closing.contains(lease) && held.containsKey(lease)) lose(lease);
+                if (renewal.ended().contains(lease.token()) && !closing.contains(lease) && held.containsKey(lease))
+                    lose(lease);
             }
-            return true;
+            return renewal.whole();
         } catch (RuntimeException e) {
             LOG.debug("Could not renew claims", e);
             return false;

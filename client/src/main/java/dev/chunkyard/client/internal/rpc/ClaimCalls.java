@@ -1,5 +1,7 @@
 package dev.chunkyard.client.internal.rpc;
 
+import com.google.common.util.concurrent.ListenableFuture;
+import com.google.common.util.concurrent.Uninterruptibles;
 import dev.chunkyard.client.BusyException;
 import dev.chunkyard.format.Box;
 import dev.chunkyard.format.ChunkPos;
@@ -7,11 +9,18 @@ import dev.chunkyard.v1.AcquireRequest;
 import dev.chunkyard.v1.AcquireResponse;
 import dev.chunkyard.v1.BlockBox;
 import dev.chunkyard.v1.ClaimInfo;
+import dev.chunkyard.v1.ClaimServiceGrpc;
 import dev.chunkyard.v1.ClaimTokens;
+import io.grpc.Status;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The calls on claims. */
@@ -39,6 +48,9 @@ public final class ClaimCalls {
                     info.getOwn());
         }
     }
+
+    /** The tokens of the claims that have ended. Unless it is {@code whole}, some could not be asked about. */
+    public record Renewal(List<Long> ended, boolean whole) {}
 
     private static final long POLL_NANOS = 50_000_000;
 
@@ -77,25 +89,36 @@ public final class ClaimCalls {
         }
     }
 
-    /** Returns the tokens of the claims that have ended, or null if the server is away. */
-    public @Nullable List<Long> renew(List<Long> tokens, Duration timeout) {
-        return link.callOnce(
-                "renew claims",
-                () -> link.claims()
-                        .withDeadlineAfter(timeout)
-                        .renew(wire(tokens))
-                        .getTokensList());
+    /** Renews claims, given as worlds by token. Each group is asked at once, so that one that is away holds up no other. */
+    public Renewal renew(Map<Long, String> worlds, Duration timeout) {
+        var stub = ClaimServiceGrpc.newFutureStub(link.channel()).withDeadlineAfter(timeout);
+        List<ListenableFuture<ClaimTokens>> asked = worlds.entrySet().stream()
+                .collect(Collectors.groupingBy(
+                        claim -> link.channel().groupOf(claim.getValue()),
+                        Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)))
+                .values()
+                .stream()
+                .map(some -> stub.renew(wire(some)))
+                .toList();
+        List<Long> ended = new ArrayList<>();
+        boolean whole = true;
+        for (ListenableFuture<ClaimTokens> call : asked) {
+            if (link.callOnce("renew claims", () -> answer(call)) instanceof ClaimTokens answer)
+                ended.addAll(answer.getTokensList());
+            else whole = false;
+        }
+        return new Renewal(ended, whole);
     }
 
-    public void release(long token) {
-        link.call("release claim " + token, () -> link.claims().release(wire(List.of(token))));
+    public void release(Target target, long token) {
+        link.call("release claim " + token, () -> link.claims().release(wire(Map.of(token, target.world()))));
     }
 
     /** Leaves the claim to expire if the server is away. */
-    public void tryToRelease(long token, Duration timeout) {
+    public void tryToRelease(Target target, long token, Duration timeout) {
         link.callOnce(
                 "release claim " + token,
-                () -> link.claims().withDeadlineAfter(timeout).release(wire(List.of(token))));
+                () -> link.claims().withDeadlineAfter(timeout).release(wire(Map.of(token, target.world()))));
     }
 
     static BlockBox wire(Box box) {
@@ -109,7 +132,18 @@ public final class ClaimCalls {
                 .build();
     }
 
-    private static ClaimTokens wire(List<Long> tokens) {
-        return ClaimTokens.newBuilder().addAllTokens(tokens).build();
+    private static ClaimTokens wire(Map<Long, String> worlds) {
+        return ClaimTokens.newBuilder()
+                .addAllTokens(worlds.keySet())
+                .addAllWorlds(Set.copyOf(worlds.values()))
+                .build();
+    }
+
+    private static ClaimTokens answer(ListenableFuture<ClaimTokens> call) {
+        try {
+            return Uninterruptibles.getUninterruptibly(call);
+        } catch (ExecutionException e) {
+            throw Status.fromThrowable(e).asRuntimeException();
+        }
     }
 }

@@ -41,7 +41,7 @@ import org.slf4j.LoggerFactory;
 
 /** The channel to the server, and the retrying that rides out its absence. */
 public final class Link implements AutoCloseable {
-    private static final long ATTEMPT_SECONDS = 30;
+    static final long ATTEMPT_SECONDS = 30;
     private static final Duration FIRST_CONTACT = Duration.ofSeconds(15);
     private static final long LONGEST_BACKOFF_NANOS = 500_000_000;
     private static final long ELECTION_NANOS = 3_000_000_000L;
@@ -111,8 +111,8 @@ public final class Link implements AutoCloseable {
         return ClaimServiceGrpc.newBlockingStub(channel).withDeadlineAfter(ATTEMPT_SECONDS, TimeUnit.SECONDS);
     }
 
-    /** For streams, which have no deadline. */
-    Channel channel() {
+    /** For streams, which have no deadline, and for calls that concern several groups. */
+    LeaderChannel channel() {
         return channel;
     }
 

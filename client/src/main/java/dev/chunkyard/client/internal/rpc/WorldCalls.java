@@ -3,11 +3,11 @@ package dev.chunkyard.client.internal.rpc;
 import dev.chunkyard.client.internal.minestom.MinestomVersion;
 import dev.chunkyard.format.Nbt;
 import dev.chunkyard.format.TagFile;
+import dev.chunkyard.transport.WorldNames;
 import dev.chunkyard.v1.CreateDimensionRequest;
 import dev.chunkyard.v1.CreateWorldRequest;
 import dev.chunkyard.v1.GetWorldRequest;
 import dev.chunkyard.v1.ListWorldsRequest;
-import dev.chunkyard.v1.ListWorldsResponse;
 import dev.chunkyard.v1.RenameWorldRequest;
 import dev.chunkyard.v1.WorldInfo;
 import dev.chunkyard.v1.WorldServiceGrpc;
@@ -15,7 +15,7 @@ import io.grpc.Status;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -88,20 +88,19 @@ public final class WorldCalls {
 
     /** Fetched a page at a time, as they are read. */
     public Stream<String> names(String prefix) {
-        Function<String, ListWorldsResponse> page = after -> link.call(
-                "list the worlds",
-                () -> link.worlds()
-                        .listWorlds(ListWorldsRequest.newBuilder()
-                                .setPrefix(prefix)
-                                .setAfter(after)
-                                .build()));
-        return Stream.iterate(
-                        page.apply(""),
-                        last -> !last.getNamesList().isEmpty(),
-                        last -> last.getMore()
-                                ? page.apply(last.getNamesList().getLast())
-                                : ListWorldsResponse.getDefaultInstance())
-                .flatMap(names -> names.getNamesList().stream());
+        return WorldNames.after(
+                "",
+                (slot, after) -> link.call(
+                        "list the worlds",
+                        () -> link.channel()
+                                .atSlot(
+                                        slot,
+                                        group -> WorldServiceGrpc.newBlockingStub(group)
+                                                .withDeadlineAfter(Link.ATTEMPT_SECONDS, TimeUnit.SECONDS)
+                                                .listWorlds(ListWorldsRequest.newBuilder()
+                                                        .setPrefix(prefix)
+                                                        .setAfter(after)
+                                                        .build()))));
     }
 
     private static Description ask(WorldServiceGrpc.WorldServiceBlockingStub stub, Target target, boolean withTags) {

@@ -1,4 +1,4 @@
-package dev.chunkyard.cluster;
+package dev.chunkyard.peer;
 
 import dev.chunkyard.access.PeerTls;
 import java.time.Duration;
@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param listed the nodes that form a new cluster, and that a node asks for an existing one. It holds {@code self}.
  * @param keptBytes how much of the log stays for nodes that are behind
+ * @param groups how many the worlds are to lie in, or 0 for as many as suit the nodes
  */
 public record NodeSettings(
         Peer self,
@@ -22,15 +23,17 @@ public record NodeSettings(
         Duration electionTimeout,
         long keptBytes,
         double dutyCycle,
-        String version) {
-    Map<String, String> listedByName() {
+        String version,
+        String zone,
+        int groups) {
+    public Map<String, String> listedByName() {
         Map<String, String> all = new TreeMap<>();
         listed.forEach(peer -> all.put(peer.name(), peer.address().toString()));
         return all;
     }
 
     @Nullable
-    GrpcTlsConfig grpcTls() {
+    public GrpcTlsConfig grpcTls() {
         return tls == null
                 ? null
                 : GrpcTlsConfig.newBuilder()

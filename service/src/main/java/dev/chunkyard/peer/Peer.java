@@ -1,4 +1,4 @@
-package dev.chunkyard.cluster;
+package dev.chunkyard.peer;
 
 import com.google.common.net.HostAndPort;
 import java.net.InetAddress;
@@ -14,6 +14,11 @@ public record Peer(String name, HostAndPort address) {
     public static String name(String text) {
         if (text.matches("[a-z0-9][a-z0-9-]{0,62}")) return text;
         throw new IllegalArgumentException("a node's name is up to 63 small letters, digits and hyphens");
+    }
+
+    public static String zone(String text) {
+        if (text.matches("[\\w.-]{1,63}")) return text;
+        throw new IllegalArgumentException("a zone's name is up to 63 letters, digits, dots, hyphens and underscores");
     }
 
     public static Peer parse(String text) {
@@ -32,7 +37,7 @@ public record Peer(String name, HostAndPort address) {
     }
 
     /** A member's id is its node's name, a dot, and an id that was made with its copy of the data. */
-    static String nameOf(String member) {
+    public static String nameOf(String member) {
         return member.substring(0, member.indexOf('.'));
     }
 

@@ -1,15 +1,17 @@
-package dev.chunkyard.cluster;
+package dev.chunkyard.peer;
 
 import com.google.protobuf.Empty;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.MessageLite;
 import com.google.protobuf.Parser;
+import dev.chunkyard.command.Answer;
 import dev.chunkyard.command.ChunkCopy;
 import dev.chunkyard.command.CopyAnswer;
 import dev.chunkyard.command.CopyRequest;
 import dev.chunkyard.command.Greeting;
 import dev.chunkyard.command.NodeReport;
 import dev.chunkyard.command.PeerOrder;
+import dev.chunkyard.command.Question;
 import dev.chunkyard.command.RegionFindings;
 import dev.chunkyard.command.RepairRequest;
 import java.io.ByteArrayInputStream;
@@ -21,28 +23,31 @@ import org.apache.ratis.thirdparty.io.grpc.Status;
 import org.apache.ratis.thirdparty.io.grpc.stub.ServerCalls;
 
 /** The calls between nodes besides Raft's. They share its port, and so use the copy of gRPC that Ratis brings. */
-final class PeerCalls {
+public final class PeerCalls {
     /** Answers one call. What it throws reaches the caller as a message. */
-    interface Handler<Q, A> {
+    public interface Handler<Q, A> {
         A answer(Q request) throws IOException;
     }
 
     /** Raised when nodes of this release can no longer work with those of the last. */
-    static final int PROTOCOL = 1;
+    public static final int PROTOCOL = 1;
 
-    static final String SERVICE = "chunkyard.Peer";
-    static final MethodDescriptor<Greeting, NodeReport> GREET = method("Greet", Greeting.parser(), NodeReport.parser());
-    static final MethodDescriptor<PeerOrder, Empty> ORDER = method("Order", PeerOrder.parser(), Empty.parser());
-    static final MethodDescriptor<CopyRequest, CopyAnswer> COPY =
+    public static final String SERVICE = "chunkyard.Peer";
+    public static final MethodDescriptor<Greeting, NodeReport> GREET =
+            method("Greet", Greeting.parser(), NodeReport.parser());
+    public static final MethodDescriptor<PeerOrder, Empty> ORDER = method("Order", PeerOrder.parser(), Empty.parser());
+    public static final MethodDescriptor<CopyRequest, CopyAnswer> COPY =
             method("Copy", CopyRequest.parser(), CopyAnswer.parser());
-    static final MethodDescriptor<RepairRequest, ChunkCopy> CHUNK =
+    public static final MethodDescriptor<RepairRequest, ChunkCopy> CHUNK =
             method("Chunk", RepairRequest.parser(), ChunkCopy.parser());
-    static final MethodDescriptor<RepairRequest, RegionFindings> REGION =
+    public static final MethodDescriptor<RepairRequest, RegionFindings> REGION =
             method("Region", RepairRequest.parser(), RegionFindings.parser());
+
+    public static final MethodDescriptor<Question, Answer> ASK = method("Ask", Question.parser(), Answer.parser());
 
     private PeerCalls() {}
 
-    static <Q, A> ServerCallHandler<Q, A> serve(Handler<Q, A> handler) {
+    public static <Q, A> ServerCallHandler<Q, A> serve(Handler<Q, A> handler) {
         return ServerCalls.asyncUnaryCall((request, response) -> {
             try {
                 response.onNext(handler.answer(request));
