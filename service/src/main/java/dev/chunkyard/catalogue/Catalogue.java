@@ -250,7 +250,12 @@ public final class Catalogue {
 
     /** Says that a load may return something else from now on. */
     public void changed(World world) {
-        revisions.invalidate(world.id());
+        changed(world.id());
+    }
+
+    /** Also before a folder step, which a follower may end sooner. */
+    public void changed(UUID world) {
+        revisions.invalidate(world);
     }
 
     /** Says that a world's files have changed in a way that no command tells of. */
@@ -320,20 +325,29 @@ public final class Catalogue {
         ids.put(world.id(), List.of());
     }
 
-    /** Moves a world's folder to another group's, which is not durable yet. The caller holds its files. This retires it. */
-    @ChangesState
-    public void moveOut(World world, Path worlds) throws IOException {
-        try (var _ = lock(world.name())) {
-            world.retireAsMoved();
-            open.remove(fold(world.name()), world);
-            openById.remove(world.id(), world);
-            regions.forget(foldersOf(List.of(world)));
-            volume.move(world.folder(), worlds.resolve(world.name()));
-            if (roster != null) roster.remove(world.name());
+    /** Moves a world's folder to another group's, which is not durable yet. Returns the world if it was open, retired. */
+@ChangesState
+public @Nullable World moveOut(String name, Path worlds) throws IOException {
+  while (true) {
+     World world = openAs(name);
+     try (var _ = world == null ? null : Locked.hold(world.files()); var _ = lock(name)) {
+        if (!Objects.equals(world, openAs(name))) continue;
+        if (world != null) {
+           world.retireAsMoved();
+           open.remove(fold(name), world);
+           openById.remove(world.id(), world);
+           regions.forget(foldersOf(List.of(world)));
         }
-    }
+        volume.move(folderOf(name), worlds.resolve(name));
+        if (roster != null) roster.remove(name);
+        return world;
+     }
+  }
+}
 
-    /** Durably gives another group these worlds' ids, before their folders follow. */
+private @Nullable World openAs(String name) { return open.get(fold(name)) instanceof World world && world.name().equals(name) ? world : null; }
+
+/** Durably gives another group these worlds' ids, before their folders follow. */
     @ChangesState
     public void shareIds(Collection<UUID> worlds, WorldIds other) throws IOException {
         for (UUID id : worlds) other.copyFrom(ids, id);

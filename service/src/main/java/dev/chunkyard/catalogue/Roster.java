@@ -58,7 +58,8 @@ public final class Roster {
             else if (Names.isWorld(name) && registered(volume, folder, ids, name) instanceof UUID id) {
                 add(name, id);
                 unmatched.remove(id);
-            } else if (Names.isWorld(name)) LOG.warn("Ignoring {}: a cluster takes worlds only through `chunkyard import`", folder.resolve(name));
+            } else if (Names.isWorld(name))
+                LOG.warn("Ignoring {}: a cluster takes worlds only through `chunkyard import`", folder.resolve(name));
         }
         for (UUID id : unmatched) {
             if (lacksFolder(id)) withoutFolder.add(id);

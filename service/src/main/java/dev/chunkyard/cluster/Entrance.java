@@ -1,5 +1,7 @@
 package dev.chunkyard.cluster;
 
+import java.nio.file.Files;
+
 import dev.chunkyard.command.ClusterNodes;
 import dev.chunkyard.command.NodeReport;
 import dev.chunkyard.config.ConfigException;
@@ -30,6 +32,14 @@ import org.slf4j.LoggerFactory;
  * belonged to one. Every other starts with a copy, whether it is new, wiped, far behind or damaged.
  */
 final class Entrance {
+/** How a try to enter has ended. */
+enum Outcome { ENTERED,
+/** The node belongs to the cluster, and this group does not need it now. */
+IDLE,
+/** Three other nodes hold the group, and what this one had of it is gone. */
+ELSEWHERE }
+
+
 
     private static final int COPIES = Company.COPIES;
 
@@ -95,15 +105,13 @@ final class Entrance {
     /**
      * Founds or joins the group, by what the others said last.
      *
-     * @return false if other nodes hold it, and this one is to have no copy
      * @throws IOException with the reason, if that must wait
      */
-    boolean enter() throws IOException {
+    Outcome enter() throws IOException {
         List<Peers.Seen> established = peers.of(identity.cluster());
         if (established.isEmpty()) {
             if (!identity.cluster().isEmpty()) throw new IOException("no other node of its cluster answers");
-            found();
-            return true;
+            found(); return Outcome.ENTERED;
         }
         ClusterNodes nodes = peers.nodes();
         Peer self = settings.self();
@@ -125,20 +133,17 @@ final class Entrance {
             try {
                 copy();
             } finally {
-                invited = invited && identity.get().copied();
-            }
-            return true;
+                invited = invited && identity.get().copied(); } return Outcome.ENTERED;
         }
         boolean elsewhere = nodes.getVersion() > 0
                 && leader.filter(group ->
                                 group.getMembersCount() >= COPIES && group.getCommitted() >= group.getMembersIndex())
                         .isPresent();
         if (elsewhere) CopyTarget.discard(folders);
-        if (folders.number() == 0 ? listed : elsewhere) return false;
+        if (elsewhere && folders.number() != 0) return Outcome.ELSEWHERE;
+if (listed) return Outcome.IDLE;
         throw new IOException(
-                listed
-                        ? "group " + folders.number() + " has no leader"
-                        : "the cluster has no member " + self + "; check cluster.peers, or run `chunkyard cluster add "
+                 "the cluster has no member " + self + "; check cluster.peers, or run `chunkyard cluster add "
                                 + self + "`");
     }
 
@@ -181,7 +186,8 @@ final class Entrance {
         sources.removeIf(one -> !one.report().getOpen());
         sources.sort(Comparator.comparing((Peers.Seen one) -> one.report().getState() != NodeReport.State.FOLLOWING)
                 .thenComparingLong(one -> -one.report().getApplied()));
-        IOException failure = new IOException("no node that it could copy the worlds from is ready");
+        if (identity.get().copied()) sources.removeIf(one -> awaitsThisFounder(one.report().getEndSlot()));
+IOException failure = new IOException("no node that it could copy the worlds from is ready");
         for (Peers.Seen source : sources) {
             copying = true;
             try {
@@ -197,7 +203,14 @@ final class Entrance {
         throw failure;
     }
 
-    private void found() throws IOException {
+    /** A copy from beyond a split would take away the worlds with which this node is to found the new group. */
+private boolean awaitsThisFounder(int group) {
+ String heir = Identity.heir(identity.get().member(), group);
+ return peers.leader(identity.cluster(), group).isEmpty() && !Files.exists(host.folders(group).root())
+    && peers.of(identity.cluster(), group).stream().anyMatch(one -> one.report().containsMembers(heir));
+}
+
+private void found() throws IOException {
         SortedSet<String> holders = new TreeSet<>();
         if (folders.holdsWorlds()) holders.add(settings.self().name());
         for (Peer peer : settings.listed()) {

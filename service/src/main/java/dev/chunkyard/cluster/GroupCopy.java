@@ -31,6 +31,7 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -155,9 +156,15 @@ public final class GroupCopy {
         return open;
     }
 
+    /** For a leader, returns once it has applied all that a follower can have shown before this call. */
+    public void awaitCommitted(Duration patience) throws IOException {
+        if (!(running().consensus() instanceof Consensus consensus)) throw new IOException("its log is not running");
+        long committed = consensus.committed();
+        await(() -> consensus.applied() >= committed, patience);
+    }
+
     /** For a follower, returns once it has all that the leader had shown or answered before this call. */
     public void awaitLatest(Duration patience) throws IOException {
-        long start = System.nanoTime();
         Member running = running();
         StateMachine machine = open().worlds().machine();
         Peers.Seen leader = shared.peers()
@@ -171,9 +178,7 @@ public final class GroupCopy {
         long latest = shared.peers()
                 .call(leader.address(), PeerCalls.ASK, question, patience)
                 .getLatest();
-        for (; machine.appliedIndex() < latest; LockSupport.parkNanos(200_000)) {
-            if (System.nanoTime() - start > patience.toNanos()) throw new IOException("this node is behind");
-        }
+        await(() -> machine.appliedIndex() >= latest, patience);
         running.awaitFolders();
         // A failed step has ended the run by now.
         if (!running.hasCaughtUp()) throw new IOException("this node is behind");
@@ -288,9 +293,10 @@ public final class GroupCopy {
                     copy = false;
                     entrance.copy();
                 }
-                if (isMember || entrance.enter()) return true;
-                problem = "";
-                left = folders.number() != 0;
+                Entrance.Outcome outcome = isMember ? Entrance.Outcome.ENTERED : entrance.enter();
+if (outcome == Entrance.Outcome.ENTERED) return true;
+problem = "";
+left = outcome == Entrance.Outcome.ELSEWHERE;
                 if (left) return false;
             } catch (IOException | Refusal e) {
                 String reason = e instanceof IOException io ? Reasons.of(io) : String.valueOf(e.getMessage());
@@ -328,6 +334,12 @@ public final class GroupCopy {
             reach = end;
         } catch (IOException | RuntimeException e) {
             running.failed(e);
+        }
+    }
+
+    private static void await(BooleanSupplier applied, Duration patience) throws IOException {
+        for (long start = System.nanoTime(); !applied.getAsBoolean(); LockSupport.parkNanos(200_000)) {
+            if (System.nanoTime() - start > patience.toNanos()) throw new IOException("this node is behind");
         }
     }
 

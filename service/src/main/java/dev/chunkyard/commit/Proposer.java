@@ -134,16 +134,17 @@ public final class Proposer {
         PendingWrites term = pending(world);
         try (var _ = term.changeRules(world.id())) {
             term.checkWritable(world);
-            if (term.claims(world.id()).first(_ -> true) instanceof Claim claim) {
-                throw new Refusal(
-                        Refusal.Kind.CLAIMED,
-                        world + " is claimed by shard " + Names.quote(claim.holder()) + "; see `chunkyard claims`");
-            }
+            checkUnclaimed(term, world);
             return term.orderMove(world, prepare(command));
         }
     }
 
-    public CommandLog.Proposal prepare(Command.Builder command) {
+    public static void checkUnclaimed(PendingWrites term, World world) {
+if (term.claims(world.id()).first(_ -> true) instanceof Claim claim)
+ throw new Refusal(Refusal.Kind.CLAIMED, world + " is claimed by shard " + Names.quote(claim.holder()) + "; see `chunkyard claims`");
+}
+
+public CommandLog.Proposal prepare(Command.Builder command) {
         return log.prepare(command.setAtMillis(clock.millis()).build(), null);
     }
 

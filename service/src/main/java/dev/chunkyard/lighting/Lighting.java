@@ -19,7 +19,7 @@ import dev.chunkyard.schedule.Futures;
 import dev.chunkyard.schedule.Workers;
 import dev.chunkyard.world.World;
 import dev.chunkyard.world.World.Dimension;
-import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
@@ -97,6 +97,7 @@ public final class Lighting {
     private boolean dispatchIsDue;
 
     private final AtomicLong failures = new AtomicLong();
+    private final Counter failed;
 
     @SuppressWarnings("ThreadLocalUsage")
     public Lighting(ChunkCache cache, Feed feed, Workers workers, MeterRegistry registry) {
@@ -109,7 +110,7 @@ public final class Lighting {
         Gauge.builder("chunkyard.relight.backlog.chunks", this, Lighting::backlog)
                 .description("Chunks that wait for light")
                 .register(registry);
-        FunctionCounter.builder("chunkyard.relight.failures", failures, AtomicLong::get)
+        failed = Counter.builder("chunkyard.relight.failures")
                 .description("Areas that could not be lit")
                 .register(registry);
     }
@@ -326,6 +327,7 @@ public final class Lighting {
                     && state.light() != null) cache.showLight(mark.chunk, null);
         }
         failures.incrementAndGet();
+        failed.increment();
         finish(lane, area);
     }
 

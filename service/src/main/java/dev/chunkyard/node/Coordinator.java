@@ -1,5 +1,8 @@
 package dev.chunkyard.node;
 
+import java.util.Comparator;
+
+import com.google.common.collect.Comparators;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Sets;
@@ -179,7 +182,8 @@ public final class Coordinator {
     private void changeList(Overview now, Consumer<ClusterNodes.Builder> change) throws IOException {
         try (var _ = Locked.hold(listing)) {
             OpenWorlds worlds = first.confirmLeading();
-            ClusterNodes.Builder nodes = worlds.placement().nodes().toBuilder();
+            // A node that was upgraded late may lack the list in its own copy.
+ClusterNodes.Builder nodes = Comparators.max(worlds.placement().nodes(), peers.nodes(), Comparator.comparingLong(ClusterNodes::getVersion)).toBuilder();
             if (nodes.getVersion() == 0) {
                 for (Overview.Row row : now.nodes()) {
                     if (!row.member()) continue;

@@ -98,7 +98,7 @@ public final class Consensus implements Closeable {
             server.start();
             division = server.getDivision(group);
         } catch (IOException | RuntimeException e) {
-            try (Closeable _ = this::close) {
+            try (Closeable _ = this) {
                 throw new IOException("Ratis did not start: " + Throwables.getRootCause(e), e);
             }
         }
@@ -248,8 +248,9 @@ public final class Consensus implements Closeable {
 
     @Override
     public void close() throws IOException {
-        setup.port().detach(setup.member());
-        server.close();
+        try (server) {
+            setup.port().detach(setup.member());
+        }
     }
 
     private static void check(RaftClientReply reply) throws IOException {

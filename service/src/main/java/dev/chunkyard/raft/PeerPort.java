@@ -2,12 +2,15 @@ package dev.chunkyard.raft;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.chunkyard.format.Limits;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.InetSocketAddress;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import org.apache.ratis.proto.RaftProtos.AppendEntriesRequestProto;
@@ -16,6 +19,7 @@ import org.apache.ratis.proto.RaftProtos.RaftRpcRequestProto;
 import org.apache.ratis.proto.RaftProtos.RequestVoteRequestProto;
 import org.apache.ratis.proto.RaftProtos.StartLeaderElectionRequestProto;
 import org.apache.ratis.proto.grpc.RaftServerProtocolServiceGrpc;
+import org.apache.ratis.thirdparty.io.grpc.ForwardingServerCall;
 import org.apache.ratis.thirdparty.io.grpc.Metadata;
 import org.apache.ratis.thirdparty.io.grpc.MethodDescriptor;
 import org.apache.ratis.thirdparty.io.grpc.Server;
@@ -39,11 +43,13 @@ import org.jspecify.annotations.Nullable;
  * so a wiped node would otherwise vote and acknowledge for the member that had its address before.
  */
 public final class PeerPort implements Closeable {
+    private record Attached(ServerServiceDefinition service, Set<Call<?, ?>> calls) {}
+
     private final EventLoopGroup threads = NettyUtils.newEventLoopGroup(
             "chunkyard-peers", Math.max(2, Runtime.getRuntime().availableProcessors() / 2), true);
     private final EventLoopGroup idle =
             new DefaultEventLoopGroup(1, new DefaultThreadFactory("chunkyard-no-peers", true));
-    private final Map<String, ServerServiceDefinition> members = new ConcurrentHashMap<>();
+    private final Map<String, Attached> members = new ConcurrentHashMap<>();
     private volatile @Nullable Server server;
 
     /** {@code service} is what the port serves besides Raft. */
@@ -64,7 +70,7 @@ public final class PeerPort implements Closeable {
         Server unstarted = withThreads(ratis).build();
         for (ServerServiceDefinition service : unstarted.getServices()) {
             if (service.getServiceDescriptor().getName().equals(RaftServerProtocolServiceGrpc.SERVICE_NAME))
-                members.put(member, service);
+                members.put(member, new Attached(service, ConcurrentHashMap.newKeySet()));
         }
         unstarted.shutdownNow();
         return NettyServerBuilder.forAddress(LocalAddress.ANY)
@@ -73,8 +79,9 @@ public final class PeerPort implements Closeable {
                 .workerEventLoopGroup(idle);
     }
 
+    /** A leader would go on sending into a stream that a closed server never answers. */
     void detach(String member) {
-        members.remove(member);
+        if (members.remove(member) instanceof Attached gone) gone.calls().forEach(call -> call.end(member));
     }
 
     /** gRPC can miss a connection that is made just as it shuts down. Ending the threads ends every connection. */
@@ -101,7 +108,7 @@ public final class PeerPort implements Closeable {
     private <Q, A> ServerMethodDefinition<Q, A> routed(MethodDescriptor<Q, A> method) {
         return ServerMethodDefinition.create(method, (call, headers) -> {
             call.request(1);
-            return new Routing<>(call, headers);
+            return new Routing<>(new Call<>(call), headers);
         });
     }
 
@@ -116,14 +123,45 @@ public final class PeerPort implements Closeable {
         return envelope.getReplyId().toStringUtf8();
     }
 
+    /** A call that can be ended while Ratis is using it. */
+    private static final class Call<Q, A> extends ForwardingServerCall.SimpleForwardingServerCall<Q, A> {
+        @GuardedBy("this")
+        private boolean closed;
+
+        Call(ServerCall<Q, A> call) {
+            super(call);
+        }
+
+        void end(String member) {
+            close(Status.UNAVAILABLE.withDescription("member " + member + " is not running here"), new Metadata());
+        }
+
+        @Override
+        public synchronized void sendHeaders(Metadata headers) {
+            if (!closed) super.sendHeaders(headers);
+        }
+
+        @Override
+        public synchronized void sendMessage(A message) {
+            if (!closed) super.sendMessage(message);
+        }
+
+        @Override
+        public synchronized void close(Status status, Metadata trailers) {
+            if (!closed) super.close(status, trailers);
+            closed = true;
+        }
+    }
+
     /** Starts the call at the member that its first message names. */
     private final class Routing<Q, A> extends ServerCall.Listener<Q> {
-        private final ServerCall<Q, A> call;
+        private final Call<Q, A> call;
         private final Metadata headers;
+        private Set<Call<?, ?>> calls = new HashSet<>();
         private ServerCall.Listener<Q> member = new ServerCall.Listener<>() {};
         private boolean routed;
 
-        Routing(ServerCall<Q, A> call, Metadata headers) {
+        Routing(Call<Q, A> call, Metadata headers) {
             this.call = call;
             this.headers = headers;
         }
@@ -134,14 +172,17 @@ public final class PeerPort implements Closeable {
             if (!routed) {
                 routed = true;
                 String id = addressee(message);
-                if (!(members.get(id) instanceof ServerServiceDefinition service)) {
-                    call.close(
-                            Status.UNAVAILABLE.withDescription("member " + id + " is not running here"),
-                            new Metadata());
+                Attached found = members.get(id);
+                if (found != null) {
+                    calls = found.calls();
+                    calls.add(call);
+                }
+                if (found == null || !found.equals(members.get(id))) {
+                    call.end(id);
                     return;
                 }
                 var method = (ServerMethodDefinition<Q, A>) requireNonNull(
-                        service.getMethod(call.getMethodDescriptor().getFullMethodName()));
+                        found.service().getMethod(call.getMethodDescriptor().getFullMethodName()));
                 member = method.getServerCallHandler().startCall(call, headers);
             }
             member.onMessage(message);
@@ -155,11 +196,13 @@ public final class PeerPort implements Closeable {
 
         @Override
         public void onCancel() {
+            calls.remove(call);
             member.onCancel();
         }
 
         @Override
         public void onComplete() {
+            calls.remove(call);
             member.onComplete();
         }
 

@@ -8,6 +8,9 @@ import dev.chunkyard.cluster.GroupCopy;
 import dev.chunkyard.node.Node;
 import dev.chunkyard.state.PlacementTable;
 import dev.chunkyard.transport.Slots;
+import dev.chunkyard.v1.ChunkServiceGrpc;
+import dev.chunkyard.v1.MapServiceGrpc;
+import dev.chunkyard.v1.WorldServiceGrpc;
 import io.grpc.BindableService;
 import io.grpc.HandlerRegistry;
 import io.grpc.Metadata;
@@ -26,10 +29,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
-import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -42,7 +46,16 @@ public final class GroupCalls extends HandlerRegistry {
             Map<String, ServerMethodDefinition<?, ?>> methods) {}
 
     /** What a follower may answer. It has no feed for shards, and holds no leases. */
-    private static final Pattern READS = Pattern.compile(".*/(Load\\w*|BatchLoad|GetManifest|GetFile|ListFiles)");
+    private static final Set<String> READS = Stream.of(
+                    ChunkServiceGrpc.getLoadMethod(),
+                    ChunkServiceGrpc.getBatchLoadMethod(),
+                    ChunkServiceGrpc.getLoadAllMethod(),
+                    MapServiceGrpc.getLoadEntitiesMethod(),
+                    MapServiceGrpc.getGetManifestMethod(),
+                    MapServiceGrpc.getGetFileMethod(),
+                    MapServiceGrpc.getListFilesMethod())
+            .map(MethodDescriptor::getFullMethodName)
+            .collect(Collectors.toSet());
 
     private static final Duration CATCHING_UP = Duration.ofSeconds(1);
 
@@ -120,13 +133,14 @@ public final class GroupCalls extends HandlerRegistry {
         Served group = entry.getValue();
         String name = call.getMethodDescriptor().getFullMethodName();
         boolean leading = copy.serving() != null;
-        if (!leading
-                && !(headers.containsKey(Slots.ANY_COPY)
-                        && copy.isReady()
-                        && READS.matcher(name).matches())) return refuse(call, slot);
+        if (!leading && !(headers.containsKey(Slots.ANY_COPY) && copy.isReady() && READS.contains(name)))
+            return refuse(call, slot);
         GroupCall.Freshness freshness = () -> {
             if (leading || copy.serving() != null) {
                 copy.confirmLeading();
+                // Its revision tells a shard whether what it has read from a follower is of one version.
+                if (name.equals(WorldServiceGrpc.getGetWorldMethod().getFullMethodName()))
+                    copy.awaitCommitted(CATCHING_UP);
             } else {
                 copy.awaitLatest(CATCHING_UP);
                 followerReads.increment();

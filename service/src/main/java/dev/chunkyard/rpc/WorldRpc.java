@@ -143,9 +143,7 @@ public final class WorldRpc extends WorldServiceGrpc.WorldServiceImplBase {
     public void renameWorld(RenameWorldRequest request, StreamObserver<Empty> response) {
         administer(request.getWorld(), response, (caller, world) -> {
             caller.require(Scope.ADMIN, request.getNewName());
-            if (!others.takeName(Names.world(request.getNewName()), world.name()))
-                throw WorldAdmin.taken(request.getNewName());
-            admin.rename(world, request.getNewName());
+            admin.rename(world, request.getNewName(), others);
         });
     }
 

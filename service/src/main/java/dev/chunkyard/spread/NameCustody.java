@@ -1,5 +1,8 @@
 package dev.chunkyard.spread;
 
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+
 import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.catalogue.SnapshotTable;
 import dev.chunkyard.command.Answer;
@@ -36,7 +39,8 @@ public final class NameCustody {
             PlacementTable placement,
             Catalogue catalogue,
             SnapshotTable snapshots,
-            Proposer proposer) {
+            Proposer proposer, MeterRegistry registry) {
+Gauge.builder("chunkyard.cluster.moved.names", placement, PlacementTable::movedNames).description("Names of which the group keeps a note, since they have left their own slots").register(registry);
         this.leaders = leaders;
         this.placement = placement;
         this.catalogue = catalogue;
@@ -72,7 +76,10 @@ public final class NameCustody {
                 .build();
     }
 
-    /** Does nothing if a world has the name, or this group has that slot. */
+    /** Whether a deleted world has left snapshots under a name. */
+boolean hasSnapshots(String name) { return snapshots.worlds().containsValue(name); }
+
+/** Does nothing if a world has the name, or this group has that slot. */
     void give(String name, int slot) throws IOException {
         proposer.withName(name, () -> {
             if (placement.hasSlot(slot) || catalogue.exists(name)) return false;
@@ -93,15 +100,15 @@ public final class NameCustody {
         });
     }
 
-    /** Snapshots are found by their world's name, so those that stay need one that this group has. */
+    /** Snapshots are found by their world's name, so those that stay need one that this group has, and that no pattern for its neighbours matches. */
     private String formerName(String name) throws IOException {
         String stem = name.substring(
                 0, name.offsetByCodePoints(0, Math.min(STEM_CHARACTERS, name.codePointCount(0, name.length()))));
         for (int number = 1; ; number++) {
-            String former = stem + "-deleted-" + number;
+            String former = "deleted." + stem + "." + number;
             if (placement.has(former)
                     && !catalogue.exists(former)
-                    && !snapshots.worlds().containsValue(former)) return former;
+                    && !hasSnapshots(former)) return former;
         }
     }
 }

@@ -56,7 +56,8 @@ public record Neighbours(
                 leaders.ask(slot, Question.newBuilder().setTemplate(template)).getTemplate();
         if (!state.getRefusalKind().isEmpty())
             throw new Refusal(Refusal.Kind.valueOf(state.getRefusalKind()), state.getRefusal());
-        if (clone != null && state.getFingerprint().isEmpty()) {
+        // Handing a name on relabels its snapshots, which only an admin may cause.
+if (clone != null && state.getFingerprint().isEmpty() && !names.hasSnapshots(clone)) {
             names.give(clone, slot);
             throw has(clone) ? WorldAdmin.taken(clone) : World.elsewhere(clone);
         }

@@ -56,13 +56,12 @@ public final class Templates {
     TemplateState describe(Template template) throws IOException {
         TemplateState state;
         try {
-            Version version = version(template);
-            state = known.getIfPresent(version);
+            state = known.getIfPresent(version(template));
             if (state == null) {
                 try (Staging.Folder scratch = area.folders().newFolder()) {
                     state = link(template, scratch.path());
                 }
-                if (version.equals(version(template))) known.put(version, state);
+                
             }
         } catch (Refusal e) {
             state = TemplateState.newBuilder()
@@ -74,8 +73,16 @@ public final class Templates {
         return state;
     }
 
-    TemplateState link(Template template, Path folder) throws IOException {
-        checkHere(template);
+    /** Light changes a world's bytes and not its revision, so what was last sent is what the next is told of. */
+TemplateState link(Template template, Path folder) throws IOException {
+ checkHere(template);
+ Version version = version(template);
+ TemplateState state = linkAndHash(template, folder);
+ if (version.equals(version(template))) known.put(version, state);
+ return state;
+}
+
+private TemplateState linkAndHash(Template template, Path folder) throws IOException {
         TemplateState.Builder state = TemplateState.newBuilder();
         if (template.getSnapshot().isEmpty()) {
             try (World world = catalogue.open(template.getWorld())) {

@@ -43,7 +43,9 @@ public final class PlacementTable {
         return nodes;
     }
 
-    public boolean hasSlot(int slot) {
+    public int movedNames() { return moved.size(); }
+
+public boolean hasSlot(int slot) {
         return firstSlot <= slot && slot < endSlot;
     }
 

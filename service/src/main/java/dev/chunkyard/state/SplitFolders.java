@@ -78,11 +78,9 @@ public final class SplitFolders {
         moveSnapshots(leaves, data.resolve("snapshots"));
 
         Map<String, UUID> worlds = new LinkedHashMap<>();
-        // Open ones first, since a name cannot be opened beside another spelling of it.
-        for (String name : Iterables.concat(
-                catalogue.openWorlds().stream().map(World::name).toList(), catalogue.names())) {
+        for (String name : catalogue.names()) {
             if (!leaves.test(name)) continue;
-            if (worlds.containsKey(name)) continue;
+            
             if (!(catalogue.idOf(name) instanceof UUID id))
                 throw new IOException("world " + Names.quote(name) + " has no id");
             worlds.put(name, id);
@@ -101,12 +99,7 @@ public final class SplitFolders {
                     .toArray(FileNote[]::new));
         catalogue.shareIds(worlds.values(), new WorldIds(volume, data.resolve("ids")));
         for (String name : worlds.keySet()) {
-            try (World world = catalogue.open(name)) {
-                try (var _ = Locked.hold(world.files())) {
-                    catalogue.moveOut(world, data.resolve("worlds"));
-                }
-                feed.endWatches(world);
-            }
+            if (catalogue.moveOut(name, data.resolve("worlds")) instanceof World world) feed.endWatches(world);
         }
         volume.syncDirectory(data.resolve("worlds"));
         catalogue.forgetMoved(worlds.values());

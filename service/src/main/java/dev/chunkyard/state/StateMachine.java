@@ -387,6 +387,7 @@ public final class StateMachine implements CommandLog.Applier {
         }
         if (command.hasChangeFile()) {
             ChangeFile change = command.getChangeFile();
+            catalogue.changed(Fields.id(change.getWorld()));
             return step(index, change.getWorld(), null, (dirty, _) -> folders.changeFile(dirty.world(), change));
         }
         if (command.hasTrimRegion()) {
@@ -397,6 +398,7 @@ public final class StateMachine implements CommandLog.Applier {
         if (create.hasReplacing()) {
             Uuid world = create.getReplacing().getKept().getSnapshot().getWorld();
             if (tables.rollbacks().of(Fields.id(world)) != null) return CompletableFuture.completedFuture(false);
+            catalogue.changed(Fields.id(world));
             return step(index, world, world, (dirty, notes) -> folders.replace(dirty, notes, create, steps::discard));
         }
         if (create.hasTemplate())

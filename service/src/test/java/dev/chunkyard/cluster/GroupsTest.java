@@ -144,7 +144,7 @@ class GroupsTest {
         assertThat(cluster.ok("list", "--limit", 1, "--after", renamed).lines()).containsExactly(second);
         String former = cluster.ok("snapshot", "list")
                 .lines()
-                .filter(line -> line.contains("-deleted-"))
+                .filter(line -> line.startsWith("deleted."))
                 .findAny()
                 .orElseThrow()
                 .split(" ", 2)[0];

@@ -1,5 +1,10 @@
 package dev.chunkyard.client.internal.rpc;
 
+import java.util.function.Function;
+import io.grpc.Metadata;
+import dev.chunkyard.transport.Slots;
+
+import com.google.common.collect.Maps;
 import com.google.common.util.concurrent.ListenableFuture;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.chunkyard.client.BusyException;
@@ -91,24 +96,21 @@ public final class ClaimCalls {
 
     /** Renews claims, given as worlds by token. Each group is asked at once, so that one that is away holds up no other. */
     public Renewal renew(Map<Long, String> worlds, Duration timeout) {
-        var stub = ClaimServiceGrpc.newFutureStub(link.channel()).withDeadlineAfter(timeout);
-        List<ListenableFuture<ClaimTokens>> asked = worlds.entrySet().stream()
-                .collect(Collectors.groupingBy(
-                        claim -> link.channel().groupOf(claim.getValue()),
-                        Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)))
-                .values()
-                .stream()
-                .map(some -> stub.renew(wire(some)))
-                .toList();
-        List<Long> ended = new ArrayList<>();
-        boolean whole = true;
-        for (ListenableFuture<ClaimTokens> call : asked) {
-            if (link.callOnce("renew claims", () -> answer(call)) instanceof ClaimTokens answer)
-                ended.addAll(answer.getTokensList());
-            else whole = false;
-        }
-        return new Renewal(ended, whole);
-    }
+        return renew(worlds, link.channel()::groupOf, timeout); }
+
+private Renewal renew(Map<Long, String> worlds, Function<String, Object> batchOf, Duration timeout) {
+  var stub = ClaimServiceGrpc.newFutureStub(link.channel()).withDeadlineAfter(timeout);
+  Map<Map<Long, String>, ListenableFuture<ClaimTokens>> asked = Maps.toMap(worlds.entrySet().stream()
+     .collect(Collectors.groupingBy(claim -> batchOf.apply(claim.getValue()), Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue))).values(), some -> stub.renew(wire(some)));
+  List<Long> ended = new ArrayList<>();
+  boolean whole = true;
+  for (var call : asked.entrySet()) {
+     Renewal part = link.callOnce("renew claims", () -> answer(call.getKey(), call.getValue(), timeout));
+     if (part != null) ended.addAll(part.ended());
+     whole &= part != null && part.whole();
+  }
+  return new Renewal(ended, whole);
+}
 
     public void release(Target target, long token) {
         link.call("release claim " + token, () -> link.claims().release(wire(Map.of(token, target.world()))));
@@ -139,11 +141,12 @@ public final class ClaimCalls {
                 .build();
     }
 
-    private static ClaimTokens answer(ListenableFuture<ClaimTokens> call) {
-        try {
-            return Uninterruptibles.getUninterruptibly(call);
-        } catch (ExecutionException e) {
-            throw Status.fromThrowable(e).asRuntimeException();
-        }
-    }
+    private Renewal answer(Map<Long, String> worlds, ListenableFuture<ClaimTokens> call, Duration timeout) {
+   try { return new Renewal(Uninterruptibles.getUninterruptibly(call).getTokensList(), true); }
+   catch (ExecutionException e) {
+     // The group itself has answered, so one of these names has left it. Alone, each is told where it went.
+     if (Status.trailersFromThrowable(e) instanceof Metadata trailers && trailers.containsKey(Slots.END) && Set.copyOf(worlds.values()).size() > 1)
+        return renew(worlds, world -> world, timeout);
+     throw Status.fromThrowable(e).asRuntimeException(); }
+ }
 }
