@@ -180,13 +180,13 @@ public final class WorldAdmin {
     }
 
     /** As {@link #rename(World, String)}, to a name that another group may have. */
-public void rename(World world, String newName, OtherGroups others) throws IOException {
- if (!others.has(Names.world(newName))) Proposer.checkUnclaimed(proposer.pending(world), world);
- if (!others.takeName(newName, world.name())) throw taken(newName);
- rename(world, newName);
-}
+    public void rename(World world, String newName, OtherGroups others) throws IOException {
+        if (!others.has(Names.world(newName))) Proposer.checkUnclaimed(proposer.pending(world), world);
+        if (!others.takeName(newName, world.name())) throw taken(newName);
+        rename(world, newName);
+    }
 
-public void rename(World world, String newName) throws IOException {
+    public void rename(World world, String newName) throws IOException {
         Refusal taken = taken(newName);
         if (catalogue.exists(newName)) throw taken;
         checkpoints.flush(world);

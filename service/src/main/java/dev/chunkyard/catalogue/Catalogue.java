@@ -326,28 +326,31 @@ public final class Catalogue {
     }
 
     /** Moves a world's folder to another group's, which is not durable yet. Returns the world if it was open, retired. */
-@ChangesState
-public @Nullable World moveOut(String name, Path worlds) throws IOException {
-  while (true) {
-     World world = openAs(name);
-     try (var _ = world == null ? null : Locked.hold(world.files()); var _ = lock(name)) {
-        if (!Objects.equals(world, openAs(name))) continue;
-        if (world != null) {
-           world.retireAsMoved();
-           open.remove(fold(name), world);
-           openById.remove(world.id(), world);
-           regions.forget(foldersOf(List.of(world)));
+    @ChangesState
+    public @Nullable World moveOut(String name, Path worlds) throws IOException {
+        while (true) {
+            World world = openAs(name);
+            try (var _ = world == null ? null : Locked.hold(world.files());
+                    var _ = lock(name)) {
+                if (!Objects.equals(world, openAs(name))) continue;
+                if (world != null) {
+                    world.retireAsMoved();
+                    open.remove(fold(name), world);
+                    openById.remove(world.id(), world);
+                    regions.forget(foldersOf(List.of(world)));
+                }
+                volume.move(folderOf(name), worlds.resolve(name));
+                if (roster != null) roster.remove(name);
+                return world;
+            }
         }
-        volume.move(folderOf(name), worlds.resolve(name));
-        if (roster != null) roster.remove(name);
-        return world;
-     }
-  }
-}
+    }
 
-private @Nullable World openAs(String name) { return open.get(fold(name)) instanceof World world && world.name().equals(name) ? world : null; }
+    private @Nullable World openAs(String name) {
+        return open.get(fold(name)) instanceof World world && world.name().equals(name) ? world : null;
+    }
 
-/** Durably gives another group these worlds' ids, before their folders follow. */
+    /** Durably gives another group these worlds' ids, before their folders follow. */
     @ChangesState
     public void shareIds(Collection<UUID> worlds, WorldIds other) throws IOException {
         for (UUID id : worlds) other.copyFrom(ids, id);

@@ -1,7 +1,5 @@
 package dev.chunkyard.cluster;
 
-import java.nio.file.Files;
-
 import dev.chunkyard.command.ClusterNodes;
 import dev.chunkyard.command.NodeReport;
 import dev.chunkyard.config.ConfigException;
@@ -14,6 +12,7 @@ import dev.chunkyard.peer.Peer;
 import dev.chunkyard.peer.Peers;
 import dev.chunkyard.raft.RaftFiles;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -32,14 +31,14 @@ import org.slf4j.LoggerFactory;
  * belonged to one. Every other starts with a copy, whether it is new, wiped, far behind or damaged.
  */
 final class Entrance {
-/** How a try to enter has ended. */
-enum Outcome { ENTERED,
-/** The node belongs to the cluster, and this group does not need it now. */
-IDLE,
-/** Three other nodes hold the group, and what this one had of it is gone. */
-ELSEWHERE }
-
-
+    /** How a try to enter has ended. */
+    enum Outcome {
+        ENTERED,
+        /** The node belongs to the cluster, and this group does not need it now. */
+        IDLE,
+        /** Three other nodes hold the group, and what this one had of it is gone. */
+        ELSEWHERE
+    }
 
     private static final int COPIES = Company.COPIES;
 
@@ -111,7 +110,8 @@ ELSEWHERE }
         List<Peers.Seen> established = peers.of(identity.cluster());
         if (established.isEmpty()) {
             if (!identity.cluster().isEmpty()) throw new IOException("no other node of its cluster answers");
-            found(); return Outcome.ENTERED;
+            found();
+            return Outcome.ENTERED;
         }
         ClusterNodes nodes = peers.nodes();
         Peer self = settings.self();
@@ -133,7 +133,9 @@ ELSEWHERE }
             try {
                 copy();
             } finally {
-                invited = invited && identity.get().copied(); } return Outcome.ENTERED;
+                invited = invited && identity.get().copied();
+            }
+            return Outcome.ENTERED;
         }
         boolean elsewhere = nodes.getVersion() > 0
                 && leader.filter(group ->
@@ -141,10 +143,9 @@ ELSEWHERE }
                         .isPresent();
         if (elsewhere) CopyTarget.discard(folders);
         if (elsewhere && folders.number() != 0) return Outcome.ELSEWHERE;
-if (listed) return Outcome.IDLE;
-        throw new IOException(
-                 "the cluster has no member " + self + "; check cluster.peers, or run `chunkyard cluster add "
-                                + self + "`");
+        if (listed) return Outcome.IDLE;
+        throw new IOException("the cluster has no member " + self
+                + "; check cluster.peers, or run `chunkyard cluster add " + self + "`");
     }
 
     /** Once it runs as a member, which asks to be admitted by itself. */
@@ -186,8 +187,9 @@ if (listed) return Outcome.IDLE;
         sources.removeIf(one -> !one.report().getOpen());
         sources.sort(Comparator.comparing((Peers.Seen one) -> one.report().getState() != NodeReport.State.FOLLOWING)
                 .thenComparingLong(one -> -one.report().getApplied()));
-        if (identity.get().copied()) sources.removeIf(one -> awaitsThisFounder(one.report().getEndSlot()));
-IOException failure = new IOException("no node that it could copy the worlds from is ready");
+        if (identity.get().copied())
+            sources.removeIf(one -> awaitsThisFounder(one.report().getEndSlot()));
+        IOException failure = new IOException("no node that it could copy the worlds from is ready");
         for (Peers.Seen source : sources) {
             copying = true;
             try {
@@ -204,13 +206,15 @@ IOException failure = new IOException("no node that it could copy the worlds fro
     }
 
     /** A copy from beyond a split would take away the worlds with which this node is to found the new group. */
-private boolean awaitsThisFounder(int group) {
- String heir = Identity.heir(identity.get().member(), group);
- return peers.leader(identity.cluster(), group).isEmpty() && !Files.exists(host.folders(group).root())
-    && peers.of(identity.cluster(), group).stream().anyMatch(one -> one.report().containsMembers(heir));
-}
+    private boolean awaitsThisFounder(int group) {
+        String heir = Identity.heir(identity.get().member(), group);
+        return peers.leader(identity.cluster(), group).isEmpty()
+                && !Files.exists(host.folders(group).root())
+                && peers.of(identity.cluster(), group).stream()
+                        .anyMatch(one -> one.report().containsMembers(heir));
+    }
 
-private void found() throws IOException {
+    private void found() throws IOException {
         SortedSet<String> holders = new TreeSet<>();
         if (folders.holdsWorlds()) holders.add(settings.self().name());
         for (Peer peer : settings.listed()) {

@@ -294,9 +294,9 @@ public final class GroupCopy {
                     entrance.copy();
                 }
                 Entrance.Outcome outcome = isMember ? Entrance.Outcome.ENTERED : entrance.enter();
-if (outcome == Entrance.Outcome.ENTERED) return true;
-problem = "";
-left = outcome == Entrance.Outcome.ELSEWHERE;
+                if (outcome == Entrance.Outcome.ENTERED) return true;
+                problem = "";
+                left = outcome == Entrance.Outcome.ELSEWHERE;
                 if (left) return false;
             } catch (IOException | Refusal e) {
                 String reason = e instanceof IOException io ? Reasons.of(io) : String.valueOf(e.getMessage());

@@ -314,20 +314,23 @@ final class Member implements RatisLog.Listener {
         }
         if (!consensus.isRunning()) throw new IOException("Ratis has stopped");
         reconnectToReturned(consensus);
-Consensus.Members members = consensus.members();
-boolean listed = members.addresses().containsKey(self.member());
-// Before it is open: after a restart in the middle of its admission, no leader settles its log until it asks again.
-if (self.admittedAt() < 0 && admission.isDone() && (!listed || (leader != null && !leader.containsMembers(self.member()))))
-  admission = CompletableFuture.runAsync(this::askToBeAdmitted, Thread::startVirtualThread);
-if (!(open() instanceof Open parts)) return;
-parts.worlds().volume().checkWritable();
-checkDisk(parts.worlds());
+        Consensus.Members members = consensus.members();
+        boolean listed = members.addresses().containsKey(self.member());
+        // Before it is open: after a restart in the middle of its admission, no leader settles its log until it asks
+        // again.
+        if (self.admittedAt() < 0
+                && admission.isDone()
+                && (!listed || (leader != null && !leader.containsMembers(self.member()))))
+            admission = CompletableFuture.runAsync(this::askToBeAdmitted, Thread::startVirtualThread);
+        if (!(open() instanceof Open parts)) return;
+        parts.worlds().volume().checkWritable();
+        checkDisk(parts.worlds());
         if (listed && members.index() >= 0 && members.index() <= log.appliedEntry()) {
             identity.noteMembers(
                     self.admittedAt() >= 0 ? self.admittedAt() : members.index(),
                     members.addresses().size() >= self.awaited() ? 0 : self.awaited());
         }
-        
+
         if (identity.get().admittedAt() < 0 || identity.get().awaited() > 0) return;
 
         leadOrMakeWay(consensus, parts.succession());

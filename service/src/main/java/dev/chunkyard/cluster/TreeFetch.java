@@ -36,8 +36,8 @@ public final class TreeFetch {
                 .setGroup(source.report().getGroup())
                 .setCopy(Fields.of(UUID.randomUUID()));
         TreeReceiver writer = new TreeReceiver(volume, folder);
-        CopyAnswer answer;
-        while (!(answer = ask(peers, source, request.build())).hasEnd()) {
+        CopyAnswer answer = ask(peers, source, request.build());
+        for (; !answer.hasEnd(); answer = ask(peers, source, request.build())) {
             if (answer.hasBatch()) request.setBatches(request.getBatches() + 1);
             writer.write(answer.getBatch());
             pace.after(answer);

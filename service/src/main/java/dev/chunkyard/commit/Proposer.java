@@ -140,11 +140,13 @@ public final class Proposer {
     }
 
     public static void checkUnclaimed(PendingWrites term, World world) {
-if (term.claims(world.id()).first(_ -> true) instanceof Claim claim)
- throw new Refusal(Refusal.Kind.CLAIMED, world + " is claimed by shard " + Names.quote(claim.holder()) + "; see `chunkyard claims`");
-}
+        if (term.claims(world.id()).first(_ -> true) instanceof Claim claim)
+            throw new Refusal(
+                    Refusal.Kind.CLAIMED,
+                    world + " is claimed by shard " + Names.quote(claim.holder()) + "; see `chunkyard claims`");
+    }
 
-public CommandLog.Proposal prepare(Command.Builder command) {
+    public CommandLog.Proposal prepare(Command.Builder command) {
         return log.prepare(command.setAtMillis(clock.millis()).build(), null);
     }
 

@@ -1,10 +1,8 @@
 package dev.chunkyard.node;
 
-import java.util.Comparator;
-
-import com.google.common.collect.Comparators;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Comparators;
 import com.google.common.collect.Sets;
 import dev.chunkyard.cluster.GroupCopy;
 import dev.chunkyard.cluster.OpenWorlds;
@@ -25,6 +23,7 @@ import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -183,7 +182,9 @@ public final class Coordinator {
         try (var _ = Locked.hold(listing)) {
             OpenWorlds worlds = first.confirmLeading();
             // A node that was upgraded late may lack the list in its own copy.
-ClusterNodes.Builder nodes = Comparators.max(worlds.placement().nodes(), peers.nodes(), Comparator.comparingLong(ClusterNodes::getVersion)).toBuilder();
+            ClusterNodes.Builder nodes = Comparators.max(
+                    worlds.placement().nodes(), peers.nodes(), Comparator.comparingLong(ClusterNodes::getVersion))
+                    .toBuilder();
             if (nodes.getVersion() == 0) {
                 for (Overview.Row row : now.nodes()) {
                     if (!row.member()) continue;

@@ -101,8 +101,10 @@ final class Copies {
             for (GroupView group : cluster.heldBy(shared.settings().self().name())) {
                 int number = group.firstSlot();
                 // A founder that is behind needs the log of the group before.
-if (group.leader() == null && running.lowerEntry(number) instanceof Map.Entry<Integer, GroupCopy> before) before.getValue().holdLog();
-// Without a leader, it may be a new group that waits for this node to found it.
+                if (group.leader() == null
+                        && running.lowerEntry(number) instanceof Map.Entry<Integer, GroupCopy> before)
+                    before.getValue().holdLog();
+                // Without a leader, it may be a new group that waits for this node to found it.
                 if (group.leader() != null
                         && !first.cluster().isEmpty()
                         && !running.containsKey(number)

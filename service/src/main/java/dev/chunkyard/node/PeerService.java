@@ -35,9 +35,11 @@ record PeerService(Copies copies, PeerCalls.Handler<Greeting, NodeReport> greete
     }
 
     private Empty obey(PeerOrder order) throws IOException {
-// The first group can invite a node that belongs to no cluster yet.
-if (!order.hasInvite() || order.getGroup() != 0 || !copies.first().cluster().isEmpty()) checkCluster(order.getCluster());
-switch (order.getKindCase()) {
+        // The first group can invite a node that belongs to no cluster yet.
+        if (!order.hasInvite()
+                || order.getGroup() != 0
+                || !copies.first().cluster().isEmpty()) checkCluster(order.getCluster());
+        switch (order.getKindCase()) {
             case INVITE -> copies.invite(order.getGroup());
             case DRAIN -> drain.run();
             case ADMIT, DROP, LEAD, SPLIT ->

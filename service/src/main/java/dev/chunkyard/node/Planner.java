@@ -137,7 +137,8 @@ final class Planner {
         // One that has just joined is not level yet, and must not be the one that goes.
         return kept.stream()
                 .filter(node -> level == kept.size() || !host(node).reachable())
-                .max(Comparator.comparingInt((String node) -> zones(without(kept, node)).size())
+                .max(Comparator.comparingInt(
+                                (String node) -> zones(without(kept, node)).size())
                         .thenComparingLong(this::load))
                 .flatMap(node -> drop(group, node));
     }

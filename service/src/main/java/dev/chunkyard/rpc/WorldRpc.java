@@ -24,7 +24,6 @@ import dev.chunkyard.v1.RenameWorldRequest;
 import dev.chunkyard.v1.WorldInfo;
 import dev.chunkyard.v1.WorldName;
 import dev.chunkyard.v1.WorldServiceGrpc;
-import dev.chunkyard.world.Names;
 import dev.chunkyard.world.World;
 import dev.chunkyard.world.World.Dimension;
 import io.grpc.stub.StreamObserver;

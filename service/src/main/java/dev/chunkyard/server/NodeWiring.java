@@ -167,7 +167,12 @@ public final class NodeWiring implements OpenWorlds.Host {
                     group.placement(),
                     group.catalogue(),
                     new NameCustody(
-                            leaders, group.placement(), group.catalogue(), group.snapshotTable(), group.proposer(), meters),
+                            leaders,
+                            group.placement(),
+                            group.catalogue(),
+                            group.snapshotTable(),
+                            group.proposer(),
+                            meters),
                     new Templates(
                             group.staging(),
                             group.placement(),

@@ -344,7 +344,9 @@ public final class Snapshots {
     @GuardedBy("this")
     private void checkPresent(Snapshot snapshot) {
         if (underWay.contains(snapshot.key()) || !snapshot.equals(table.find(snapshot.key())))
-            throw snapshot.cause() == Snapshot.Cause.SEED ? Refusal.overloaded("this group's copy of the template has just expired; ask again") : Refusal.notFound("snapshot " + Names.quote(snapshot.name()) + " was just deleted");
+            throw snapshot.cause() == Snapshot.Cause.SEED
+                    ? Refusal.overloaded("this group's copy of the template has just expired; ask again")
+                    : Refusal.notFound("snapshot " + Names.quote(snapshot.name()) + " was just deleted");
     }
 
     /** A snapshot's files, which stay until this is closed. */

@@ -1,8 +1,5 @@
 package dev.chunkyard.spread;
 
-import io.micrometer.core.instrument.Gauge;
-import io.micrometer.core.instrument.MeterRegistry;
-
 import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.catalogue.SnapshotTable;
 import dev.chunkyard.command.Answer;
@@ -14,6 +11,8 @@ import dev.chunkyard.command.Question;
 import dev.chunkyard.commit.Proposer;
 import dev.chunkyard.state.PlacementTable;
 import dev.chunkyard.world.Names;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -39,8 +38,11 @@ public final class NameCustody {
             PlacementTable placement,
             Catalogue catalogue,
             SnapshotTable snapshots,
-            Proposer proposer, MeterRegistry registry) {
-Gauge.builder("chunkyard.cluster.moved.names", placement, PlacementTable::movedNames).description("Names of which the group keeps a note, since they have left their own slots").register(registry);
+            Proposer proposer,
+            MeterRegistry registry) {
+        Gauge.builder("chunkyard.cluster.moved.names", placement, PlacementTable::movedNames)
+                .description("Names of which the group keeps a note, since they have left their own slots")
+                .register(registry);
         this.leaders = leaders;
         this.placement = placement;
         this.catalogue = catalogue;
@@ -77,9 +79,11 @@ Gauge.builder("chunkyard.cluster.moved.names", placement, PlacementTable::movedN
     }
 
     /** Whether a deleted world has left snapshots under a name. */
-boolean hasSnapshots(String name) { return snapshots.worlds().containsValue(name); }
+    boolean hasSnapshots(String name) {
+        return snapshots.worlds().containsValue(name);
+    }
 
-/** Does nothing if a world has the name, or this group has that slot. */
+    /** Does nothing if a world has the name, or this group has that slot. */
     void give(String name, int slot) throws IOException {
         proposer.withName(name, () -> {
             if (placement.hasSlot(slot) || catalogue.exists(name)) return false;
@@ -106,9 +110,7 @@ boolean hasSnapshots(String name) { return snapshots.worlds().containsValue(name
                 0, name.offsetByCodePoints(0, Math.min(STEM_CHARACTERS, name.codePointCount(0, name.length()))));
         for (int number = 1; ; number++) {
             String former = "deleted." + stem + "." + number;
-            if (placement.has(former)
-                    && !catalogue.exists(former)
-                    && !hasSnapshots(former)) return former;
+            if (placement.has(former) && !catalogue.exists(former) && !hasSnapshots(former)) return former;
         }
     }
 }

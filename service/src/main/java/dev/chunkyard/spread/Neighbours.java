@@ -57,7 +57,7 @@ public record Neighbours(
         if (!state.getRefusalKind().isEmpty())
             throw new Refusal(Refusal.Kind.valueOf(state.getRefusalKind()), state.getRefusal());
         // Handing a name on relabels its snapshots, which only an admin may cause.
-if (clone != null && state.getFingerprint().isEmpty() && !names.hasSnapshots(clone)) {
+        if (clone != null && state.getFingerprint().isEmpty() && !names.hasSnapshots(clone)) {
             names.give(clone, slot);
             throw has(clone) ? WorldAdmin.taken(clone) : World.elsewhere(clone);
         }

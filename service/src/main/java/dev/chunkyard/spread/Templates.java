@@ -61,7 +61,6 @@ public final class Templates {
                 try (Staging.Folder scratch = area.folders().newFolder()) {
                     state = link(template, scratch.path());
                 }
-                
             }
         } catch (Refusal e) {
             state = TemplateState.newBuilder()
@@ -74,15 +73,15 @@ public final class Templates {
     }
 
     /** Light changes a world's bytes and not its revision, so what was last sent is what the next is told of. */
-TemplateState link(Template template, Path folder) throws IOException {
- checkHere(template);
- Version version = version(template);
- TemplateState state = linkAndHash(template, folder);
- if (version.equals(version(template))) known.put(version, state);
- return state;
-}
+    TemplateState link(Template template, Path folder) throws IOException {
+        checkHere(template);
+        Version version = version(template);
+        TemplateState state = linkAndHash(template, folder);
+        if (version.equals(version(template))) known.put(version, state);
+        return state;
+    }
 
-private TemplateState linkAndHash(Template template, Path folder) throws IOException {
+    private TemplateState linkAndHash(Template template, Path folder) throws IOException {
         TemplateState.Builder state = TemplateState.newBuilder();
         if (template.getSnapshot().isEmpty()) {
             try (World world = catalogue.open(template.getWorld())) {

@@ -43,9 +43,11 @@ public final class PlacementTable {
         return nodes;
     }
 
-    public int movedNames() { return moved.size(); }
+    public int movedNames() {
+        return moved.size();
+    }
 
-public boolean hasSlot(int slot) {
+    public boolean hasSlot(int slot) {
         return firstSlot <= slot && slot < endSlot;
     }
 

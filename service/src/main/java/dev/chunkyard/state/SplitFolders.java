@@ -1,6 +1,5 @@
 package dev.chunkyard.state;
 
-import com.google.common.collect.Iterables;
 import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.catalogue.SnapshotTable;
 import dev.chunkyard.catalogue.WorldIds;
@@ -9,7 +8,6 @@ import dev.chunkyard.command.FileNote;
 import dev.chunkyard.command.StateImage;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.feed.Feed;
-import dev.chunkyard.schedule.Locked;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
 import dev.chunkyard.world.World;
@@ -80,7 +78,7 @@ public final class SplitFolders {
         Map<String, UUID> worlds = new LinkedHashMap<>();
         for (String name : catalogue.names()) {
             if (!leaves.test(name)) continue;
-            
+
             if (!(catalogue.idOf(name) instanceof UUID id))
                 throw new IOException("world " + Names.quote(name) + " has no id");
             worlds.put(name, id);

@@ -1,21 +1,19 @@
 package dev.chunkyard.client.internal.rpc;
 
-import java.util.function.Function;
-import io.grpc.Metadata;
-import dev.chunkyard.transport.Slots;
-
 import com.google.common.collect.Maps;
 import com.google.common.util.concurrent.ListenableFuture;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.chunkyard.client.BusyException;
 import dev.chunkyard.format.Box;
 import dev.chunkyard.format.ChunkPos;
+import dev.chunkyard.transport.Slots;
 import dev.chunkyard.v1.AcquireRequest;
 import dev.chunkyard.v1.AcquireResponse;
 import dev.chunkyard.v1.BlockBox;
 import dev.chunkyard.v1.ClaimInfo;
 import dev.chunkyard.v1.ClaimServiceGrpc;
 import dev.chunkyard.v1.ClaimTokens;
+import io.grpc.Metadata;
 import io.grpc.Status;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -25,6 +23,7 @@ import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -96,21 +95,27 @@ public final class ClaimCalls {
 
     /** Renews claims, given as worlds by token. Each group is asked at once, so that one that is away holds up no other. */
     public Renewal renew(Map<Long, String> worlds, Duration timeout) {
-        return renew(worlds, link.channel()::groupOf, timeout); }
+        return renew(worlds, link.channel()::groupOf, timeout);
+    }
 
-private Renewal renew(Map<Long, String> worlds, Function<String, Object> batchOf, Duration timeout) {
-  var stub = ClaimServiceGrpc.newFutureStub(link.channel()).withDeadlineAfter(timeout);
-  Map<Map<Long, String>, ListenableFuture<ClaimTokens>> asked = Maps.toMap(worlds.entrySet().stream()
-     .collect(Collectors.groupingBy(claim -> batchOf.apply(claim.getValue()), Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue))).values(), some -> stub.renew(wire(some)));
-  List<Long> ended = new ArrayList<>();
-  boolean whole = true;
-  for (var call : asked.entrySet()) {
-     Renewal part = link.callOnce("renew claims", () -> answer(call.getKey(), call.getValue(), timeout));
-     if (part != null) ended.addAll(part.ended());
-     whole &= part != null && part.whole();
-  }
-  return new Renewal(ended, whole);
-}
+    private Renewal renew(Map<Long, String> worlds, Function<String, Object> batchOf, Duration timeout) {
+        var stub = ClaimServiceGrpc.newFutureStub(link.channel()).withDeadlineAfter(timeout);
+        Map<Map<Long, String>, ListenableFuture<ClaimTokens>> asked = Maps.toMap(
+                worlds.entrySet().stream()
+                        .collect(Collectors.groupingBy(
+                                claim -> batchOf.apply(claim.getValue()),
+                                Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)))
+                        .values(),
+                some -> stub.renew(wire(some)));
+        List<Long> ended = new ArrayList<>();
+        boolean whole = true;
+        for (var call : asked.entrySet()) {
+            Renewal part = link.callOnce("renew claims", () -> answer(call.getKey(), call.getValue(), timeout));
+            if (part != null) ended.addAll(part.ended());
+            whole &= part != null && part.whole();
+        }
+        return new Renewal(ended, whole);
+    }
 
     public void release(Target target, long token) {
         link.call("release claim " + token, () -> link.claims().release(wire(Map.of(token, target.world()))));
@@ -142,11 +147,14 @@ private Renewal renew(Map<Long, String> worlds, Function<String, Object> batchOf
     }
 
     private Renewal answer(Map<Long, String> worlds, ListenableFuture<ClaimTokens> call, Duration timeout) {
-   try { return new Renewal(Uninterruptibles.getUninterruptibly(call).getTokensList(), true); }
-   catch (ExecutionException e) {
-     // The group itself has answered, so one of these names has left it. Alone, each is told where it went.
-     if (Status.trailersFromThrowable(e) instanceof Metadata trailers && trailers.containsKey(Slots.END) && Set.copyOf(worlds.values()).size() > 1)
-        return renew(worlds, world -> world, timeout);
-     throw Status.fromThrowable(e).asRuntimeException(); }
- }
+        try {
+            return new Renewal(Uninterruptibles.getUninterruptibly(call).getTokensList(), true);
+        } catch (ExecutionException e) {
+            // The group itself has answered, so one of these names has left it. Alone, each is told where it went.
+            if (Status.trailersFromThrowable(e) instanceof Metadata trailers
+                    && trailers.containsKey(Slots.END)
+                    && Set.copyOf(worlds.values()).size() > 1) return renew(worlds, world -> world, timeout);
+            throw Status.fromThrowable(e).asRuntimeException();
+        }
+    }
 }
