@@ -155,7 +155,10 @@ final class Comparison implements AutoCloseable {
                 Stream.of(arguments)
                         .filter(word -> !choice.worlds().contains(word))
                         .forEach(words::add);
-                if (Child.command(List.of(), Main.class, words)
+                if (Child.command(
+                                        List.of("-Dchunkyard.libexec=" + System.getProperty("chunkyard.libexec")),
+                                        Main.class,
+                                        words)
                                 .inheritIO()
                                 .start()
                                 .waitFor()
