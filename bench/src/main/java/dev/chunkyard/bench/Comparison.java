@@ -33,8 +33,9 @@ final class Comparison implements AutoCloseable {
     static final String WORLD = "world";
 
     private static final List<String> UNTUNED_WORLDS = List.of("nether-1.21.8", "lobby-26.1.2", "allblocks-1.20.5");
-    private static final List<Row> ROWS =
-            Stream.concat(LoadRows.ALL.stream(), SaveRows.ALL.stream()).toList();
+    private static final List<Row> ROWS = Stream.of(LoadRows.ALL, SaveRows.ALL, MapRows.ALL)
+            .flatMap(List::stream)
+            .toList();
     private static final int EARLY_ROUNDS = 10;
     private static final Duration PAUSE = Duration.ofMillis(200);
     private static final Duration FAR = Duration.ofMillis(1);
