@@ -151,7 +151,7 @@ public final class ChunkCache {
 
     /** Gives a pinned chunk new light, or none. */
     public void showLight(CachedChunk chunk, @Nullable ChunkLight light) {
-        chunk.visible = new ChunkState(requireNonNull(chunk.visible).data(), light, null);
+        chunk.visible = requireNonNull(chunk.visible).withLight(light);
         account(chunk);
     }
 

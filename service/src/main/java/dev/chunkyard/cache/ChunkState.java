@@ -10,14 +10,24 @@ import org.jspecify.annotations.Nullable;
 /** A chunk with its light at one moment. Immutable, but for its encoding and verdict, which are made once when first needed. */
 public final class ChunkState {
     private final ChunkData data;
+    private final long dataBytes;
     private final @Nullable ChunkLight light;
     private volatile @Nullable Payload payload;
     private volatile @Nullable Verdict verdict;
 
     public ChunkState(ChunkData data, @Nullable ChunkLight light, @Nullable Payload payload) {
+        this(data, data.heapBytes(), light, payload);
+    }
+
+    private ChunkState(ChunkData data, long dataBytes, @Nullable ChunkLight light, @Nullable Payload payload) {
         this.data = data;
+        this.dataBytes = dataBytes;
         this.light = light;
         this.payload = payload;
+    }
+
+    public ChunkState withLight(@Nullable ChunkLight other) {
+        return new ChunkState(data, dataBytes, other, null);
     }
 
     public ChunkData data() {
@@ -47,6 +57,6 @@ public final class ChunkState {
 
     /** With an allowance for the encoding. */
     long heapBytes() {
-        return (data.heapBytes() + (light == null ? 16 << 10 : light.heapBytes())) * 5 / 4;
+        return (dataBytes + (light == null ? 16 << 10 : light.heapBytes())) * 5 / 4;
     }
 }

@@ -99,7 +99,9 @@ final class BatchMerge {
             for (List<Integer> unit : strand) judgeUnit(batch, items, unit);
             return true;
         };
-        if (chunks.size() > 1 || batch.bytes() > INLINE_BYTES) workers.map(account, strands, SLICE_CHUNKS, judge);
+        if (chunks.size() > 1 || batch.bytes() > INLINE_BYTES)
+            workers.map(
+                    account, strands, Math.clamp(Math.ceilDiv(strands.size(), workers.size()), 1, SLICE_CHUNKS), judge);
         else for (var strand : strands) judge.apply(strand);
         return answer(batch.chunks().size());
     }

@@ -78,6 +78,10 @@ public final class Feed {
         watches.computeIfPresent(watch.dimension(), (_, all) -> all.remove(watch) && all.isEmpty() ? null : all);
     }
 
+    public boolean isWatched(Dimension dimension) {
+        return watches.containsKey(dimension);
+    }
+
     public void created(CachedChunk.Key chunk, boolean edited) {
         tell(chunk, edited, watch -> watch.sendWhole(chunk.pos()));
     }

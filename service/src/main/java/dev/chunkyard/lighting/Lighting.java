@@ -27,13 +27,16 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -68,7 +71,15 @@ public final class Lighting {
     /** A commit of up to this many chunks is taken for the work of players. */
     private static final int FAVOURED_CHUNKS = 16;
 
+    /** The light of a commit of up to this many chunks does not start at once. */
+    private static final int DELAYED_CHUNKS = 32;
+
+    /** Lets a small save's answer leave before its light takes a core, and a burst of such saves share one run. */
     private static final Executor SOON = CompletableFuture.delayedExecutor(4, TimeUnit.MILLISECONDS, Runnable::run);
+
+    /** Where no shard follows the dimension, only a load or a checkpoint needs the light, and they ask for it. */
+    private static final Executor LATER = CompletableFuture.delayedExecutor(1, TimeUnit.SECONDS, Runnable::run);
+
     private static final Logger LOG = LoggerFactory.getLogger(Lighting.class);
 
     private final ChunkCache cache;
@@ -94,8 +105,9 @@ public final class Lighting {
     private boolean favouring;
 
     @GuardedBy("this")
-    private boolean dispatchIsDue;
+    private final Set<Executor> dueDispatches = new HashSet<>();
 
+    private final AtomicInteger waiters = new AtomicInteger();
     private final AtomicLong failures = new AtomicLong();
     private final Counter failed;
 
@@ -116,11 +128,12 @@ public final class Lighting {
     }
 
     /** Runs {@code change}, which shows chunks and calls {@link #changed} for each, so that no run of the engine sees a part of it. */
-    public synchronized void during(int chunks, Runnable change) {
-        favouring = chunks <= FAVOURED_CHUNKS;
+    public synchronized void during(Dimension dimension, int chunks, Runnable change) {
+        boolean watched = feed.isWatched(dimension);
+        favouring = watched && chunks <= FAVOURED_CHUNKS;
         change.run();
-        if (chunks > 1) dispatch();
-        else dispatchSoon();
+        if (chunks > DELAYED_CHUNKS) dispatch();
+        else dispatchAfter(watched ? SOON : LATER);
     }
 
     /** Hears that a chunk is no longer {@code old}, which is null if it was absent. */
@@ -172,9 +185,15 @@ public final class Lighting {
                     if (caller.kind() == Workers.Kind.PROMPT) areas.hurry(dimension, pos);
                 }
             }
-            if (!marks.isEmpty()) dispatch();
+            if (marks.isEmpty()) return;
+            waiters.incrementAndGet();
+            dispatch();
         }
-        Futures.await(whenDone(marks));
+        try {
+            Futures.await(whenDone(marks));
+        } finally {
+            waiters.decrementAndGet();
+        }
     }
 
     /** Waits until all work that is pending now is done or has failed. */
@@ -198,7 +217,7 @@ public final class Lighting {
         }
         for (PendingLight mark : areas.all()) {
             if (mark.reason != Reason.RECOMPUTED)
-                states.computeIfPresent(mark.chunk, (_, state) -> new ChunkState(state.data(), null, null));
+                states.computeIfPresent(mark.chunk, (_, state) -> state.withLight(null));
         }
         return states;
     }
@@ -250,7 +269,12 @@ public final class Lighting {
 
     @GuardedBy("this")
     private void dispatch() {
-        dispatch(hurried, areas.hurriedCount());
+        // Unless a load waits, the light of a few small saves leaves the other cores to the next ones.
+        dispatch(
+                hurried,
+                waiters.get() > 0
+                        ? areas.hurriedCount()
+                        : Math.ceilDiv(areas.hurriedCount(), DELAYED_CHUNKS) - hurried.tasks);
         dispatch(bulk, areas.waitingCount() - areas.hurriedCount());
     }
 
@@ -262,16 +286,13 @@ public final class Lighting {
         }
     }
 
-    /** Lets a small save's answer leave before its light takes a core, and a burst of such saves share one run. */
     @GuardedBy("this")
-    private void dispatchSoon() {
-        if (dispatchIsDue || areas.waitingCount() == 0) return;
-        dispatchIsDue = true;
-        SOON.execute(this::dispatchWhatIsDue);
+    private void dispatchAfter(Executor delay) {
+        if (areas.waitingCount() > 0 && dueDispatches.add(delay)) delay.execute(() -> dispatchWhatIsDue(delay));
     }
 
-    private synchronized void dispatchWhatIsDue() {
-        dispatchIsDue = false;
+    private synchronized void dispatchWhatIsDue(Executor delay) {
+        dueDispatches.remove(delay);
         dispatch();
     }
 

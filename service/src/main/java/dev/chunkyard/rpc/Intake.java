@@ -1,5 +1,6 @@
 package dev.chunkyard.rpc;
 
+import com.google.common.util.concurrent.MoreExecutors;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import com.google.protobuf.MessageLite;
 import dev.chunkyard.format.Limits;
@@ -61,11 +62,15 @@ final class Intake extends ServerStreamTracer.Factory implements ServerIntercept
                 .callExecutor(new ServerCallExecutorSupplier() {
                     @Override
                     public <Q, A> Executor getExecutor(ServerCall<Q, A> call, Metadata headers) {
-                        METER.get().attach(call);
+                        Meter meter = METER.get();
+                        meter.attach(call);
                         // Bytes that nobody has asked for pile up uncounted, a window of them for each call that waits
                         // for a thread.
                         if (call.getMethodDescriptor().getType().clientSendsOneMessage()) call.request(1);
-                        return handlers;
+                        if (call.getMethodDescriptor().getType() != MethodDescriptor.MethodType.UNARY) return handlers;
+                        // Once it is answered, a call has only its end to hear of, which is not worth waking a thread.
+                        return callback ->
+                                (meter.answered ? MoreExecutors.directExecutor() : handlers).execute(callback);
                     }
                 });
     }
@@ -148,6 +153,7 @@ final class Intake extends ServerStreamTracer.Factory implements ServerIntercept
         private long held;
         private boolean closed;
         private volatile boolean refused;
+        private volatile boolean answered;
 
         Meter(String shard) {
             this.shard = shard;
@@ -225,6 +231,7 @@ final class Intake extends ServerStreamTracer.Factory implements ServerIntercept
             synchronized (meter) {
                 if (!meter.closed) super.close(status, trailers);
                 meter.closed = true;
+                meter.answered = status.isOk();
             }
         }
     }

@@ -187,6 +187,7 @@ public final class Workers implements AutoCloseable {
         return results;
     }
 
+    @SuppressWarnings("ThreadPriorityCheck")
     private void work(boolean spare) {
         while (true) {
             Account account;
@@ -204,6 +205,8 @@ public final class Workers implements AutoCloseable {
                 lock.unlock();
             }
             runCharged(account, task);
+            // The system would let this thread use up its time slice before one that a small request has woken.
+            if (spareUntilNanos - clock.getAsLong() > 0) Thread.yield();
         }
     }
 

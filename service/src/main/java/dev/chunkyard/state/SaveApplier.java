@@ -108,7 +108,8 @@ public final class SaveApplier {
                 if (commit != null) commits.put(chunk, commit);
             }
             dimension.noteChunks();
-            lighting.during(commits.size(), () -> commits.forEach((chunk, commit) -> show(chunk, commit, again)));
+            lighting.during(
+                    dimension, commits.size(), () -> commits.forEach((chunk, commit) -> show(chunk, commit, again)));
         } finally {
             pinned.forEach(cache::unpin);
         }

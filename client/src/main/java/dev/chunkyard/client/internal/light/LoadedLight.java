@@ -40,11 +40,18 @@ final class LoadedLight {
     /** Half a minute. */
     private static final int KEPT_SWEEPS = 60;
 
+    /** An update that has taken a whole tick is late itself. */
+    private static final long GIVING_WAY_NANOS = 50_000_000;
+
     private static final class Column {
         final LitChunk chunk;
 
         @Nullable
         ChunkLight light;
+
+        /** What the chunk was last given. Dropped with {@link #light}, whose arrays it shares. */
+        @Nullable
+        ChunkLight shown;
 
         long usedSweep;
 
@@ -106,8 +113,11 @@ final class LoadedLight {
 
     /** Finds the edits, lights them, and shows the light. */
     void update(LightEngine engine, boolean sweep) {
+        long start = System.nanoTime();
         columns.forEach((pos, column) -> {
-            if (column.chunk.mayHaveChanged()) examine(engine, pos, column);
+            if (!column.chunk.mayHaveChanged()) return;
+            examine(engine, pos, column);
+            giveWay(start);
         });
         if (sweep) sweep(engine);
         for (List<ChunkPos> square : bySquare(arrived.keySet().stream())) {
@@ -118,7 +128,10 @@ final class LoadedLight {
             compute(engine, Lists.transform(square, LightChange.Recomputed::new));
         toRecompute.clear();
         for (ChunkPos pos : toShow) {
-            if (columns.get(pos) instanceof Column column && column.light != null) column.chunk.show(column.light);
+            if (!(columns.get(pos) instanceof Column column) || column.light == null) continue;
+            column.chunk.show(column.light, column.shown);
+            column.shown = column.light;
+            giveWay(start);
         }
         toShow.clear();
     }
@@ -127,9 +140,15 @@ final class LoadedLight {
     void startOver() {
         for (Column column : columns.values()) {
             column.chunk.dropCopy();
-            column.light = null;
+            column.light = column.shown = null;
         }
         toRecompute.addAll(takenOver);
+    }
+
+    /** On a full machine, a thread that a save or a player has woken would wait for the rest of this one's time slice. */
+    @SuppressWarnings("ThreadPriorityCheck")
+    private static void giveWay(long startNanos) {
+        if (System.nanoTime() - startNanos < GIVING_WAY_NANOS) Thread.yield();
     }
 
     private void sweep(LightEngine engine) {
@@ -186,7 +205,7 @@ final class LoadedLight {
 
     private void dropLightAround(ChunkPos pos) {
         for (ChunkPos near : pos.around(1)) {
-            if (columns.get(near) instanceof Column column) column.light = null;
+            if (columns.get(near) instanceof Column column) column.light = column.shown = null;
         }
     }
 

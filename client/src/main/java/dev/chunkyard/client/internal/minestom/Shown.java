@@ -35,7 +35,7 @@ public record Shown(Map<BlockVec, Block> blocks, boolean biomes, Set<String> tag
         if (biomes || blocks.size() > BLOCKS_SENT_SINGLY) {
             chunk.sendChunk();
             distant.forEach(chunk::sendChunk);
-        } else {
+        } else if (!blocks.isEmpty()) {
             addBlocks(chunk, packets);
         }
         if (light != null) packets.add(light);
