@@ -53,27 +53,21 @@ public final class ChunkEncoder {
         int above = chunk.endSection();
         int first = light.sky(below) != null || light.block(below) != null ? below : below + 1;
         int last = light.sky(above) != null || light.block(above) != null ? above : above - 1;
+        var biomes = new CellWriter<String>("biomes", NbtType.STRING, out::utf);
+        var blocks = new CellWriter<BlockState>("block_states", NbtType.COMPOUND, state -> state.write(out));
         out.list("sections", NbtType.COMPOUND, last - first + 1);
         for (int y = first; y <= last; y++) {
             out.key(NbtType.BYTE, "Y").u8(y);
             if (y != below && y != above && !chunk.section(y).isOmitted()) {
                 SectionData section = chunk.section(y);
-                writeCells("biomes", section.biomes(), NbtType.STRING, out::utf);
-                writeCells("block_states", section.blocks(), NbtType.COMPOUND, state -> state.write(out));
-                Nbt.writeMembers(out, section.other());
+                biomes.write(section.biomes());
+                blocks.write(section.blocks());
+                if (!section.other().isEmpty()) Nbt.writeMembers(out, section.other());
             }
             writeLight("SkyLight", light.sky(y));
             writeLight("BlockLight", light.block(y));
             out.end();
         }
-    }
-
-    private <T> void writeCells(String key, Paletted<T> cells, int entryType, Consumer<T> entry) {
-        out.key(NbtType.COMPOUND, key)
-                .list("palette", entryType, cells.palette().size());
-        cells.palette().forEach(entry);
-        if (cells.bits() > 0) out.key(NbtType.LONG_ARRAY, "data").longArray(cells.words());
-        out.end();
     }
 
     private void writeLight(String key, byte @Nullable [] levels) {
@@ -124,5 +118,36 @@ public final class ChunkEncoder {
             handlerless.forEach(out::i32);
         }
         out.end();
+    }
+
+    /** Writes the blocks or the biomes of each section. Most are the very value of the section before. */
+    private final class CellWriter<T> {
+        private final String key;
+        private final int entryType;
+        private final Consumer<T> entry;
+        private @Nullable Paletted<T> last;
+        private int lastStart;
+        private int lastEnd;
+
+        CellWriter(String key, int entryType, Consumer<T> entry) {
+            this.key = key;
+            this.entryType = entryType;
+            this.entry = entry;
+        }
+
+        @SuppressWarnings("ReferenceEquality")
+        void write(Paletted<T> cells) {
+            if (cells == last) {
+                out.bytes(out.array(), lastStart, lastEnd);
+                return;
+            }
+            last = cells;
+            lastStart = out.size();
+            out.key(NbtType.COMPOUND, key)
+                    .list("palette", entryType, cells.palette().size());
+            cells.palette().forEach(entry);
+            if (cells.bits() > 0) out.key(NbtType.LONG_ARRAY, "data").longArray(cells.words());
+            lastEnd = out.end().size();
+        }
     }
 }

@@ -120,6 +120,13 @@ public final class Paletted<T> {
         return indices;
     }
 
+    /** The same cells, with words even if they are all alike, so that they can be compared word by word. Not for storing. */
+    public Paletted<T> inWords() {
+        if (bits > 0) return this;
+        int fewest = bitsFor(cells, 2);
+        return new Paletted<>(cells, palette, fewest, new long[wordCount(cells, fewest)]);
+    }
+
     /** These cells, with each changed one set to its new value. */
     public Paletted<T> with(CellChanges<T> changes) {
         if (changes.isEmpty()) return this;
@@ -130,11 +137,13 @@ public final class Paletted<T> {
             grown.add(value);
             return grown.size() - 1;
         });
-        if (bits > 0 && changes.size() <= 16) {
+        if (changes.size() <= 16) {
+            Paletted<T> packed = inWords();
             changes.forEach((_, _, after) -> {
                 var _ = position.applyAsInt(after);
             });
-            if (bitsFor(cells, grown.size()) == bits && grown.size() <= cells) return patched(changes, grown, position);
+            if (grown.size() > 1 && grown.size() <= cells && bitsFor(cells, grown.size()) == packed.bits)
+                return packed.patched(changes, grown, position);
         }
         short[] indices = indices();
         changes.forEachRun(

@@ -32,8 +32,9 @@ final class SectionChange {
         Optics[] was = optics(before);
         Optics[] is = optics(after);
         int shared = Math.min(was.length, is.length);
-        if (before.bits() > 0 && before.bits() == after.bits() && Arrays.equals(was, 0, shared, is, 0, shared)) {
-            change.compareUnequalWords(before, was, after, is);
+        Paletted<BlockState> old = before.inWords(), now = after.inWords();
+        if (old.bits() == now.bits() && Arrays.equals(was, 0, shared, is, 0, shared)) {
+            change.compareUnequalWords(old, was, now, is);
         } else {
             short[] from = before.indices();
             short[] to = after.indices();

@@ -1,6 +1,7 @@
 package dev.chunkyard.client.internal.minestom;
 
 import dev.chunkyard.format.BlockEntity;
+import dev.chunkyard.format.BlockState;
 import dev.chunkyard.format.Box;
 import dev.chunkyard.format.Cells;
 import dev.chunkyard.format.ChunkData;
@@ -64,10 +65,11 @@ public final class Chunks {
         chunk.lockReadLock();
         try {
             print = Fingerprint.of(chunk);
+            Palettes.Reader<BlockState> blockCells = new Palettes.Reader<>(Blocks::state);
+            Palettes.Reader<String> biomeCells = new Palettes.Reader<>(biomes::name);
             for (Section section : chunk.getSections())
                 sections.add(new SectionData(
-                        Palettes.read(section.blockPalette(), Blocks::state),
-                        Palettes.read(section.biomePalette(), biomes::name)));
+                        blockCells.read(section.blockPalette()), biomeCells.read(section.biomePalette())));
             for (int cell : List.copyOf(print.entries().keySet())) {
                 try {
                     int id = Palettes.get(chunk.getSection(cell >> 12).blockPalette(), cell & 4095);

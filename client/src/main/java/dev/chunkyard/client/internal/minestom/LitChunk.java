@@ -1,5 +1,6 @@
 package dev.chunkyard.client.internal.minestom;
 
+import dev.chunkyard.format.BlockState;
 import dev.chunkyard.format.ChunkData;
 import dev.chunkyard.format.ChunkLight;
 import dev.chunkyard.format.ChunkPos;
@@ -130,17 +131,23 @@ public final class LitChunk {
         return shown != null && !Arrays.equals(shown, arrays());
     }
 
-    /** Sets the sections whose light differs, and sends them to every player who has the chunk. */
-    public void show(ChunkLight light) {
+    /**
+     * Sets the sections whose light differs, and sends them to every player who has the chunk.
+     *
+     * @param last the light of the last call, if it is known: the sections that it shares need no comparing
+     */
+    @SuppressWarnings("ReferenceEquality")
+    public void show(ChunkLight light, @Nullable ChunkLight last) {
         LightUpdate update = new LightUpdate(new TreeMap<>(), new TreeMap<>(), 0);
         UpdateLightPacket packet;
         chunk.lockWriteLock();
         try {
-            for (int y = chunk.getMinSection(); y < chunk.getMaxSection(); y++) {
-                Section section = chunk.getSection(y);
-                if (differs(section.skyLight().array(), light.sky(y)))
+            byte[][] held = arrays();
+            ChunkLight known = Arrays.equals(shown, held) ? last : null;
+            for (int y = chunk.getMinSection(), i = 0; y < chunk.getMaxSection(); y++, i += 2) {
+                if ((known == null || known.sky(y) != light.sky(y)) && differs(held[i], light.sky(y)))
                     update.sky().put(y, light.sky(y));
-                if (differs(section.blockLight().array(), light.block(y)))
+                if ((known == null || known.block(y) != light.block(y)) && differs(held[i + 1], light.block(y)))
                     update.block().put(y, light.block(y));
             }
             packet = update.apply(chunk);
@@ -183,12 +190,13 @@ public final class LitChunk {
     /** Shares the unchanged sections with the last copy, which is how the engine knows to skip them. */
     private Copy read(long[] hashes) {
         List<SectionData> sections = new ArrayList<>(hashes.length);
+        Palettes.Reader<BlockState> reader = new Palettes.Reader<>(Blocks::state);
         for (int i = 0; i < hashes.length; i++) {
             sections.add(
                     copy != null && copy.hashes()[i] == hashes[i]
                             ? copy.blocks().sections().get(i)
                             : new SectionData(
-                                    Palettes.read(chunk.getSections().get(i).blockPalette(), Blocks::state),
+                                    reader.read(chunk.getSections().get(i).blockPalette()),
                                     SectionData.EMPTY.biomes()));
         }
         return new Copy(ChunkData.of(Chunks.pos(chunk), chunk.getMinSection(), sections), hashes);

@@ -51,6 +51,25 @@ public final class Palettes {
         }
     }
 
+    /** Reads one kind of palette of a chunk's sections. Uniform ones with the same id in a row share one value. */
+    static final class Reader<T> {
+        private final IntFunction<T> value;
+        private @Nullable Paletted<T> uniform;
+        private int uniformId;
+
+        Reader(IntFunction<T> value) {
+            this.value = value;
+        }
+
+        Paletted<T> read(Palette source) {
+            if (source.bitsPerEntry() > 0) return Palettes.read(source, value);
+            int id = source.get(0, 0, 0);
+            if (uniform == null || id != uniformId) uniform = Palettes.read(source, value);
+            uniformId = id;
+            return uniform;
+        }
+    }
+
     static <T> Paletted<T> read(Palette source, IntFunction<T> value) {
         int cells = source.maxSize();
         long[] words = MinestomInternals.words(source);
@@ -136,7 +155,8 @@ public final class Palettes {
         int[] ids = stored.palette().stream().mapToInt(id).toArray();
         BitSet cells = new BitSet();
         if (ids.length == 1 && live.bitsPerEntry() == 0 && live.get(0, 0, 0) == ids[0]) return cells;
-        if (packedAlike(stored, ids, live) instanceof long[] words) return differingWords(stored, ids, live, words);
+        Paletted<T> packed = stored.inWords();
+        if (packedAlike(packed, ids, live) instanceof long[] words) return differingWords(packed, ids, live, words);
         short[] indices = stored.indices();
         int[] now = ids(live);
         for (int cell = 0; cell < now.length; cell++) {
