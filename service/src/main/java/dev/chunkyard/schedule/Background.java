@@ -1,5 +1,6 @@
 package dev.chunkyard.schedule;
 
+import com.google.common.collect.Lists;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryPoolMXBean;
@@ -7,6 +8,7 @@ import java.lang.management.MemoryType;
 import java.lang.management.MemoryUsage;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 
 /** The duty cycle of background work: as configured, and a quarter of that while shards wait or the heap is tight. */
 public final class Background {
@@ -35,6 +37,11 @@ public final class Background {
     /** Does {@code step} for every item on the workers, {@code slice} items to a task. */
     public <T, R> List<R> map(List<T> items, int slice, Workers.Step<T, R> step) throws IOException {
         return workers.map(account, items, slice, step);
+    }
+
+    /** As {@link #map}, without waiting. */
+    public <T> void begin(List<T> items, int slice, Consumer<T> step) {
+        for (List<T> part : Lists.partition(items, slice)) workers.submit(account, () -> part.forEach(step));
     }
 
     public Pacer pacer() {

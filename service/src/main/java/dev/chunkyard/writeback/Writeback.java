@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.MapMaker;
 import com.google.common.collect.Maps;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.chunkyard.cache.CachedChunk;
 import dev.chunkyard.cache.ChunkCache;
 import dev.chunkyard.cache.ChunkState;
@@ -17,6 +18,7 @@ import dev.chunkyard.region.RegionFile;
 import dev.chunkyard.region.RegionPos;
 import dev.chunkyard.region.RegionWriter;
 import dev.chunkyard.region.Regions;
+import dev.chunkyard.region.Verdict;
 import dev.chunkyard.schedule.Background;
 import dev.chunkyard.schedule.Locked;
 import dev.chunkyard.schedule.Pacer;
@@ -181,10 +183,13 @@ public final class Writeback {
             if (!newlyLit.isEmpty())
                 journal.note(FileJournal.lit(world.id(), dimension.getKey().key(), newlyLit));
             while (dimension.getValue().pollFirstEntry() instanceof Map.Entry<RegionPos, List<CachedChunk>> region) {
-                Map<CachedChunk, ChunkState> states = Maps.toMap(
-                        region.getValue(),
-                        chunk -> requireNonNull(dirty.chunks().get(chunk)));
-                encode(List.copyOf(states.values()), urgent, pacer);
+                Map<CachedChunk, ChunkState> states = states(dirty, region.getValue());
+                encode(List.copyOf(states.entrySet()), urgent, pacer);
+                // The workers would be idle while this region is written and synced.
+                if (urgent.getAsBoolean()
+                        && dimension.getValue().firstEntry() instanceof Map.Entry<RegionPos, List<CachedChunk>> next)
+                    background.begin(
+                            List.copyOf(states(dirty, next.getValue()).entrySet()), SLICE_CHUNKS, Writeback::encode);
                 write(dimension.getKey(), region.getKey(), states);
                 region.getValue().forEach(dirty.chunks()::remove);
                 backpressure.noteProgress();
@@ -194,10 +199,23 @@ public final class Writeback {
         if (dirty.tags() != null) world.tagFile().store(dirty.tags());
     }
 
-    private void encode(List<ChunkState> states, BooleanSupplier urgent, Pacer pacer) throws IOException {
+    private static Map<CachedChunk, ChunkState> states(DirtyWorld dirty, List<CachedChunk> chunks) {
+        return Maps.toMap(chunks, chunk -> requireNonNull(dirty.chunks().get(chunk)));
+    }
+
+    /** The state keeps its encoding. A new void chunk needs none, since it gets no sector. */
+    @CanIgnoreReturnValue
+    private static RegionWriter.Write encode(Map.Entry<CachedChunk, ChunkState> chunk) {
+        Verdict verdict = chunk.getValue().verdict();
+        boolean newVoid = Verdict.asVoid(verdict) != null && chunk.getKey().stored() == null;
+        return new RegionWriter.Write(newVoid ? null : chunk.getValue().payload(), verdict);
+    }
+
+    private void encode(List<Map.Entry<CachedChunk, ChunkState>> states, BooleanSupplier urgent, Pacer pacer)
+            throws IOException {
         for (int from = 0; from < states.size(); ) {
             int to = urgent.getAsBoolean() ? states.size() : Math.min(states.size(), from + SLICE_CHUNKS);
-            background.map(states.subList(from, to), SLICE_CHUNKS, ChunkState::payload);
+            background.map(states.subList(from, to), SLICE_CHUNKS, Writeback::encode);
             pacer.pace();
             from = to;
         }
@@ -205,8 +223,7 @@ public final class Writeback {
 
     private void write(Dimension dimension, RegionPos pos, Map<CachedChunk, ChunkState> states) throws IOException {
         SortedMap<ChunkPos, RegionWriter.Write> writes = new TreeMap<>();
-        states.forEach(
-                (chunk, state) -> writes.put(chunk.pos(), new RegionWriter.Write(state.payload(), state.verdict())));
+        for (var chunk : states.entrySet()) writes.put(chunk.getKey().pos(), encode(chunk));
         try (RegionFile region = regions.borrow(dimension.regions(), pos)) {
             new RegionWriter(volume, region)
                     .write(
