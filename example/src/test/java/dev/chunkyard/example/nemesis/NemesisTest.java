@@ -82,6 +82,8 @@ class NemesisTest {
                 "1MiB",
                 "--checkpoint-interval",
                 "3s",
+                "--history-size",
+                "16MiB",
                 "--disk-reserve",
                 "0");
         try (Closer parts = Closer.create();
