@@ -81,7 +81,7 @@ final class ClusterBenchmark {
                     Probe probe = new Probe(oneBlockSave(yard))) {
                 probe.take(Math.min(2500, regions * 200));
                 Samples idle = probe.take(Math.min(1500, regions * 200));
-                int wiped = (cluster.awaitWhole() + 1) % ClusterProcesses.NODES;
+                int wiped = (cluster.awaitWhole() + 1) % ClusterProcesses.COPIES;
                 cluster.wipe(wiped);
                 long start = System.nanoTime();
                 probe.take(0);
@@ -163,10 +163,10 @@ final class ClusterBenchmark {
             nodes.start(leader);
         }
         int first = nodes.awaitWhole();
-        for (int i = 0; i < ClusterProcesses.NODES; i++) {
+        for (int i = 0; i < ClusterProcesses.COPIES; i++) {
             probe.take(50);
-            nodes.end((first + i) % ClusterProcesses.NODES, true);
-            nodes.start((first + i) % ClusterProcesses.NODES);
+            nodes.end((first + i) % ClusterProcesses.COPIES, true);
+            nodes.start((first + i) % ClusterProcesses.COPIES);
             nodes.awaitWhole();
             rolled.add(probe.take(5).quantile(1));
         }
@@ -187,6 +187,7 @@ final class ClusterBenchmark {
     private static ClusterProcesses cluster(Path scratch) throws IOException {
         return new ClusterProcesses(
                 scratch.resolve("cluster"),
+                ClusterProcesses.COPIES,
                 List.of(Child.launcherOptions("jvm.options"), Child.launcherOptions("serve.options"), "-Xmx2g"));
     }
 

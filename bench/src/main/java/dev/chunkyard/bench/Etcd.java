@@ -21,7 +21,7 @@ import java.util.stream.IntStream;
 
 /** Three members of etcd on loopback with its default timeouts, written to through its JSON gateway. */
 final class Etcd implements Restartable, AutoCloseable {
-    private static final int NODES = ClusterProcesses.NODES;
+    private static final int NODES = ClusterProcesses.COPIES;
 
     /** A member holds a write that it has passed to a dead leader for seconds, so a quick client asks again. */
     private static final Duration ATTEMPT = Duration.ofMillis(200);

@@ -61,7 +61,7 @@ class NemesisTest {
 
     private static final int ROUNDS = Integer.getInteger("chunkyard.nemesis", 5);
     private static final long SEED = Long.getLong("chunkyard.seed", 1);
-    private static final int NODES = ClusterProcesses.NODES, SHARDS = 4;
+    private static final int NODES = ClusterProcesses.COPIES, SHARDS = 4;
     private static final ChunkPos ORIGIN = new ChunkPos(0, 0);
 
     @TempDir(cleanup = CleanupMode.ON_SUCCESS)
@@ -77,6 +77,7 @@ class NemesisTest {
     void nothingIsLostDoubledStaleOrHeldTwiceAndTheNodesEndAlike() throws IOException {
         cluster = new ClusterProcesses(
                 folder,
+                NODES,
                 List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx512m"),
                 "--journal-size",
                 "1MiB",
