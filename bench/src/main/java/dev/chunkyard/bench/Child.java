@@ -28,7 +28,6 @@ final class Child implements AutoCloseable {
     static ProcessBuilder command(List<String> options, Class<?> main, List<String> arguments) {
         List<String> command = new ArrayList<>(List.of(tool("java"), "-cp", System.getProperty("java.class.path")));
         command.add(launcherOptions("jvm.options"));
-        command.add("-Dchunkyard.libexec=" + System.getProperty("chunkyard.libexec"));
         command.addAll(options);
         command.add(main.getName());
         command.addAll(arguments);
