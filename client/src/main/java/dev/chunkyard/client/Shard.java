@@ -140,7 +140,7 @@ final class Shard {
 
     private Replicas replicas(Target target, boolean readOnly) {
         if (readOnly) templates.keep(target);
-        return new Replicas(link, target, readOnly ? templates.standby(target) : Replicas.Standby.NONE);
+        return new Replicas(link, target, readOnly, readOnly ? templates.standby(target) : Replicas.Standby.NONE);
     }
 
     /** Side by side, so that one world's fault keeps no other's edits or claims waiting. */

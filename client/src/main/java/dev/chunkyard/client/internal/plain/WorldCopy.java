@@ -61,7 +61,7 @@ public final class WorldCopy {
         this.sink = sink;
         this.target = target;
         this.area = area;
-        stored = new Replicas(link, target, Replicas.Standby.NONE);
+        stored = new Replicas(link, target, false, Replicas.Standby.NONE);
         instance = new InstanceContainer(UUID.randomUUID(), type, source);
     }
 

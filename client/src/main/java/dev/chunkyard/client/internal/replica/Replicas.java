@@ -50,10 +50,10 @@ public final class Replicas {
     private final WorldCalls worlds;
     private final Biomes biomes = new Biomes();
 
-    public Replicas(Link link, Target target, Standby standby) {
+    public Replicas(Link link, Target target, boolean readOnly, Standby standby) {
         this.standby = standby;
         this.target = target;
-        fetcher = new Fetcher(link, target);
+        fetcher = new Fetcher(link, target, readOnly);
         worlds = new WorldCalls(link);
     }
 

@@ -5,6 +5,7 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.chunkyard.client.RefusedException;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Limits;
+import dev.chunkyard.transport.LeaderChannel;
 import dev.chunkyard.v1.BatchLoadRequest;
 import dev.chunkyard.v1.BatchLoadResponse;
 import io.grpc.Status;
@@ -32,6 +33,7 @@ public final class Fetcher {
 
     private final Link link;
     private final Target target;
+    private final boolean anyCopy;
     private final ReadAhead ahead;
     private final Set<ChunkPos> failing = ConcurrentHashMap.newKeySet();
 
@@ -44,7 +46,9 @@ public final class Fetcher {
     @GuardedBy("this")
     private boolean gathering;
 
-    public Fetcher(Link link, Target target) {
+    /** With {@code anyCopy}, a cluster's followers take the loads too. */
+    public Fetcher(Link link, Target target, boolean anyCopy) {
+        this.anyCopy = anyCopy;
         this.link = link;
         this.target = target;
         ahead = new ReadAhead(link, target);
@@ -147,7 +151,8 @@ public final class Fetcher {
         batch.forEach(wanted -> request.addChunksBuilder()
                 .setX(wanted.pos().x())
                 .setZ(wanted.pos().z()));
-        BatchLoadResponse response = link.chunks().batchLoad(request.build());
+        BatchLoadResponse response =
+                link.chunks().withOption(LeaderChannel.ANY_COPY, anyCopy).batchLoad(request.build());
         for (int i = 0; i < response.getChunksCount(); i++) {
             try {
                 batch.get(i).answer().complete(Fetched.of(response.getChunks(i), response.getRollbacks()));

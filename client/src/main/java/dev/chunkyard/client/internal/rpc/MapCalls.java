@@ -11,6 +11,7 @@ import dev.chunkyard.format.Limits;
 import dev.chunkyard.format.Payload;
 import dev.chunkyard.format.StoredEntities;
 import dev.chunkyard.format.VoidChunk;
+import dev.chunkyard.transport.LeaderChannel;
 import dev.chunkyard.v1.FileName;
 import dev.chunkyard.v1.GetFileResponse;
 import dev.chunkyard.v1.LoadEntitiesRequest;
@@ -159,6 +160,6 @@ public final class MapCalls {
     }
 
     private MapServiceGrpc.MapServiceBlockingStub streaming() {
-        return MapServiceGrpc.newBlockingStub(link.channel());
+        return MapServiceGrpc.newBlockingStub(link.channel()).withOption(LeaderChannel.ANY_COPY, true);
     }
 }

@@ -69,7 +69,7 @@ final class MapDownload {
         MapCalls.Manifest manifest = maps.manifest(target, MOST_CHUNKS);
         Map<ChunkPos, Fetched> chunks = new ConcurrentHashMap<>();
         Map<ChunkPos, String> unusable = new ConcurrentHashMap<>();
-        Fetcher fetcher = new Fetcher(link, target);
+        Fetcher fetcher = new Fetcher(link, target, true);
         AtomicLong bytes = new AtomicLong();
         for (List<MapCalls.Listed> some : Lists.partition(manifest.chunks(), CHUNKS_AT_ONCE)) {
             Parallel.run(Lists.transform(some, listed -> () -> {
