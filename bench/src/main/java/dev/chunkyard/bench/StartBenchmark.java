@@ -6,6 +6,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.regex.Matcher;
+import net.minestom.server.instance.ChunkLoader;
 import java.util.stream.Stream;
 import net.minestom.server.instance.anvil.AnvilLoader;
 import net.minestom.server.registry.RegistryKey;
@@ -59,18 +61,19 @@ final class StartBenchmark {
             try (Server server = new Server(data)) {
                 server.readAll("world");
             }
-            Samples ours = new Samples(), anvil = new Samples();
+            Loads ours = new Loads(), second = new Loads(), anvil = new Loads();
             for (int round = 0; round < ROUNDS; round++) {
                 try (Server server = new Server(data)) {
-                    ours.add(Shard.time(files, landscape.hasSky(), server.address()));
+                    ours.time(files, landscape.hasSky(), server.address());
+                    second.time(files, landscape.hasSky(), server.address());
                 }
-                anvil.add(Shard.time(files, landscape.hasSky(), Shard.NO_SERVER));
+                anvil.time(files, landscape.hasSky(), Shard.NO_SERVER);
             }
-            print(
-                    "%s, %,d chunks"
-                            .formatted(landscape.name(), landscape.chunks().size()),
-                    List.of(ours, anvil),
-                    "AnvilLoader");
+            System.out.printf("%s, %,d chunks%n", landscape.name(), landscape.chunks().size());
+            print("The server's first shard", List.of(ours.all, anvil.all), "AnvilLoader");
+            print("  of which opening the world", List.of(ours.opening), "");
+            print("Its second shard", List.of(second.all, anvil.all), "AnvilLoader");
+            print("  of which opening the world", List.of(second.opening), "");
         }
     }
 
@@ -95,18 +98,25 @@ final class StartBenchmark {
         System.out.println();
     }
 
-    /** Starts Minestom and connects, and then times opening a world and loading all of it. */
+    /** Milliseconds. */
+    private static final class Loads {
+        final Samples opening = new Samples();
+        final Samples all = new Samples();
+
+        void time(Path files, boolean hasSky, String server) throws IOException {
+            try (Child shard = new Child(List.of(), Shard.class, List.of(files.toString(), String.valueOf(hasSky), server))) {
+                Matcher nanos = shard.expect("Opened at (\\d+), loaded at (\\d+)");
+                opening.add(Long.parseLong(nanos.group(1)) / 1e6);
+                all.add(Long.parseLong(nanos.group(2)) / 1e6);
+            }
+        }
+    }
+
+    /** Starts Minestom and makes a client, and then times opening a world, which is its first call, and loading it all. */
     static final class Shard {
         static final String NO_SERVER = "-";
 
         private Shard() {}
-
-        static double time(Path files, boolean hasSky, String server) throws IOException {
-            try (Child shard =
-                    new Child(List.of(), Shard.class, List.of(files.toString(), String.valueOf(hasSky), server))) {
-                return Long.parseLong(shard.expect("Loaded in (\\d+) ns").group(1)) / 1e6;
-            }
-        }
 
         public static void main(String[] args) throws IOException {
             Path files = Path.of(args[0]);
@@ -118,14 +128,11 @@ final class StartBenchmark {
                     Boolean.parseBoolean(args[1]) ? DimensionType.OVERWORLD : DimensionType.THE_NETHER;
             Chunkyard yard = args[2].equals(NO_SERVER) ? null : Chunkyard.connect(args[2]);
             long start = System.nanoTime();
-            Game.load(
-                    Game.instance(
-                            yard == null
-                                    ? new AnvilLoader(files, Contender.OVERWORLD)
-                                    : yard.world("world").loader(),
-                            type),
-                    chunks);
-            System.out.println("Loaded in " + (System.nanoTime() - start) + " ns");
+            ChunkLoader loader = yard == null ? new AnvilLoader(files, Contender.OVERWORLD) : yard.world("world").loader();
+            long opened = System.nanoTime();
+            Game.load(Game.instance(loader, type), chunks);
+            long loaded = System.nanoTime();
+            System.out.println("Opened at " + (opened - start) + ", loaded at " + (loaded - start));
             Runtime.getRuntime().halt(0);
         }
 
