@@ -7,8 +7,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Matcher;
-import net.minestom.server.instance.ChunkLoader;
 import java.util.stream.Stream;
+import net.minestom.server.instance.ChunkLoader;
 import net.minestom.server.instance.anvil.AnvilLoader;
 import net.minestom.server.registry.RegistryKey;
 import net.minestom.server.world.DimensionType;
@@ -69,7 +69,8 @@ final class StartBenchmark {
                 }
                 anvil.time(files, landscape.hasSky(), Shard.NO_SERVER);
             }
-            System.out.printf("%s, %,d chunks%n", landscape.name(), landscape.chunks().size());
+            System.out.printf(
+                    "%s, %,d chunks%n", landscape.name(), landscape.chunks().size());
             print("The server's first shard", List.of(ours.all, anvil.all), "AnvilLoader");
             print("  of which opening the world", List.of(ours.opening), "");
             print("Its second shard", List.of(second.all, anvil.all), "AnvilLoader");
@@ -104,7 +105,8 @@ final class StartBenchmark {
         final Samples all = new Samples();
 
         void time(Path files, boolean hasSky, String server) throws IOException {
-            try (Child shard = new Child(List.of(), Shard.class, List.of(files.toString(), String.valueOf(hasSky), server))) {
+            try (Child shard =
+                    new Child(List.of(), Shard.class, List.of(files.toString(), String.valueOf(hasSky), server))) {
                 Matcher nanos = shard.expect("Opened at (\\d+), loaded at (\\d+)");
                 opening.add(Long.parseLong(nanos.group(1)) / 1e6);
                 all.add(Long.parseLong(nanos.group(2)) / 1e6);
@@ -128,7 +130,9 @@ final class StartBenchmark {
                     Boolean.parseBoolean(args[1]) ? DimensionType.OVERWORLD : DimensionType.THE_NETHER;
             Chunkyard yard = args[2].equals(NO_SERVER) ? null : Chunkyard.connect(args[2]);
             long start = System.nanoTime();
-            ChunkLoader loader = yard == null ? new AnvilLoader(files, Contender.OVERWORLD) : yard.world("world").loader();
+            ChunkLoader loader = yard == null
+                    ? new AnvilLoader(files, Contender.OVERWORLD)
+                    : yard.world("world").loader();
             long opened = System.nanoTime();
             Game.load(Game.instance(loader, type), chunks);
             long loaded = System.nanoTime();
