@@ -146,8 +146,8 @@ public final class ChunkyardServer implements Closeable {
         InstantSource clock = environment.clock();
         Group group = parts.register(Group.follow(environment.backedUp(backup), cluster, data, settings, registry));
         Catalogue catalogue = group.catalogue();
-        SnapshotSchedule schedule =
-                new SnapshotSchedule(catalogue, group.snapshots(), config.snapshots(), clock, registry);
+        SnapshotSchedule schedule = new SnapshotSchedule(
+                catalogue, group.placement(), group.snapshots(), config.snapshots(), clock, registry);
         schedule.rest().ifPresent(rest -> group.leadership().add(schedule::runDue, rest));
         group.leadership().add(_ -> group.snapshots().expireSeeds(), Duration.ofMinutes(1));
         if (http != null) {

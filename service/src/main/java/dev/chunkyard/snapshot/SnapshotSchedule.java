@@ -2,6 +2,7 @@ package dev.chunkyard.snapshot;
 
 import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.catalogue.Snapshot;
+import dev.chunkyard.state.PlacementTable;
 import dev.chunkyard.world.Glob;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
@@ -35,6 +36,7 @@ public final class SnapshotSchedule {
     private static final Logger LOG = LoggerFactory.getLogger(SnapshotSchedule.class);
 
     private final Catalogue catalogue;
+    private final PlacementTable placement;
     private final Snapshots snapshots;
     private final SnapshotPolicy policy;
     private final InstantSource clock;
@@ -43,12 +45,14 @@ public final class SnapshotSchedule {
 
     public SnapshotSchedule(
             Catalogue catalogue,
+            PlacementTable placement,
             Snapshots snapshots,
             SnapshotPolicy policy,
             InstantSource clock,
             MeterRegistry registry)
             throws IOException {
         this.catalogue = catalogue;
+        this.placement = placement;
         this.snapshots = snapshots;
         this.policy = policy;
         this.clock = clock;
@@ -69,7 +73,7 @@ public final class SnapshotSchedule {
     public Optional<Duration> rest() {
         if (!isScheduled()) return Optional.empty();
         for (Glob pattern : policy.worlds()) {
-            if (covered.keySet().stream().noneMatch(pattern::matches))
+            if (expects(pattern) && covered.keySet().stream().noneMatch(pattern::matches))
                 LOG.warn("snapshots.worlds has {}, which matches no world yet", Names.quote(pattern.text()));
         }
         return Optional.of(
@@ -163,8 +167,15 @@ public final class SnapshotSchedule {
                 .map(id -> snapshots.of(id.orElse(null)))
                 .map(own -> own.isEmpty() ? Instant.EPOCH : own.getLast().taken())
                 .min(Comparator.naturalOrder())
-                .orElseGet(() ->
-                        policy.worlds().equals(SnapshotPolicy.DEFAULT.worlds()) ? clock.instant() : Instant.EPOCH);
+                .orElseGet(() -> policy.worlds().equals(SnapshotPolicy.DEFAULT.worlds())
+                                || policy.worlds().stream().noneMatch(this::expects)
+                        ? clock.instant()
+                        : Instant.EPOCH);
+    }
+
+    /** Whether a world that fits the pattern would have to lie in this group. */
+    private boolean expects(Glob pattern) {
+        return pattern.text().contains("*") ? placement.isWhole() : placement.has(pattern.text());
     }
 
     private boolean isScheduled() {

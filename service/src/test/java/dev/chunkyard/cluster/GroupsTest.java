@@ -89,7 +89,7 @@ class GroupsTest {
                 .as("a token of the new group's own")
                 .isGreaterThan(1L << 40);
         for (String node : NODES) cluster.stop(node);
-        for (String node : NODES) cluster.start(node);
+        for (String node : NODES) cluster.start(node, "snapshots.interval", "1h", "snapshots.worlds", "none-*");
         cluster.awaitSpread(2);
 
         assertThat(List.of(cluster.load(low, 100, false), cluster.load(high, 100, false)))
@@ -105,6 +105,16 @@ class GroupsTest {
             assertThat(cluster.metric(node, "cluster.copies") + cluster.metric(node, "cluster.failures"))
                     .isZero();
         }
+        assertThat(cluster.metric("a", "snapshot.last.success.timestamp.seconds"))
+                .as("a group need not have a scheduled world")
+                .isPositive();
+
+        cluster.ok("cluster", "remove", "c", "--yes");
+        assertThat(cluster.data("c").resolve("worlds/" + low))
+                .as("while only two others have it")
+                .isDirectory();
+        cluster.ok("cluster", "add", cluster.peer("c"));
+        assertThat(cluster.awaitSpread(2).getGroupsList()).allMatch(group -> group.getMembersCount() == 3);
     }
 
     @Test

@@ -224,6 +224,7 @@ class RollbacksTest {
         InstantSource later = InstantSource.offset(InstantSource.system(), Duration.ofDays(1));
         SnapshotSchedule schedule = new SnapshotSchedule(
                 test.store.catalogue(),
+                test.store.placement(),
                 snapshots,
                 new SnapshotPolicy(Duration.ofHours(1), SnapshotPolicy.DEFAULT.worlds(), 1, 0, 0),
                 later,

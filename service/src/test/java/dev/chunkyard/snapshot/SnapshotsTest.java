@@ -279,7 +279,8 @@ class SnapshotsTest {
     }
 
     private SnapshotSchedule schedule(SnapshotPolicy policy) throws IOException {
-        return new SnapshotSchedule(test.store.catalogue(), snapshots, policy, () -> now, test.registry);
+        return new SnapshotSchedule(
+                test.store.catalogue(), test.store.placement(), snapshots, policy, () -> now, test.registry);
     }
 
     private long lastSuccess() {
