@@ -107,11 +107,14 @@ public final class RegionWriter {
                 writePayloads(file, header, chunks, present, epochSecond);
                 file.writeFully(header.image(), 0);
             });
-            region.switchFile(prepared, verdicts);
+            publish(prepared, verdicts);
         } else {
             if (!(volume.stat(region.path()) instanceof Disk.Entry entry))
                 throw new NoSuchFileException(region.path().toString());
-            if (entry.shared()) unshare();
+            if (entry.shared()) region.switchFile(volume.prepareCopy(region.path(), region.path()), Map.of());
+            // The header that is logged next must never be restored into the file that a snapshot or a clone has too.
+            // Also when nothing was renamed just now: a killed process may have left the copy's name unsynced.
+            volume.syncDirectory(folder);
             try (DiskFile file = volume.open(region.path(), Disk.Mode.WRITE)) {
                 writePayloads(file, header, chunks, present, epochSecond);
                 file.sync();
@@ -123,8 +126,6 @@ public final class RegionWriter {
                 region.headerUnwritten = false;
             }
         }
-        // Also when nothing was renamed just now: a killed process may have left the file's name unsynced.
-        volume.syncDirectory(folder);
         for (var chunk : chunks.entrySet()) {
             String external = RegionPos.externalName(chunk.getKey());
             if (present.contains(external) && !isLarge(chunk.getValue())) volume.delete(folder.resolve(external));
@@ -192,6 +193,10 @@ public final class RegionWriter {
             file.writeFully(header.image(), 0);
         });
         log.log(new byte[0]);
+        publish(prepared, verdicts);
+    }
+
+    private void publish(Path prepared, Map<ChunkPos, Verdict> verdicts) throws IOException {
         region.switchFile(prepared, verdicts);
         volume.syncDirectory(folder);
     }
@@ -214,13 +219,6 @@ public final class RegionWriter {
             // A world that cannot be written must not keep the others from starting.
             if (!same || volume.isStopped()) throw e;
         }
-    }
-
-    /** Gives the world its own copy of a file that a snapshot or a clone has too. */
-    private void unshare() throws IOException {
-        region.switchFile(volume.prepareCopy(region.path(), region.path()), Map.of());
-        // The header that is logged next must never be restored into the shared file.
-        volume.syncDirectory(folder);
     }
 
     private void writePayloads(
