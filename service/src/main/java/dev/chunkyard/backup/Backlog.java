@@ -5,6 +5,7 @@ import com.google.protobuf.ByteString;
 import dev.chunkyard.backup.line.Mentions;
 import dev.chunkyard.catalogue.Staging;
 import dev.chunkyard.command.Command;
+import dev.chunkyard.command.SplitGroup;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.state.StateMachine;
 import java.io.IOException;
@@ -18,6 +19,8 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +33,7 @@ public final class Backlog implements StateMachine.Listener, AutoCloseable {
             long index,
             long millis,
             ByteString command,
+            @Nullable SplitGroup split,
             @Nullable CompletableFuture<Staging.Folder> staged) {
         long weight() {
             return command.size() + 100L;
@@ -52,12 +56,23 @@ public final class Backlog implements StateMachine.Listener, AutoCloseable {
     private final Staging staging;
     private final StateMachine machine;
     private final long limitBytes;
+    private final AtomicLong nodeBytes;
+    private final IntSupplier groups;
 
-    public Backlog(Volume volume, Staging staging, StateMachine machine, long limitBytes) {
+    /** The limit is for all of a node's {@code groups}, whose backlogs count their bytes in {@code nodeBytes}. */
+    public Backlog(
+            Volume volume,
+            Staging staging,
+            StateMachine machine,
+            long limitBytes,
+            AtomicLong nodeBytes,
+            IntSupplier groups) {
         this.volume = volume;
         this.staging = staging;
         this.machine = machine;
         this.limitBytes = limitBytes;
+        this.nodeBytes = nodeBytes;
+        this.groups = groups;
     }
 
     @Override
@@ -76,16 +91,28 @@ public final class Backlog implements StateMachine.Listener, AutoCloseable {
                 return;
             }
         }
-        add(new Entry(index, command.getAtMillis(), command.toByteString(), staged));
+        add(new Entry(
+                index,
+                command.getAtMillis(),
+                command.toByteString(),
+                command.hasSplitGroup() ? command.getSplitGroup() : null,
+                staged));
     }
 
     private synchronized void add(Entry entry) {
         if (!entries.isEmpty() && entries.getLast().index() + 1 != entry.index()) dropThrough(Long.MAX_VALUE);
         entries.add(entry);
         bytes += entry.weight();
+        nodeBytes.addAndGet(entry.weight());
         while (entries.size() > 1
-                && (bytes > limitBytes
-                        || (!shipping && entries.getFirst().millis() < entry.millis() - FOLLOWER_MILLIS))) dropOldest();
+                && (isOverLimit() || (!shipping && entries.getFirst().millis() < entry.millis() - FOLLOWER_MILLIS)))
+            dropOldest();
+    }
+
+    /** Each group is sure of an even share, and a leader may borrow what the others leave. */
+    @GuardedBy("this")
+    private boolean isOverLimit() {
+        return (!shipping || nodeBytes.get() > limitBytes) && bytes > limitBytes / groups.getAsInt();
     }
 
     void setShipping(boolean now) {
@@ -132,6 +159,7 @@ public final class Backlog implements StateMachine.Listener, AutoCloseable {
     private void dropOldest() {
         Entry entry = entries.remove();
         bytes -= entry.weight();
+        nodeBytes.addAndGet(-entry.weight());
         if (entry.staged() instanceof CompletableFuture<Staging.Folder> staged) {
             var _ = cleaner.submit(() -> staged.join().close());
         }

@@ -15,7 +15,9 @@ import java.io.IOException;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.random.RandomGenerator;
@@ -24,8 +26,16 @@ import org.slf4j.LoggerFactory;
 
 /** The duty of a group's leader: one thread ships the log, and another takes bases, so that a long base delays no save's backup. */
 public final class Backup {
-    /** Where a group is backed up, and how. */
-    public record Plan(Vault vault, BackupPolicy policy) {}
+    /**
+     * Where a node's groups are backed up, and how, with what they share.
+     *
+     * @param bases bounds how many are taken at once, since each takes its own heap and its own duty cycle
+     */
+    public record Plan(Vault vault, BackupPolicy policy, AtomicLong backlogBytes, Semaphore bases) {
+        public Plan(Vault vault, BackupPolicy policy) {
+            this(vault, policy, new AtomicLong(), new Semaphore(2));
+        }
+    }
 
     /** How long the last commands may take to ship once the node stops leading. */
     private static final Duration GRACE = Duration.ofSeconds(5);
@@ -43,12 +53,14 @@ public final class Backup {
     private final Vault vault;
     private final Source source;
     private final BackupPolicy policy;
+    private final Semaphore baseTurns;
     private final InstantSource clock;
 
     public Backup(Plan plan, Source source, InstantSource clock, MeterRegistry registry) {
         this.vault = plan.vault();
         this.source = source;
         this.policy = plan.policy();
+        this.baseTurns = plan.bases();
         this.clock = clock;
         meters = Meters.in(registry);
         Gauge.builder("chunkyard.backup.lag", () -> lagSeconds())
@@ -105,7 +117,7 @@ public final class Backup {
                         try {
                             repeat(
                                     "take a base",
-                                    () -> bases.runDue(goOn),
+                                    () -> takeDue(bases, goOn),
                                     goOn,
                                     bases::isFirstDue,
                                     LONGEST_BASE_REST_ROUNDS);
@@ -125,6 +137,15 @@ public final class Backup {
         } finally {
             ended.set(true);
             Futures.join(basesThread);
+        }
+    }
+
+    private void takeDue(Bases bases, BooleanSupplier goOn) throws IOException {
+        if (!baseTurns.tryAcquire()) return;
+        try {
+            bases.runDue(goOn);
+        } finally {
+            baseTurns.release();
         }
     }
 
@@ -192,6 +213,8 @@ public final class Backup {
     }
 
     private String freshLine() {
-        return LineId.fresh(clock.instant(), random.nextInt()).name();
+        return LineId.fresh(clock.instant(), random.nextInt())
+                .within(source.placement().family(), source.placement().firstSlot())
+                .name();
     }
 }

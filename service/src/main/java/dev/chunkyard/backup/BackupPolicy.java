@@ -9,7 +9,7 @@ import java.time.Duration;
  * @param keep how far back every moment can be restored
  * @param round how often the log is shipped
  * @param baseInterval a base is taken after this long if anything has changed, and sooner after much log
- * @param backlogBytes the heap for commands that wait to be shipped
+ * @param backlogBytes the heap for commands that wait to be shipped, in all groups of a node
  */
 public record BackupPolicy(Duration keep, Duration round, Duration baseInterval, long backlogBytes) {
     public static final BackupPolicy DEFAULT = new BackupPolicy(

@@ -130,6 +130,8 @@ final class Bases {
                 .setIndex(pinned.image().getIndex())
                 .setMillis(pinned.millis())
                 .setFirstSegment(firstSegment)
+                .setEndSlot(pinned.image().getPlacement().getEndSlot())
+                .setFamily(pinned.image().getPlacement().getFamily())
                 .build();
         vault.write(
                 id.manifest(base.getId()),

@@ -117,8 +117,10 @@ final class LineWriter {
         long lastIndex = firstIndex + entries.size() - 1;
         if (lastIndex <= shipped) return;
         Segment.Builder segment = after(before).setLastIndex(lastIndex);
-        for (Segment.Entry entry : entries.subList((int) Math.max(0, shipped + 1 - firstIndex), entries.size()))
+        for (Segment.Entry entry : entries.subList((int) Math.max(0, shipped + 1 - firstIndex), entries.size())) {
             segment.addEntries(entry).setLastMillis(Math.max(segment.getLastMillis(), entry.getMillis()));
+            if (entry.hasSplit()) segment.addSplits(entry.getSplit().toBuilder().setMillis(segment.getLastMillis()));
+        }
         boolean gap = firstIndex > shipped + 1 && before.lastSegment() > 0;
         if (gap) {
             resumedIndex = firstIndex;

@@ -6,6 +6,7 @@ import dev.chunkyard.backup.store.Vault;
 import dev.chunkyard.backup.tree.KnownBlobs;
 import dev.chunkyard.backup.tree.Packer;
 import dev.chunkyard.backup.tree.TreeWriter;
+import dev.chunkyard.command.SplitGroup;
 import dev.chunkyard.schedule.Futures;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -55,11 +56,13 @@ final class Shipper {
             List<Backlog.Entry> batch = backlog.oldest(applied, SEGMENT_BYTES);
             List<Segment.Entry> entries = new ArrayList<>();
             for (Backlog.Entry entry : batch) {
-                entries.add(Segment.Entry.newBuilder()
+                Segment.Entry.Builder stored = Segment.Entry.newBuilder()
                         .setCommand(entry.command())
                         .setMillis(entry.millis())
-                        .putAllStaged(upload(entry))
-                        .build());
+                        .putAllStaged(upload(entry));
+                if (entry.split() instanceof SplitGroup split)
+                    stored.getSplitBuilder().setAt(split.getAt()).setFamily(split.getFamily());
+                entries.add(stored.build());
             }
             writer.append(batch.isEmpty() ? applied + 1 : batch.getFirst().index(), entries);
             shippedBytes.addAndGet(

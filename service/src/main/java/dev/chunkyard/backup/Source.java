@@ -7,6 +7,7 @@ import dev.chunkyard.disk.DiskAction;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.schedule.Background;
 import dev.chunkyard.state.BackupTerms;
+import dev.chunkyard.state.PlacementTable;
 import dev.chunkyard.state.StateMachine;
 import dev.chunkyard.writeback.Backpressure;
 import java.io.IOException;
@@ -25,6 +26,7 @@ public record Source(
         Backlog backlog,
         StateMachine machine,
         BackupTerms terms,
+        PlacementTable placement,
         Proposer proposer,
         Catalogue catalogue,
         Staging staging,

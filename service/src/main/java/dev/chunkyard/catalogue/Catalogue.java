@@ -354,16 +354,15 @@ public final class Catalogue {
     @ChangesState
     public void shareIds(Collection<UUID> worlds, WorldIds other) throws IOException {
         for (UUID id : worlds) other.copyFrom(ids, id);
-        other.sync();
+        other.makeDurable();
     }
 
-    /** Ends {@link #moveOut} for these worlds. */
+    /** Ends {@link #moveOut} for these worlds, once their new place is durable. */
     @ChangesState
     public void forgetMoved(Collection<UUID> worlds) throws IOException {
         cache.forgetRetired();
-        volume.syncDirectory(folder);
         for (UUID id : worlds) ids.remove(id);
-        ids.sync();
+        ids.makeDurable();
     }
 
     /** Ends the work of whoever still holds a world or asks for one, since the folder may be replaced next. */

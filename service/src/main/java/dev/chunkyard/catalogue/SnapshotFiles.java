@@ -137,13 +137,9 @@ final class SnapshotFiles {
         return trash;
     }
 
-    /** Not durable until both folders are synced. */
+    /** Not durable until {@code snapshots} is synced. */
     void moveOut(UUID world, Path snapshots) throws IOException {
         volume.move(folder(world), snapshots.resolve(world.toString()));
-    }
-
-    void sync() throws IOException {
-        volume.syncDirectory(root);
     }
 
     void empty(Path trash) {

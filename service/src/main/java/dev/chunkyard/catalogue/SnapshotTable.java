@@ -111,7 +111,6 @@ public final class SnapshotTable {
             worldNames.remove(world);
         }
         volume.syncDirectory(snapshots);
-        if (!worlds.isEmpty()) files.sync();
     }
 
     /** Whether these are seeds, whose owner is no world. */

@@ -36,7 +36,7 @@ public final class WorldIds {
                 : null;
     }
 
-    List<UUID> all() throws IOException {
+    public List<UUID> all() throws IOException {
         return volume.list(folder).stream()
                 .filter(ID.asMatchPredicate())
                 .map(UUID::fromString)
@@ -52,12 +52,12 @@ public final class WorldIds {
         volume.delete(file(id));
     }
 
-    /** Not durable until {@link #sync}. */
+    /** Not durable until {@link #makeDurable}. */
     void copyFrom(WorldIds other, UUID id) throws IOException {
         if (volume.stat(file(id)) == null) volume.link(other.file(id), file(id));
     }
 
-    void sync() throws IOException {
+    void makeDurable() throws IOException {
         volume.syncDirectory(folder);
     }
 

@@ -1,12 +1,12 @@
 package dev.chunkyard.cli;
 
 import com.google.common.base.Strings;
-import dev.chunkyard.backup.line.Line;
+import dev.chunkyard.backup.line.Lines;
 import dev.chunkyard.backup.store.Target;
 import dev.chunkyard.backup.store.Vault;
-import dev.chunkyard.world.Names;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -35,8 +35,11 @@ final class BackupPlace {
             description = "The key of an encrypted backup (default: CHUNKYARD_BACKUP_KEY_FILE).")
     private @Nullable String keyFile;
 
-    @Option(names = "--line", paramLabel = "LINE", description = "Which server's backup, if several lie there.")
-    private @Nullable String line;
+    @Option(
+            names = "--line",
+            paramLabel = "LINE",
+            description = "Which server's backup, if several lie there. Repeat it for groups that have several.")
+    private List<String> named = new ArrayList<>();
 
     Vault open() throws IOException {
         if (Strings.isNullOrEmpty(from)) throw new Failure(Exit.USAGE, "say where the backup lies, with --from");
@@ -44,16 +47,7 @@ final class BackupPlace {
                 .open();
     }
 
-    @Nullable
-    String line() {
-        return line;
-    }
-
-    List<Line> lines(Vault vault) throws IOException {
-        List<Line> lines = Line.all(vault, line);
-        if (lines.isEmpty())
-            throw new Failure(
-                    Exit.NOT_FOUND, "there is no backup " + (line == null ? "there" : "in line " + Names.quote(line)));
-        return lines;
+    Lines lines(Vault vault) throws IOException {
+        return Lines.read(vault, named);
     }
 }

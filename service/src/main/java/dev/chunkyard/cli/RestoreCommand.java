@@ -2,7 +2,8 @@ package dev.chunkyard.cli;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.chunkyard.backup.line.Moment;
+import com.google.common.collect.Maps;
+import dev.chunkyard.backup.line.Family;
 import dev.chunkyard.backup.restore.Restore;
 import dev.chunkyard.backup.store.Vault;
 import dev.chunkyard.disk.LocalDisk;
@@ -14,6 +15,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -25,7 +28,9 @@ import picocli.CommandLine.Option;
         description = "Bring back a whole data folder from a backup, or one world into a running server.",
         footer = "%n" + Times.HELP)
 final class RestoreCommand extends RemoteCommand implements Callable<Integer> {
-    private record Result(String line, String asOf, long unappliedSaves) {}
+    /** {@code groups} has the time of each one's last change. */
+    private record Result(
+            String line, String asOf, long unappliedSaves, Map<Integer, String> groups, List<String> notes) {}
 
     @Mixin
     private BackupPlace place = new BackupPlace();
@@ -65,18 +70,30 @@ final class RestoreCommand extends RemoteCommand implements Callable<Integer> {
         WorldSender sender = name == null ? null : new WorldSender(connection.channel(), Names.world(name));
         if (sender != null) sender.checkName();
         Vault vault = place.open();
-        Moment moment;
+        Family family;
         Restore.Result result;
         try (var _ = vault.store();
                 Progress progress = output.progress()) {
-            moment = Moment.find(vault, place.line(), at);
-            Restore restore = Restores.of(moment, progress::update);
-            result = sender == null ? restore.all(requireNonNull(data)) : restoreWorld(restore, sender, progress);
+            family = place.lines(vault).familyAt(at);
+            Restore restore = Restores.of(progress::update);
+            result = sender == null
+                    ? restore.all(family.whole(at), requireNonNull(data))
+                    : restoreWorld(restore, family, sender, progress);
         }
         output.print(
-                new Result(moment.line().id().name(), result.asOf().toString(), result.quarantinedSaves()), out -> {
+                new Result(
+                        family.first().id().name(),
+                        result.asOf().toString(),
+                        result.quarantinedSaves(),
+                        Maps.transformValues(result.groups(), Instant::toString),
+                        result.notes()),
+                out -> {
                     out.println("Restored " + (name == null ? data : "world " + Names.quote(name)) + " as of "
                             + result.asOf() + ".");
+                    if (result.groups().size() > 1)
+                        result.groups()
+                                .forEach((group, time) -> out.println("Group " + group + " is as of " + time + "."));
+                    result.notes().forEach(out::println);
                     if (result.quarantinedSaves() > 0)
                         out.println(
                                 result.quarantinedSaves()
@@ -85,12 +102,12 @@ final class RestoreCommand extends RemoteCommand implements Callable<Integer> {
         return (result.quarantinedSaves() == 0 ? Exit.OK : Exit.DAMAGED).code();
     }
 
-    private Restore.Result restoreWorld(Restore restore, WorldSender sender, Progress progress)
+    private Restore.Result restoreWorld(Restore restore, Family family, WorldSender sender, Progress progress)
             throws IOException, StatusException, InterruptedException {
         String old = Names.world(requireNonNull(world));
         Path folder = Files.createTempDirectory(scratch, "chunkyard-restore");
         try {
-            Restore.Result result = restore.world(folder, old);
+            Restore.Result result = restore.world(family.withName(old, at), folder, old);
             if (!Files.isDirectory(folder.resolve("worlds").resolve(old)))
                 throw new Failure(
                         Exit.NOT_FOUND,

@@ -34,7 +34,6 @@ final class Offspring {
                 arrivals.arrive(group, folders.root());
             }
             volume.deleteTree(folders.root());
-            volume.syncDirectory(parent.offspring());
         }
     }
 }

@@ -223,11 +223,11 @@ public record Group(
         var tables = new StateMachine.Tables();
         var indexer = parts.register(
                 new Indexer(data.history(), settings.history(), catalogue, tables.rollbacks(), clock, registry));
-        SplitFolders.Tables splitTables = (folder, first) -> {
+        SplitFolders.Tables splitTables = (folder, first, worlds) -> {
             DataFolder next = DataFolder.at(folder);
             volume.deleteTree(next.journal());
             volume.createDirectories(folder, next.journal());
-            indexer.copyInto(next.journal(), first.getIndex());
+            indexer.copyInto(next.journal(), first.getIndex(), worlds);
             new ImageFile(volume, next.image()).write(first);
         };
         var machine = new StateMachine(
@@ -236,14 +236,29 @@ public record Group(
                 new SaveApplier(cache, lighting, feed, quarantine, divergence, registry),
                 steps,
                 new WorldFolders(volume, staging, catalogue, snapshotTable, writeback, files, feed),
-                new SplitFolders(volume, data.root(), catalogue, snapshotTable, writeback, files, feed, splitTables),
+                new SplitFolders(
+                        volume,
+                        data.root(),
+                        catalogue,
+                        snapshotTable,
+                        writeback,
+                        files,
+                        feed,
+                        splitTables,
+                        indexer::release),
                 writeback,
                 feed);
 
         var image = new ImageFile(volume, data.image());
         Backlog backlog = null;
         if (environment.backup() instanceof Backup.Plan plan) {
-            backlog = new Backlog(volume, staging, machine, plan.policy().backlogBytes());
+            backlog = new Backlog(
+                    volume,
+                    staging,
+                    machine,
+                    plan.policy().backlogBytes(),
+                    plan.backlogBytes(),
+                    cluster == null ? () -> 1 : cluster.groups());
             parts.register(backlog::close);
             machine.listen(backlog);
         }
@@ -325,6 +340,7 @@ public record Group(
                     requireNonNull(backlog),
                     machine,
                     tables.backups(),
+                    tables.placement(),
                     proposer,
                     catalogue,
                     staging,

@@ -1,5 +1,6 @@
 package dev.chunkyard.history;
 
+import com.google.common.collect.Lists;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.command.Actor;
@@ -20,6 +21,8 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -59,6 +62,7 @@ public final class Indexer implements StateMachine.Listener, Closeable {
     /** With more than this in the queue, as in a long replay, whoever applies commands must wait for it. */
     private static final long QUEUE_BYTES = 64L << 20;
 
+    private static final int WORLDS_AT_ONCE = 64;
     private static final int MARKS = 50_000;
     private static final Logger LOG = LoggerFactory.getLogger(Indexer.class);
 
@@ -161,7 +165,11 @@ public final class Indexer implements StateMachine.Listener, Closeable {
     /** Catches up, and drops what is too old or too much. */
     public void tidy() throws IOException {
         catchUp();
-        write(this::dropDeletedWorlds);
+        List<UUID> deleting = new ArrayList<>();
+        write(open -> deleting.addAll(open.deleting()));
+        for (List<UUID> some : Lists.partition(deleting, WORLDS_AT_ONCE)) {
+            if (!thread.isShutdown()) write(open -> dropDeleted(open, some));
+        }
         boolean[] more = {true};
         // Bit by bit, so that no query waits long.
         while (more[0] && !thread.isShutdown()) write(open -> more[0] = dropSome(open));
@@ -185,6 +193,26 @@ public final class Indexer implements StateMachine.Listener, Closeable {
                 if (lastChange != null) cut.goBackTo(index, lastChange);
             }
         });
+    }
+
+    /** As {@link #copyInto(Path, long)}, of some worlds that no later command has changed. */
+    public void copyInto(Path folder, long index, Collection<UUID> worlds) {
+        if (!policy.isOn()) return;
+
+        attempt(this::catchUp);
+        attempt(() ->
+                HistoryCopy.extract(new HistoryCopy.Source(file, worlds), folder.resolve(FILE), index, clock.millis()));
+    }
+
+    /** Durably has the history of worlds dropped that another group has taken, with its own copy. */
+    public void release(Collection<UUID> worlds) {
+        if (!policy.isOn()) return;
+
+        attempt(() -> write(open -> {
+            open.begin();
+            for (UUID world : worlds) open.deleting(world);
+            open.commit(open.logIndex());
+        }));
     }
 
     /** Whether a rollback that has not ended undoes this player. */
@@ -286,13 +314,13 @@ public final class Indexer implements StateMachine.Listener, Closeable {
     }
 
     /** A deletion is carried out after its command, and may fail, so only the catalogue can tell. */
-    private void dropDeletedWorlds(Writer open) throws IOException {
-        for (UUID world : open.deleting()) {
-            if (nameOf(world) != null) continue;
-            open.begin();
-            open.deleted(world);
-            open.commit(open.logIndex());
-        }
+    private void dropDeleted(Writer open, List<UUID> worlds) throws IOException {
+        List<UUID> gone = worlds.stream().filter(world -> nameOf(world) == null).toList();
+        if (gone.isEmpty()) return;
+
+        open.begin();
+        for (UUID world : gone) open.deleted(world);
+        open.commit(open.logIndex());
     }
 
     /** Null if there is no such world, and empty if its files cannot tell, which is no fault of the history's. */

@@ -70,6 +70,12 @@ final class RowCodec {
         return rows;
     }
 
+    /** The bytes of another database's row, with this one's numbers for its states. */
+    byte[] adopt(RowCodec other, int cell, byte[] bytes) throws IOException {
+        if ((bytes[0] & 255) % DEFLATED == EDIT) return bytes;
+        return encode(other.decode(new Row(0, cell, bytes))).getFirst().bytes();
+    }
+
     ChunkEdit decode(Row row) throws IOException {
         int form = row.bytes()[0] & 255;
         var stored = new ByteArrayInputStream(row.bytes(), 1, row.bytes().length - 1);

@@ -79,11 +79,22 @@ public final class RaftFiles {
 
     /** Starts afresh, which only a new member may. */
     public void format() throws IOException {
+        format(0);
+    }
+
+    /** Likewise, for a group's only member, whose log and terms go on from a position. */
+    public void formatAt(RaftPosition position) throws IOException {
+        format(position.getTerm());
+        writeBase(position);
+    }
+
+    private void format(long term) throws IOException {
         volume.deleteTree(storage());
         volume.delete(folder.resolve("base"));
         volume.createDirectories(Volume.parent(folder), current);
         volume.createDirectories(folder, uploads());
-        volume.replace(current.resolve("raft-meta"), "term=0\nvotedFor=\n".getBytes(StandardCharsets.US_ASCII));
+        volume.replace(
+                current.resolve("raft-meta"), ("term=" + term + "\nvotedFor=\n").getBytes(StandardCharsets.US_ASCII));
     }
 
     /** Ratis's last applied entry that names the members. Null before a founder's first. */

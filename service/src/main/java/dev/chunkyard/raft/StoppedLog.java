@@ -2,6 +2,7 @@ package dev.chunkyard.raft;
 
 import dev.chunkyard.catalogue.Staging;
 import dev.chunkyard.command.Command;
+import dev.chunkyard.command.RaftEntry;
 import dev.chunkyard.command.RaftPosition;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.log.CommandLog;
@@ -10,6 +11,8 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -43,6 +46,25 @@ public final class StoppedLog implements CommandLog, Staging.Keeper {
         } catch (JournalDamagedException e) {
             damage = e.problem();
         }
+    }
+
+    /** The slots at which the commands after an index would split the group. It applies nothing. */
+    public List<Integer> splitsAfter(long index) throws IOException {
+        List<Integer> slots = new ArrayList<>();
+        try {
+            files.readAfterBase(logged -> {
+                RaftEntry entry = RaftEntry.parseFrom(
+                        logged.getStateMachineLogEntry().getLogData().asReadOnlyByteBuffer());
+                for (int i = 0; entry.getTerm() == logged.getTerm() && i < entry.getCommandsCount(); i++) {
+                    Command command = Command.parseFrom(entry.getCommands(i));
+                    if (command.hasSplitGroup() && entry.getFirstIndex() + i > index)
+                        slots.add(command.getSplitGroup().getAt());
+                }
+            });
+        } catch (JournalDamagedException _) {
+            // A replay stops there too.
+        }
+        return slots;
     }
 
     /** When the last command was proposed. Null if there was none after the checkpoint. */

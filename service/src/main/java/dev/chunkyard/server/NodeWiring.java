@@ -13,6 +13,7 @@ import dev.chunkyard.command.Command;
 import dev.chunkyard.disk.Disk;
 import dev.chunkyard.group.DataFolder;
 import dev.chunkyard.group.Group;
+import dev.chunkyard.group.GroupMerger;
 import dev.chunkyard.group.Replication;
 import dev.chunkyard.log.CommandLog;
 import dev.chunkyard.node.Node;
@@ -36,7 +37,9 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.time.InstantSource;
+import java.util.SortedSet;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -92,13 +95,19 @@ public final class NodeWiring implements OpenWorlds.Host {
         calls = new GroupCalls(node, registry);
     }
 
-    public static Survivor.Outcome recover(Disk disk, Path data) throws IOException {
-        return Survivor.recover(folders(disk, 0, data), log -> {
-            Replication alone =
-                    new Replication(log, Divergence.TOLERATED, OtherCopies.NONE, Relight.Others.NONE, null, () -> 1);
-            Group.follow(environment(disk, log), alone, data, Settings.defaults(), new SimpleMeterRegistry())
-                    .close();
-        });
+    /** Without any {@code groups}, makes a stopped node's folder a single server's. Otherwise it founds those anew. */
+    public static Survivor.Outcome recover(Disk disk, Settings settings, Path data, SortedSet<Integer> groups)
+            throws IOException {
+        Survivor survivor = new Survivor(
+                group -> folders(disk, group, DataFolder.at(data).ofGroup(group).root()), (folders, log) -> {
+                    Replication alone = new Replication(
+                            log, Divergence.TOLERATED, OtherCopies.NONE, Relight.Others.NONE, null, () -> 1);
+                    Group.follow(environment(disk, log), alone, folders.root(), settings, new SimpleMeterRegistry())
+                            .close();
+                });
+        return groups.isEmpty()
+                ? survivor.becomeSingle(new GroupMerger(disk))
+                : survivor.refound(groups, Instant.now());
     }
 
     Node node() {

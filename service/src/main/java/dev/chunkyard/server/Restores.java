@@ -1,9 +1,9 @@
 package dev.chunkyard.server;
 
-import dev.chunkyard.backup.line.Moment;
 import dev.chunkyard.backup.restore.Restore;
 import dev.chunkyard.disk.Disk;
 import dev.chunkyard.disk.LocalDisk;
+import dev.chunkyard.group.GroupMerger;
 import dev.chunkyard.group.GroupReplica;
 import dev.chunkyard.world.HistoryPolicy;
 import dev.chunkyard.world.Settings;
@@ -14,12 +14,13 @@ import java.nio.file.Path;
 public final class Restores {
     private Restores() {}
 
-    public static Restore of(Moment moment, Restore.Progress progress) {
-        return of(new LocalDisk(), Settings.defaults().with(HistoryPolicy.WHOLE), moment, progress);
+    public static Restore of(Restore.Progress progress) {
+        return of(new LocalDisk(), Settings.defaults().with(HistoryPolicy.WHOLE), progress);
     }
 
-    public static Restore of(Disk disk, Settings settings, Moment moment, Restore.Progress progress) {
-        return new Restore(disk, moment, (data, image) -> new GroupReplica(disk, settings, data, image), progress);
+    public static Restore of(Disk disk, Settings settings, Restore.Progress progress) {
+        return new Restore(
+                disk, (data, image) -> new GroupReplica(disk, settings, data, image), new GroupMerger(disk), progress);
     }
 
     public static void checkFinished(Disk disk, Path data) throws IOException {

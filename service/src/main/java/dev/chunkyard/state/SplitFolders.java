@@ -8,7 +8,6 @@ import dev.chunkyard.command.FileNote;
 import dev.chunkyard.command.StateImage;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.feed.Feed;
-import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
 import dev.chunkyard.world.World;
 import dev.chunkyard.writeback.DirtyWorld;
@@ -22,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /**
@@ -29,9 +29,9 @@ import java.util.function.Predicate;
  * by one rename, so after a crash it goes on with the rest. The new folder appears by one more, as {@code offspring/SLOT}.
  */
 public final class SplitFolders {
-    /** Puts a group's image and history into its data folder. */
+    /** Puts a group's image, and the history of its worlds, into its data folder. */
     public interface Tables {
-        void write(Path data, StateImage image) throws IOException;
+        void write(Path data, StateImage image, List<UUID> worlds) throws IOException;
     }
 
     /** The folder, in a group's data folder, of the groups that it has split off and that its node has not taken yet. */
@@ -45,7 +45,9 @@ public final class SplitFolders {
     private final FileJournal journal;
     private final Feed feed;
     private final Tables tables;
+    private final Consumer<List<UUID>> onGone;
 
+    /** {@code onGone} hears of the worlds once no replay will need anything of them here, and may hear again. */
     public SplitFolders(
             Volume volume,
             Path root,
@@ -54,7 +56,8 @@ public final class SplitFolders {
             Writeback writeback,
             FileJournal journal,
             Feed feed,
-            Tables tables) {
+            Tables tables,
+            Consumer<List<UUID>> onGone) {
         this.volume = volume;
         this.root = root;
         this.catalogue = catalogue;
@@ -63,25 +66,27 @@ public final class SplitFolders {
         this.journal = journal;
         this.feed = feed;
         this.tables = tables;
+        this.onGone = onGone;
     }
 
     /** {@code image} is the new group's, and {@code dirty} what all worlds had unwritten at the command. */
     boolean split(StateImage image, Predicate<String> leaves, List<DirtyWorld> dirty) throws IOException {
         Path whole = root.resolve(OFFSPRING)
                 .resolve(Integer.toString(image.getPlacement().getFirstSlot()));
-        if (volume.isDirectory(whole)) return true;
+        if (!volume.isDirectory(whole)) build(whole, image, leaves, dirty);
+        onGone.accept(new WorldIds(volume, whole.resolve("ids")).all());
+        return true;
+    }
+
+    private void build(Path whole, StateImage image, Predicate<String> leaves, List<DirtyWorld> dirty)
+            throws IOException {
         Path data = whole.resolveSibling(whole.getFileName() + Volume.PARTIAL);
         for (String part : List.of("worlds", "ids", "snapshots")) volume.createDirectories(root, data.resolve(part));
-        tables.write(data, image);
         moveSnapshots(leaves, data.resolve("snapshots"));
 
         Map<String, UUID> worlds = new LinkedHashMap<>();
         for (String name : catalogue.names()) {
-            if (!leaves.test(name)) continue;
-
-            if (!(catalogue.idOf(name) instanceof UUID id))
-                throw new IOException("world " + Names.quote(name) + " has no id");
-            worlds.put(name, id);
+            if (leaves.test(name)) worlds.put(name, idOf(name));
         }
         for (DirtyWorld world : dirty) {
             try {
@@ -95,14 +100,26 @@ public final class SplitFolders {
             journal.note(worlds.values().stream()
                     .map(id -> FileNote.newBuilder().setDeleting(Fields.of(id)).build())
                     .toArray(FileNote[]::new));
-        catalogue.shareIds(worlds.values(), new WorldIds(volume, data.resolve("ids")));
+        WorldIds ids = new WorldIds(volume, data.resolve("ids"));
+        catalogue.shareIds(worlds.values(), ids);
         for (String name : worlds.keySet()) {
             if (catalogue.moveOut(name, data.resolve("worlds")) instanceof World world) feed.endWatches(world);
         }
         volume.syncDirectory(data.resolve("worlds"));
-        catalogue.forgetMoved(worlds.values());
+
+        // With those that moved before a crash.
+        List<UUID> moved = ids.all();
+        catalogue.forgetMoved(moved);
+        tables.write(data, image, moved);
         volume.rename(data, whole);
-        return true;
+    }
+
+    /** In a restore, a folder that was put there by hand is a world too, and gets its id when it is opened. */
+    private UUID idOf(String name) throws IOException {
+        if (catalogue.idOf(name) instanceof UUID id) return id;
+        try (World world = catalogue.open(name)) {
+            return world.id();
+        }
     }
 
     private void moveSnapshots(Predicate<String> leaves, Path to) throws IOException {

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What a backup in a folder and a restore promise. */
 final class BackupScenarios {
-    private record BackedUp(Moment moment, Model model) {}
+    private record BackedUp(List<Moment> moment, Model model) {}
 
     private record Put(String name, String content, boolean replace) {}
 
@@ -76,7 +76,7 @@ final class BackupScenarios {
         PowerCuts cuts = new PowerCuts(disk, lost -> {
             if (!isRefused(lost) && !lost.list(Workload.DATA).isEmpty()) Life.checkHolds(lost, source.model());
         });
-        Restores.of(disk, Life.SETTINGS, source.moment(), (_, _, _, _) -> {}).all(Workload.DATA);
+        Restores.of(disk, Life.SETTINGS, (_, _, _, _) -> {}).all(source.moment(), Workload.DATA);
         cuts.promise("the restore", lost -> {
             Restores.checkFinished(lost, Workload.DATA);
             Life.checkHolds(lost, source.model());
@@ -110,7 +110,7 @@ final class BackupScenarios {
                 server.run(Backups.importing("a", "c"), Workload.batch("c"));
                 server.awaitSafe();
             }
-            backedUp = new BackedUp(Moment.find(vault, null, null), server.model);
+            backedUp = new BackedUp(Protected.find(vault, null, null), server.model);
             return backedUp;
         } finally {
             new Volume(new LocalDisk()).deleteTree(folder);

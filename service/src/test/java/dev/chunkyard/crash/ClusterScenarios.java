@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.hash.Hashing;
 import com.google.protobuf.ByteString;
-import dev.chunkyard.cluster.NodeFolders;
+import dev.chunkyard.cluster.Adoption;
 import dev.chunkyard.cluster.Survivor;
 import dev.chunkyard.command.CopyEnd;
 import dev.chunkyard.command.RaftPosition;
@@ -13,6 +13,7 @@ import dev.chunkyard.command.TreeBatch;
 import dev.chunkyard.disk.SimulatedDisk;
 import dev.chunkyard.disk.Volume;
 import dev.chunkyard.group.DataFolder;
+import dev.chunkyard.group.GroupMerger;
 import dev.chunkyard.raft.TreeReceiver;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -84,13 +85,13 @@ final class ClusterScenarios {
                         .toByteArray());
 
         PowerCuts.Promise canGoOn = lost -> {
-            if (lost.stat(IDENTITY) != null) Survivor.recover(folders(lost), _ -> {});
+            if (lost.stat(IDENTITY) != null) recover(lost, (_, _) -> {});
             Life.checkHolds(lost, Workload.START);
         };
         PowerCuts cuts = new PowerCuts(disk, canGoOn);
-        Survivor.recover(
-                folders(disk),
-                _ -> cuts.promise("the swap", lost -> {
+        recover(
+                disk,
+                (_, _) -> cuts.promise("the swap", lost -> {
                     assertThat(lost.stat(marker)).as("the order to swap").isNull();
                     canGoOn.check(lost);
                 }));
@@ -98,17 +99,9 @@ final class ClusterScenarios {
         return cuts;
     }
 
-    private static NodeFolders folders(SimulatedDisk disk) {
-        return new NodeFolders(
-                disk,
-                0,
-                DATA.root(),
-                DATA.cluster(),
-                DATA.worlds(),
-                DATA.ids(),
-                DATA.root().resolve("snapshots"),
-                DATA.journal(),
-                DATA.image());
+    private static void recover(SimulatedDisk disk, Survivor.Replay replay) throws IOException {
+        new Survivor(group -> Adoption.folders(disk, group, DATA.ofGroup(group).root()), replay)
+                .becomeSingle(new GroupMerger(disk));
     }
 
     private static TreeBatch.Piece piece(String path, byte[] file, int from, int to) {

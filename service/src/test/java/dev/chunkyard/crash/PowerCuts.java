@@ -51,6 +51,11 @@ final class PowerCuts {
         }
     }
 
+    /** The disk as a kill at each cut would leave it. */
+    synchronized List<SimulatedDisk> kills() {
+        return cuts.stream().map(cut -> cut.disk().afterKill()).toList();
+    }
+
     private synchronized void note(int losses, String when) {
         cuts.add(new Cut(disk.afterKill(), promise, losses, when));
     }

@@ -7,6 +7,7 @@ import com.google.common.reflect.Reflection;
 import dev.chunkyard.backup.Backup;
 import dev.chunkyard.backup.BackupPolicy;
 import dev.chunkyard.backup.line.Line;
+import dev.chunkyard.backup.line.Lines;
 import dev.chunkyard.backup.line.Moment;
 import dev.chunkyard.backup.restore.Restore;
 import dev.chunkyard.backup.store.ObjectStore;
@@ -136,13 +137,18 @@ final class Protected implements Closeable {
 
     private void check(Vault from, String line, Instant at, List<Model> allowed) throws IOException {
         Path copy = Files.createTempDirectory(data.getParent(), "restored");
-        Restore.Result result =
-                Restores.of(Moment.find(from, line, at), (_, _, _, _) -> {}).all(copy);
+        Restore.Result result = Restores.of((_, _, _, _) -> {}).all(find(from, line, at), copy);
         assertThat(result.quarantinedSaves()).isZero();
         try (Group restored = Group.open(new LocalDisk(), copy, Life.SETTINGS, Life.CLOCK, new SimpleMeterRegistry())) {
             // A rollback is whole at each tick, so this leader has none to finish.
             Model.match(restored, allowed);
         }
+    }
+
+    static List<Moment> find(Vault from, String line, Instant at) throws IOException {
+        return Lines.read(from, line == null ? List.of() : List.of(line))
+                .familyAt(at)
+                .whole(at);
     }
 
     /** Each millisecond that a line lists. */

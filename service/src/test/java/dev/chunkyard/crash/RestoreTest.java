@@ -8,7 +8,6 @@ import com.google.common.collect.Iterables;
 import dev.chunkyard.backup.BackupPolicy;
 import dev.chunkyard.backup.line.Line;
 import dev.chunkyard.backup.line.LineId;
-import dev.chunkyard.backup.line.Moment;
 import dev.chunkyard.backup.restore.Verification;
 import dev.chunkyard.backup.store.BadLink;
 import dev.chunkyard.backup.store.BadObjectException;
@@ -109,11 +108,12 @@ class RestoreTest {
         assertThat(server.lag()).isGreaterThanOrEqualTo(0.029);
         server.failing = call -> call.contains("/packs/");
         await().atMost(Protected.PATIENCE).until(() -> server.count("gaps") > 0);
-        assertThatThrownBy(() -> Moment.find(vault, null, null)).hasMessageContaining("ends in a gap");
+        assertThatThrownBy(() -> Protected.find(vault, null, null)).hasMessageContaining("ends in a gap");
         server.failing = _ -> false;
         server.awaitSafe();
         assertThat(line().spans()).hasSize(2);
-        assertThatThrownBy(() -> Moment.find(vault, null, before.plusMillis(5))).hasMessageContaining("lies in a gap");
+        assertThatThrownBy(() -> Protected.find(vault, null, before.plusMillis(5)))
+                .hasMessageContaining("lies in a gap");
         server.check(vault, null, line().spans().getFirst().to());
         server.check(vault, null, null);
     }
@@ -129,7 +129,7 @@ class RestoreTest {
         Instant waiting = server.now;
         server.run(Workload.batch("a"));
         server.takeBase();
-        assertThatThrownBy(() -> Moment.find(vault, null, waiting)).hasMessageContaining("lies in a gap");
+        assertThatThrownBy(() -> Protected.find(vault, null, waiting)).hasMessageContaining("lies in a gap");
         assertThat(line().spans()).hasSize(2);
         server.failing = _ -> false;
         server.awaitSafe();
@@ -181,10 +181,15 @@ class RestoreTest {
             later.now = later.now.plus(Duration.ofDays(2));
             later.takeBase();
             later.close();
-            assertThatThrownBy(() -> Moment.find(vault, null, expired)).hasMessageContaining("--line");
-            assertThatThrownBy(() -> Moment.find(vault, later.line, expired)).hasMessageContaining("as old as");
+            assertThatThrownBy(() -> Protected.find(vault, null, expired)).hasMessageContaining("--line");
+            assertThatThrownBy(() -> Protected.find(vault, later.line, expired)).hasMessageContaining("as old as");
         }
-        assertThat(Moment.find(vault, null, server.now).line().id().name()).isEqualTo(server.line);
+        assertThat(Protected.find(vault, null, server.now)
+                        .getFirst()
+                        .line()
+                        .id()
+                        .name())
+                .isEqualTo(server.line);
     }
 
     /** The store sees a kill as the end of all calls. It comes at each kind of call in turn, over a link that is bad anyway. */
@@ -303,8 +308,7 @@ class RestoreTest {
         server.awaitSafe();
         server.close();
         Path data = folder.resolve("copy");
-        if (restored)
-            Restores.of(Moment.find(vault, null, null), (_, _, _, _) -> {}).all(data);
+        if (restored) Restores.of((_, _, _, _) -> {}).all(Protected.find(vault, null, null), data);
         else TestWorlds.copy(folder.resolve("data"), data);
         try (Protected copy = new Protected(data, vault)) {
             copy.model = server.model;
@@ -322,7 +326,7 @@ class RestoreTest {
             server.close();
             List<LineId> lines = LineId.all(vault.store());
             assertThat(lines).hasSize(2);
-            assertThatThrownBy(() -> Moment.find(vault, null, null)).hasMessageContaining("--line");
+            assertThatThrownBy(() -> Protected.find(vault, null, null)).hasMessageContaining("--line");
             server.check(vault, server.line, null);
             copy.check(vault, copy.line, null);
             assertThat(problems()).isEmpty();

@@ -11,7 +11,11 @@ enum Scenario {
     RESTORING,
     RESTORING_INTO_NEW_FOLDERS,
     RECEIVING_A_TREE,
-    SURVIVING;
+    SURVIVING,
+    SPLITTING,
+    ADOPTING,
+    MERGING,
+    REFOUNDING;
 
     private static final Map<String, Scenario> BY_CLASS = Map.of(
             "dev.chunkyard.backup.store.FolderStore", STORING,
@@ -19,7 +23,11 @@ enum Scenario {
             "dev.chunkyard.backup.tree.Unpacker", RESTORING,
             "dev.chunkyard.raft.TreeReceiver", RECEIVING_A_TREE,
             "dev.chunkyard.cluster.CopyTarget", SURVIVING,
-            "dev.chunkyard.cluster.Survivor", SURVIVING);
+            "dev.chunkyard.cluster.Survivor", SURVIVING,
+            "dev.chunkyard.state.SplitFolders", SPLITTING,
+            "dev.chunkyard.catalogue.SnapshotTable", SPLITTING,
+            "dev.chunkyard.catalogue.WorldIds", SPLITTING,
+            "dev.chunkyard.group.GroupMerger", MERGING);
 
     /** The one that needs the sync at {@code class:line}. Null where a server's workload does. */
     static @Nullable Scenario withSync(String site) {
@@ -34,6 +42,10 @@ enum Scenario {
             case RESTORING_INTO_NEW_FOLDERS -> BackupScenarios.restore(disk);
             case RECEIVING_A_TREE -> ClusterScenarios.receiveATree(disk);
             case SURVIVING -> ClusterScenarios.survive(disk);
+            case SPLITTING -> new SplitScenarios().split(disk);
+            case ADOPTING -> new SplitScenarios().adopt(disk);
+            case MERGING -> new SplitScenarios().merge(disk);
+            case REFOUNDING -> new SplitScenarios().refound(disk);
         };
     }
 }

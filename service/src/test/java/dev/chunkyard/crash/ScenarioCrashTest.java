@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkyard.disk.SimulatedDisk;
 import java.io.IOException;
+import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -16,6 +17,14 @@ class ScenarioCrashTest {
     @EnumSource
     void noPowerLossBreaksAPromiseOf(Scenario scenario) throws IOException {
         scenario.run(new SimulatedDisk()).check(_ -> true);
+    }
+
+    @Test
+    void noPowerLossBreaksTheReplayOfASplitThatWasKilled() throws IOException {
+        SplitScenarios scenarios = new SplitScenarios();
+        Random random = new Random(1);
+        for (SimulatedDisk killed : scenarios.split(new SimulatedDisk()).kills())
+            scenarios.replay(killed).check(_ -> random.nextInt(16) == 0);
     }
 
     @Test

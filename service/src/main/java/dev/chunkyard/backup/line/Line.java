@@ -5,11 +5,15 @@ import dev.chunkyard.backup.store.Stored.Base;
 import dev.chunkyard.backup.store.Stored.Contents;
 import dev.chunkyard.backup.store.Stored.Head;
 import dev.chunkyard.backup.store.Stored.Segment;
+import dev.chunkyard.backup.store.Stored.Split;
 import dev.chunkyard.backup.store.Vault;
+import dev.chunkyard.world.Refusal;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -80,6 +84,51 @@ public record Line(LineId id, long lastSegment, Segment tail, Contents contents,
         return contents.getBasesList();
     }
 
+    /** The cluster that it belongs to, or 0 if it tells of no split. */
+    public int family() {
+        return IntStream.concat(
+                        IntStream.concat(
+                                IntStream.of(id.family()), bases().stream().mapToInt(Base::getFamily)),
+                        tail.getSplitsList().stream().mapToInt(Split::getFamily))
+                .filter(family -> family != 0)
+                .findFirst()
+                .orElse(0);
+    }
+
+    /** As with another key. */
+    boolean isUnreadable() {
+        return !problems.isEmpty() && tail.equals(Segment.getDefaultInstance()) && bases().isEmpty();
+    }
+
+    @Nullable
+    Base baseAt(long millis) {
+        return bases().reversed().stream()
+                .filter(base -> base.getMillis() <= millis)
+                .findFirst()
+                .orElse(null);
+    }
+
+    /** The newest state is that of the end of time. */
+    static long millis(@Nullable Instant at) {
+        return at == null ? Long.MAX_VALUE : at.toEpochMilli();
+    }
+
+    /** The one of a group's lines that had begun by a time, if any. It refuses to choose among several. */
+    static @Nullable Line only(List<Line> lines, long millis) {
+        // One that had begun counts even if that time has expired in it: an ended line would pass for the state then.
+        List<Line> begun = lines.stream()
+                .filter(line -> line.baseAt(millis) != null || line.id.began().toEpochMilli() <= millis)
+                .toList();
+        if (begun.size() < 2) return begun.isEmpty() ? null : begun.getFirst();
+
+        // An idle server writes nothing, so that a line has ended can never be told from the store.
+        int group = begun.getFirst().id.group();
+        throw Refusal.precondition(
+                (group == 0 ? "several servers have backed up there" : "group " + group + " has several lines")
+                        + "; see `chunkyard backup list`, and choose with --line: "
+                        + begun.stream().map(line -> line.id.name()).collect(Collectors.joining(", ")));
+    }
+
     /** The last segment that follows a base. */
     public long lastSegment(Base base) {
         return base.hasEnd() ? base.getEnd().getSegment() : lastSegment;
@@ -96,7 +145,8 @@ public record Line(LineId id, long lastSegment, Segment tail, Contents contents,
         return overtaken ? reach(base) : null;
     }
 
-    private Instant reach(Base base) {
+    /** The time of the latest change that a base and the line's log can have. */
+    Instant reach(Base base) {
         return Instant.ofEpochMilli(Math.max(base.getMillis(), tail.getLastMillis()));
     }
 

@@ -1,5 +1,7 @@
 package dev.chunkyard.backup.line;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.chunkyard.backup.store.ObjectStore;
 import java.io.IOException;
 import java.time.Instant;
@@ -10,11 +12,13 @@ import java.util.List;
 import java.util.Locale;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** A line's folder in the store, and the names of its objects. Numbers have a fixed width, so that names sort as they do. */
 public record LineId(String name) {
-    private static final Pattern FORM = Pattern.compile("\\d{8}-\\d{6}-[0-9a-f]{8}");
+    private static final Pattern FORM = Pattern.compile("(\\d{8}-\\d{6})-[0-9a-f]{8}(?:-([0-9a-f]{8})-(\\d{1,4}))?");
     private static final Pattern NUMBERED = Pattern.compile("[0-9a-f]{16}(-[0-9a-f]{16})?");
     private static final DateTimeFormatter BEGUN =
             DateTimeFormatter.ofPattern("uuuuMMdd-HHmmss", Locale.ROOT).withZone(ZoneOffset.UTC);
@@ -31,6 +35,11 @@ public record LineId(String name) {
         return new LineId(BEGUN.format(now) + "-" + HexFormat.of().toHexDigits(random));
     }
 
+    /** For a group other than the first, whose line begins before there is a family. */
+    public LineId within(int family, int group) {
+        return group == 0 ? this : new LineId(name + "-" + HexFormat.of().toHexDigits(family) + "-" + group);
+    }
+
     /** Oldest first. */
     public static List<LineId> all(ObjectStore store) throws IOException {
         return store.folders().stream()
@@ -39,9 +48,23 @@ public record LineId(String name) {
                 .toList();
     }
 
+    public int group() {
+        return part(3) instanceof String number ? Integer.parseInt(number) : 0;
+    }
+
+    /** 0 for the first group's. */
+    int family() {
+        return part(2) instanceof String digits ? HexFormat.fromHexDigits(digits) : 0;
+    }
+
     /** To the second. */
-    boolean beganAfter(Instant time) {
-        return name.compareTo(BEGUN.format(time) + "~") > 0;
+    Instant began() {
+        return BEGUN.parse(requireNonNull(part(1)), Instant::from);
+    }
+
+    private @Nullable String part(int number) {
+        Matcher parts = FORM.matcher(name);
+        return parts.matches() ? parts.group(number) : null;
     }
 
     public String head() {

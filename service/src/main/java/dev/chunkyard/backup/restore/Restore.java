@@ -1,5 +1,6 @@
 package dev.chunkyard.backup.restore;
 
+import com.google.common.collect.ImmutableSortedMap;
 import dev.chunkyard.backup.line.Moment;
 import dev.chunkyard.backup.store.Stored.Manifest;
 import dev.chunkyard.backup.store.Stored.Segment;
@@ -16,10 +17,13 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.UUID;
 
-/** Makes a data folder of a moment: unpacks its base, and runs the state machine over the log. */
+/** Makes a data folder of a moment: unpacks each group's base, runs the state machine over its log, and merges them. */
 public final class Restore {
     /** While a data folder holds this file, it is not whole, and all in it is a restore's own. */
     public static final String UNFINISHED = "restore-unfinished";
@@ -29,37 +33,64 @@ public final class Restore {
         void at(String stage, String unit, long done, long total);
     }
 
-    /** {@code asOf} is the time of the last change that it holds, or of its base. */
-    public record Result(Instant asOf, long quarantinedSaves) {}
+    /**
+     * What was restored.
+     *
+     * @param groups by number, the time of the last change that each holds, or of its base
+     * @param notes for the operator
+     */
+    public record Result(SortedMap<Integer, Instant> groups, long quarantinedSaves, List<String> notes) {
+        public Instant asOf() {
+            return Collections.max(groups.values());
+        }
+    }
+
+    private interface Filling {
+        Result fill(Path data) throws IOException;
+    }
 
     private static final String LOST_AND_FOUND = "lost+found";
 
     private final Disk disk;
     private final Volume volume;
-    private final Moment moment;
     private final Replica.Opener opener;
+    private final Merger merger;
     private final Progress progress;
 
-    public Restore(Disk disk, Moment moment, Replica.Opener opener, Progress progress) {
+    public Restore(Disk disk, Replica.Opener opener, Merger merger, Progress progress) {
         this.disk = disk;
         this.volume = new Volume(disk);
-        this.moment = moment;
+        this.merger = merger;
         this.opener = opener;
         this.progress = progress;
     }
 
     /** Everything, into a folder that is absent, empty, or left by a restore that did not end. */
-    public Result all(Path folder) throws IOException {
-        return into(folder.toAbsolutePath().normalize(), Selection.ALL);
+    public Result all(List<Moment> groups, Path folder) throws IOException {
+        return into(folder.toAbsolutePath().normalize(), data -> {
+            SortedMap<Integer, Instant> times = new TreeMap<>();
+            long quarantined = 0;
+            for (Moment moment : groups) {
+                Path part = moment.group() == 0
+                        ? data
+                        : data.resolve(Merger.PARTS).resolve(Integer.toString(moment.group()));
+                volume.createDirectories(data, part);
+                Result result =
+                        group(moment, part, Selection.ALL, groups.size() == 1 ? "" : " group " + moment.group());
+                times.putAll(result.groups());
+                quarantined += result.quarantinedSaves();
+            }
+            return new Result(times, quarantined, merger.merge(data));
+        });
     }
 
     /** As {@link #all}, with no more than it takes to have the world of this name and its snapshots. */
-    public Result world(Path folder, String name) throws IOException {
-        return into(folder.toAbsolutePath().normalize(), Selection.of(moment, name));
+    public Result world(Moment moment, Path folder, String name) throws IOException {
+        Selection selection = Selection.of(moment, name);
+        return into(folder.toAbsolutePath().normalize(), data -> group(moment, data, selection, ""));
     }
 
-    private Result into(Path data, Selection selection) throws IOException {
-        Manifest manifest = moment.manifest();
+    private Result into(Path data, Filling filling) throws IOException {
         Path marker = data.resolve(UNFINISHED);
         if (volume.stat(marker) == null && !others(data).isEmpty())
             throw new Refusal(
@@ -74,12 +105,7 @@ public final class Restore {
                 throw new Refusal(Refusal.Kind.PRECONDITION, "another restore into " + data + " is running");
             volume.syncDirectory(data);
             for (String name : others(data)) volume.deleteTree(data.resolve(name));
-            new Unpacker(
-                            new TreeReader(moment.vault(), moment.line().id()::pack),
-                            volume,
-                            (done, total) -> progress.at("Fetching", "MiB", done >> 20, total >> 20))
-                    .unpack(manifest.getRoot(), data, path -> selection.wants(data.relativize(path)));
-            result = replay(data, StateImage.parseFrom(manifest.getImage()), selection);
+            result = filling.fill(data);
             volume.delete(marker);
         }
         volume.syncDirectory(data);
@@ -88,8 +114,20 @@ public final class Restore {
         return result;
     }
 
+    /** {@code label} follows the name of each stage. */
+    private Result group(Moment moment, Path data, Selection selection, String label) throws IOException {
+        Manifest manifest = moment.manifest();
+        new Unpacker(
+                        new TreeReader(moment.vault(), moment.line().id()::pack),
+                        volume,
+                        (done, total) -> progress.at("Fetching" + label, "MiB", done >> 20, total >> 20))
+                .unpack(manifest.getRoot(), data, path -> selection.wants(data.relativize(path)));
+        return replay(moment, data, StateImage.parseFrom(manifest.getImage()), selection, label);
+    }
+
     /** Without the terms of the backup, so that the copy begins a line of its own. */
-    private Result replay(Path data, StateImage image, Selection selection) throws IOException {
+    private Result replay(Moment moment, Path data, StateImage image, Selection selection, String label)
+            throws IOException {
         StateImage.Builder start = image.toBuilder().clearBackupTerms().clearUnwritten();
         image.getUnwrittenList().stream().filter(selection::wants).forEach(start::addUnwritten);
         long first = moment.base().getFirstSegment();
@@ -100,7 +138,7 @@ public final class Restore {
                 for (int i = 0; i < entries.size(); i++) {
                     Command command = Command.parseFrom(entries.get(i).getCommand());
                     if (!selection.wants(command)) continue;
-                    stage(replica, firstIndex + i, entries.get(i));
+                    stage(moment, replica, firstIndex + i, entries.get(i));
                     commands.add(
                             command.hasBeginBackupTerm()
                                     ? command.toBuilder()
@@ -109,13 +147,13 @@ public final class Restore {
                                     : command);
                 }
                 replica.apply(commands);
-                progress.at("Replaying", "segments", segment - first + 1, segments);
+                progress.at("Replaying" + label, "segments", segment - first + 1, segments);
             });
-            return new Result(asOf, replica.quarantinedSaves());
+            return new Result(ImmutableSortedMap.of(moment.group(), asOf), replica.quarantinedSaves(), List.of());
         }
     }
 
-    private void stage(Replica replica, long index, Segment.Entry entry) throws IOException {
+    private void stage(Moment moment, Replica replica, long index, Segment.Entry entry) throws IOException {
         for (var folder : entry.getStagedMap().entrySet()) {
             TreeReader reader =
                     new TreeReader(moment.vault(), pack -> moment.line().id().stagedPack(index, pack));

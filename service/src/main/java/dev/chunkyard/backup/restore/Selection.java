@@ -69,7 +69,11 @@ record Selection(boolean all, Set<UUID> ids, Set<String> folders) {
     }
 
     boolean wants(Command command) {
-        return all || !Collections.disjoint(ids, Mentions.of(command).ids());
+        // Without these, a world that has left the group would keep its name here.
+        return all
+                || command.hasSplitGroup()
+                || command.hasPlaceName()
+                || !Collections.disjoint(ids, Mentions.of(command).ids());
     }
 
     private static Map<String, UUID> worldsOfBase(Moment moment) throws IOException {

@@ -26,12 +26,20 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads every object that a line's moments need, and checks each blob against its hash. */
 public final class Verification {
     /** {@code problems} name the objects that are missing or damaged. */
-    public record Report(long objects, long bytes, List<String> problems) {}
+    public record Report(long objects, long bytes, List<String> problems) {
+        public Report with(String problem) {
+            return new Report(
+                    objects,
+                    bytes,
+                    Stream.concat(problems.stream(), Stream.of(problem)).toList());
+        }
+    }
 
     private static final int DOWNLOADS = 8;
     private static final int MOST_TRIES = 3;
