@@ -74,6 +74,8 @@ public final class SplitFolders {
         Path whole = root.resolve(OFFSPRING)
                 .resolve(Integer.toString(image.getPlacement().getFirstSlot()));
         if (!volume.isDirectory(whole)) build(whole, image, leaves, dirty);
+        // Also in a replay: a killed process may have left its name unsynced.
+        volume.syncDirectory(Volume.parent(whole));
         onGone.accept(new WorldIds(volume, whole.resolve("ids")).all());
         return true;
     }
@@ -111,7 +113,7 @@ public final class SplitFolders {
         List<UUID> moved = ids.all();
         catalogue.forgetMoved(moved);
         tables.write(data, image, moved);
-        volume.rename(data, whole);
+        volume.move(data, whole);
     }
 
     /** In a restore, a folder that was put there by hand is a world too, and gets its id when it is opened. */

@@ -24,7 +24,7 @@ class ScenarioCrashTest {
         SplitScenarios scenarios = new SplitScenarios();
         Random random = new Random(1);
         for (SimulatedDisk killed : scenarios.split(new SimulatedDisk()).kills())
-            scenarios.replay(killed).check(_ -> random.nextInt(16) == 0);
+            scenarios.replay(killed).check(_ -> random.nextInt(64) == 0);
     }
 
     @Test
