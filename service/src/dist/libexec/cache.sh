@@ -19,11 +19,19 @@ find_cache() {
     set -- "$java_home/lib/modules" "$root"/lib/*.jar "$root"/libexec/*.options
     files=$(stat -L -c '%n %s %Y' "$@" || stat -L -f '%N %z %m' "$@") || return 0
     sum=$(echo "$files" | cksum)
-    echo "$caches/${sum%% *}"
+    cache=$caches/${sum%% *}
+    is_safe "${caches%/start}" "$caches" "$cache" "$cache/command" "$cache/serve" || return 0
+    echo "$cache"
+}
+
+# Whether only this user or root can change those of the paths that are there.
+is_safe() {
+    [ -z "$(find -H "$@" -prune \( ! -user 0 ! -user "$(id -u)" -o -perm -g+w -o -perm -o+w \) 2>/dev/null)" ]
 }
 
 # Fills the folder $1, unless another process has begun to within the last hour. Making the folder is the lock.
 make_cache() (
+    umask 022
     find "$1" -prune -mmin +60 -exec rm -rf {} + 2>/dev/null || true
     mkdir -p "${1%/*}" && mkdir "$1" && cd "$1" || exit
     # shellcheck disable=SC2010

@@ -8,10 +8,13 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.spi.ToolProvider;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -57,6 +60,12 @@ class LauncherTest {
                         && names(caches.resolve(names(caches).getFirst())).equals(List.of("command", "log", "serve")));
         assertThat(isFromCache("list")).isTrue();
         assertThat(isFromCache("serve")).isTrue();
+        Set<PosixFilePermission> own = Files.getPosixFilePermissions(caches);
+        Files.setPosixFilePermissions(caches, PosixFilePermissions.fromString("rwxrwxrwx"));
+        assertThat(isFromCache("list"))
+                .as("from a folder that anyone can write")
+                .isFalse();
+        Files.setPosixFilePermissions(caches, own);
 
         for (String options : List.of("-Xshare:off", "-XX:-UseZGC -XX:+UseSerialGC -XX:+UseCompactObjectHeaders")) {
             environment.put("CHUNKYARD_JAVA_OPTS", options);
