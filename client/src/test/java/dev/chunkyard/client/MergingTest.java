@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.format.Compression;
@@ -128,6 +129,10 @@ class MergingTest extends OnAFlatWorld {
                 .containsExactly(Block.STONE, Block.DIRT, Block.GLASS);
         assertThat(b.loadChunk(0, 1).join().getTag(OWNER)).isEqualTo("cy");
         assertThat(network.count("chunkyard.saved.chunks")).isEqualTo(2 + 5);
+
+        a.getChunks().forEach(chunk -> chunk.setTag(OWNER, "more than one batch"));
+        assertTimeoutPreemptively(Duration.ofMinutes(1), () -> Network.edit(a.getChunk(1, 1), _ -> save(a)));
+        assertThat(network.plain("w").loadChunk(1, 1).join().getTag(OWNER)).isEqualTo("more than one batch");
     }
 
     @Test

@@ -141,8 +141,16 @@ public final class Commits {
                 pending -> !pending.hasChunks(dimension) && !dimension.exists());
     }
 
-    public ReadPromises promises() {
-        return proposer.promises();
+    /** As {@link ReadPromises#give}. A save that failed with its term may still commit, and is no longer announced. */
+    public boolean promise(Dimension dimension, List<ChunkPos> chunks) throws IOException {
+        if (!proposer.promises().give(dimension, chunks)) return false;
+        proposer.confirm();
+        return true;
+    }
+
+    /** Returns once nothing that was read ahead of a world before this call can still be used. */
+    public void outlastPromises(World world) {
+        proposer.promises().announce(world).close();
     }
 
     /** Refuses a shard whose blocks the server could not light. */

@@ -200,7 +200,7 @@ public final class ChunkRpc extends ChunkServiceGrpc.ChunkServiceImplBase {
             List<ChunkPos> chunks = new ArrayList<>(wanted.size());
             for (ChunkCoordinates chunk : wanted) chunks.add(Wire.pos(chunk.getX(), chunk.getZ()));
             if (!ahead) return load(caller, dimension, chunks, name.getCompactVoid());
-            if (!commits.promises().give(dimension, chunks)) return BatchLoadResponse.getDefaultInstance();
+            if (!commits.promise(dimension, chunks)) return BatchLoadResponse.getDefaultInstance();
             return load(caller, dimension, chunks, name.getCompactVoid()).toBuilder()
                     .setPromisedMillis((int) ReadPromises.LENGTH.toMillis())
                     .build();

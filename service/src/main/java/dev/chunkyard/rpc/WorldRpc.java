@@ -174,6 +174,7 @@ public final class WorldRpc extends WorldServiceGrpc.WorldServiceImplBase {
                             chunks -> out.send(progress.setDone(progress.getDone() + chunks)
                                     .build()));
                 }
+                commits.outlastPromises(world);
                 // Light is not journalled, so the job is done only once it is in the files.
                 admin.flush(world);
             }

@@ -101,7 +101,12 @@ public final class ShardLight {
         if (!(instance.getChunk(pos.x(), pos.z()) instanceof Chunk chunk)
                 || !arriving.remove(pos, origin)
                 || chunk instanceof LightingChunk) return;
-        light.add(pos, new LitChunk(chunk, origin.orElse(null)), origin.isPresent());
+        try {
+            light.add(pos, new LitChunk(chunk, origin.orElse(null)), origin.isPresent());
+        } catch (RuntimeException e) {
+            arriving.putIfAbsent(pos, origin);
+            throw e;
+        }
     }
 
     /** A worker that has been idle for a while ends, and its engine's memory goes with it. */

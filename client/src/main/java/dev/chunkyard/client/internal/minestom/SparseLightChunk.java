@@ -12,6 +12,7 @@ import net.minestom.server.instance.Chunk;
 import net.minestom.server.instance.DynamicChunk;
 import net.minestom.server.instance.Instance;
 import net.minestom.server.instance.InstanceContainer;
+import net.minestom.server.network.ConnectionState;
 import net.minestom.server.network.packet.server.CachedPacket;
 import net.minestom.server.network.packet.server.SendablePacket;
 import net.minestom.server.network.packet.server.play.data.LightData;
@@ -57,9 +58,15 @@ public final class SparseLightChunk extends DynamicChunk {
         SendablePacket packet = super.getFullDataPacket();
         Sent now = sent;
         BitSet leftOut = without(now.spared(), now.told());
-        if (!leftOut.isEmpty() && leftOut.intersects(besideBlocks()) && packet instanceof CachedPacket cached)
-            cached.invalidate();
-        return packet;
+        if (leftOut.isEmpty() || !leftOut.intersects(besideBlocks()) || !(packet instanceof CachedPacket cached))
+            return packet;
+        // A packet that is being built would outlast a bare invalidation, and this caller may hold the chunk's lock.
+        return new CachedPacket(() -> {
+            synchronized (cached) {
+                cached.invalidate();
+                return cached.packet(ConnectionState.PLAY);
+            }
+        });
     }
 
     @Override

@@ -19,6 +19,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
@@ -82,18 +83,20 @@ public final class DirectSaver {
         all.addAll(unmade);
         Queue<List<Supplier<Replica>>> batches = new ConcurrentLinkedQueue<>(Lists.partition(all, BATCH_CHUNKS));
         List<RuntimeException> failures = Collections.synchronizedList(new ArrayList<>());
-        Parallel.run(Collections.nCopies(Math.min(BATCHES_AT_ONCE, batches.size()), () -> {
-            for (List<Supplier<Replica>> batch; (batch = batches.poll()) != null; ) {
-                try {
-                    saveBatch(batch);
-                } catch (UnavailableException e) {
-                    failures.addFirst(e);
-                    return;
-                } catch (RuntimeException e) {
-                    failures.add(e);
-                }
-            }
-        }));
+        Parallel.run(
+                Collections.nCopies(Math.min(BATCHES_AT_ONCE, batches.size()), () -> {
+                    for (List<Supplier<Replica>> batch; (batch = batches.poll()) != null; ) {
+                        try {
+                            saveBatch(batch);
+                        } catch (UnavailableException e) {
+                            failures.addFirst(e);
+                            return;
+                        } catch (RuntimeException e) {
+                            failures.add(e);
+                        }
+                    }
+                }),
+                made.stream().anyMatch(DirectSaver::isLockedByThisThread));
         Parallel.throwFirst(failures);
     }
 
@@ -177,6 +180,11 @@ public final class DirectSaver {
                 .collect(Collectors.toCollection(ArrayList::new));
         changed.sort(BY_PLACE);
         return changed;
+    }
+
+    /** Another thread would wait for it for ever. */
+    private static boolean isLockedByThisThread(Replica replica) {
+        return replica.tracker().lock() instanceof ReentrantReadWriteLock lock && lock.isWriteLockedByCurrentThread();
     }
 
     /** It never waits for a chunk's lock, which the thread that asked for the save may hold. */

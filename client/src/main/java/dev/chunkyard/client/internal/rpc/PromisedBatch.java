@@ -39,7 +39,7 @@ final class PromisedBatch {
         decoded = new AtomicReferenceArray<>(chunks.size());
     }
 
-    /** Makes one attempt, and returns whether it brought a promise. */
+    /** Makes one attempt, and returns whether it brought a promise that has not ended. */
     boolean fetch(Link link) {
         try {
             BatchLoadRequest.Builder request =
@@ -51,7 +51,7 @@ final class PromisedBatch {
         } finally {
             answered.countDown();
         }
-        return answer.getPromisedMillis() > 0;
+        return endNanos() - System.nanoTime() > 0;
     }
 
     /** When the promise ends: a tenth early, in case the server's clock runs faster. */
@@ -62,7 +62,8 @@ final class PromisedBatch {
     /** Null unless the chunk comes soon, and was still current when its load began. */
     @Nullable
     Fetched take(int index, long begunNanos) {
-        if (!Uninterruptibles.awaitUninterruptibly(answered, LONGEST_WAIT) || begunNanos - endNanos() >= 0) return null;
+        if (!Uninterruptibles.awaitUninterruptibly(answered, LONGEST_WAIT.minusNanos(begunNanos - askedNanos))
+                || begunNanos - endNanos() >= 0) return null;
         if (moveTo(index)) Thread.startVirtualThread(this::decodeAhead);
         return decoded.getAndSet(index, null) instanceof Fetched ready ? ready : usable(index);
     }
