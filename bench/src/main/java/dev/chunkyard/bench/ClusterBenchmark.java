@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import net.minestom.server.instance.Chunk;
 import net.minestom.server.instance.ChunkLoader;
 import net.minestom.server.instance.InstanceContainer;
@@ -24,7 +25,7 @@ final class ClusterBenchmark {
         int kills = args.length > 0 ? Integer.parseInt(args[0]) : 7;
         Game.start();
         System.out.println("The longest wait of a write, in milliseconds");
-        try (ClusterProcesses cluster = cluster(scratch)) {
+        try (ClusterProcesses cluster = cluster(scratch, ClusterProcesses.COPIES)) {
             Terrain.write(cluster.data(0).resolve("worlds/world"), 2, Terrain::flat);
             cluster.startAll();
             try (Chunkyard yard = Chunkyard.connect(cluster.addresses());
@@ -48,7 +49,7 @@ final class ClusterBenchmark {
         Landscape landscape = Landscape.find(scratch);
         List<ChunkPos> chunks = List.copyOf(landscape.chunks().keySet());
         try (Server single = Server.serving(landscape, scratch);
-                ClusterProcesses cluster = cluster(scratch)) {
+                ClusterProcesses cluster = cluster(scratch, ClusterProcesses.COPIES)) {
             landscape.copyTo(cluster.data(0).resolve("worlds/world"));
             cluster.startAll();
             try (Chunkyard one = Chunkyard.connect(single.address());
@@ -74,7 +75,7 @@ final class ClusterBenchmark {
     static void rejoin(Path scratch, String[] args) throws IOException {
         int regions = args.length > 0 ? Integer.parseInt(args[0]) : 98;
         Game.start();
-        try (ClusterProcesses cluster = cluster(scratch)) {
+        try (ClusterProcesses cluster = cluster(scratch, ClusterProcesses.COPIES)) {
             Landscape.find(scratch).tile(cluster.data(0).resolve("worlds/world"), regions, 1);
             cluster.startAll();
             try (Chunkyard yard = Chunkyard.connect(cluster.addresses());
@@ -184,11 +185,11 @@ final class ClusterBenchmark {
         };
     }
 
-    private static ClusterProcesses cluster(Path scratch) throws IOException {
+    static ClusterProcesses cluster(Path scratch, int nodes, String... javaOptions) throws IOException {
         return new ClusterProcesses(
                 scratch.resolve("cluster"),
-                ClusterProcesses.COPIES,
-                List.of(Child.launcherOptions("jvm.options"), Child.launcherOptions("serve.options"), "-Xmx2g"));
+                nodes,
+                Stream.concat(Stream.of(Child.launcherOptions("jvm.options"), Child.launcherOptions("serve.options"), "-Xmx2g"), Stream.of(javaOptions)).toList());
     }
 
     private static Restartable restartable(ClusterProcesses cluster) {

@@ -50,6 +50,14 @@ public final class Main {
                     "saves while a wiped node catches up; the argument is regions (98)",
                     ClusterBenchmark::rejoin),
             new Entry(
+                    "spread",
+                    "islands on five nodes, and three nodes' cost beside six's; arguments are islands (2000) and saves a second (100)",
+                    SpreadBenchmark::run),
+            new Entry(
+                    "names",
+                    "a million worlds beside a thousand; the argument is thousands (1000)",
+                    NamesBenchmark::run),
+            new Entry(
                     "undo",
                     "undoing a paste, and the bytes of history; the argument is blocks",
                     HistoryBenchmark::undo),
