@@ -189,7 +189,13 @@ final class ClusterBenchmark {
         return new ClusterProcesses(
                 scratch.resolve("cluster"),
                 nodes,
-                Stream.concat(Stream.of(Child.launcherOptions("jvm.options"), Child.launcherOptions("serve.options"), "-Xmx2g"), Stream.of(javaOptions)).toList());
+                Stream.concat(
+                                Stream.of(
+                                        Child.launcherOptions("jvm.options"),
+                                        Child.launcherOptions("serve.options"),
+                                        "-Xmx2g"),
+                                Stream.of(javaOptions))
+                        .toList());
     }
 
     private static Restartable restartable(ClusterProcesses cluster) {

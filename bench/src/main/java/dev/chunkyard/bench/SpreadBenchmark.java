@@ -62,7 +62,8 @@ final class SpreadBenchmark {
                 int sixth = cluster.newNode();
                 cluster.start(sixth);
                 // It starts to wait once it listens for its peers.
-                while (!cluster.logs().contains("run `chunkyard cluster add") && cluster.process(sixth).isAlive()) Thread.sleep(500);
+                while (!cluster.logs().contains("run `chunkyard cluster add")
+                        && cluster.process(sixth).isAlive()) Thread.sleep(500);
                 change(cluster, players, "add", ClusterProcesses.name(sixth) + "=" + cluster.peerAddress(sixth));
                 printShares(cluster);
                 compare(three, underLoad(cluster, players), idle, turnsPerSecond);
@@ -170,12 +171,15 @@ final class SpreadBenchmark {
         return used.stream().mapToDouble(Usage::cpuSeconds).average().orElseThrow();
     }
 
-    private static List<Usage> underLoad(ClusterProcesses cluster, Islanders players) throws IOException, InterruptedException {
+    private static List<Usage> underLoad(ClusterProcesses cluster, Islanders players)
+            throws IOException, InterruptedException {
         Thread.sleep(WARM_UP);
         var _ = players.take();
         List<Usage> used = watch(cluster, WINDOW);
         Samples saves = players.take();
-        System.out.printf("%.0f turns a second. Saves, in ms: %s%n", (double) saves.count() / WINDOW.toSeconds(), saves.percentiles());
+        System.out.printf(
+                "%.0f turns a second. Saves, in ms: %s%n",
+                (double) saves.count() / WINDOW.toSeconds(), saves.percentiles());
         print(used);
         return used;
     }
@@ -211,7 +215,8 @@ final class SpreadBenchmark {
     }
 
     private static ClusterProcesses start(Path scratch, int nodes) throws IOException {
-        ClusterProcesses cluster = ClusterBenchmark.cluster(scratch.resolve(nodes + "-nodes"), nodes, "-XX:TieredStopAtLevel=1");
+        ClusterProcesses cluster =
+                ClusterBenchmark.cluster(scratch.resolve(nodes + "-nodes"), nodes, "-XX:TieredStopAtLevel=1");
         Path regions =
                 cluster.data(0).resolve("worlds").resolve(Islanders.TEMPLATE).resolve("region");
         for (ChunkPos pos : Islanders.HOME.around(1))

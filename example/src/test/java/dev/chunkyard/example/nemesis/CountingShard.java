@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.concurrent.locks.LockSupport;
 import net.kyori.adventure.nbt.BinaryTag;
 import net.kyori.adventure.nbt.ByteArrayBinaryTag;
@@ -20,7 +21,7 @@ import net.minestom.server.instance.block.Block;
 import net.minestom.server.tag.Tag;
 
 /**
- * A shard that counts up the shared number without pause. Between counts it builds under a claim, follows the number
+ * A shard that counts up the shared number. Between counts it builds under a claim, follows the number
  * through the feed, and makes and drops clones. No call of it may ever fail.
  */
 final class CountingShard implements AutoCloseable {
@@ -38,6 +39,7 @@ final class CountingShard implements AutoCloseable {
     private final InstanceContainer plot;
     private final LiveInstance follower;
     private final CompletableFuture<Void> running;
+    private volatile CompletableFuture<?> cloning = CompletableFuture.completedFuture(true);
     private volatile int steps;
     private volatile boolean ending;
     private int built;
@@ -73,6 +75,7 @@ final class CountingShard implements AutoCloseable {
     /** Throws if the shard has failed. */
     int steps() {
         if (running.isCompletedExceptionally()) running.join();
+        if (cloning.isCompletedExceptionally()) cloning.join();
         return steps;
     }
 
@@ -89,6 +92,7 @@ final class CountingShard implements AutoCloseable {
     int finish() {
         ending = true;
         running.join();
+        cloning.join();
         return built;
     }
 
@@ -96,12 +100,16 @@ final class CountingShard implements AutoCloseable {
     private void step() {
         count();
         if (random.nextInt(4) == 0) build();
-        if (random.nextInt(40) == 0) {
-            yard.deleteWorld(yard.createWorld(name + "-passing", "plots").name());
-            var _ = yard.createWorld(name + "-" + random.nextInt(8), "counter");
-        }
+        // Beside the counting, since a clone waits for as long as two groups' leaders cannot reach each other.
+        if (random.nextInt(20) == 0 && cloning.state() == Future.State.SUCCESS)
+            cloning = CompletableFuture.runAsync(this::makeClones, Thread::startVirtualThread);
         steps++;
-        LockSupport.parkNanos(random.nextLong(60_000_000));
+        LockSupport.parkNanos(random.nextLong(150_000_000));
+    }
+
+    private void makeClones() {
+        yard.deleteWorld(yard.createWorld(name + "-passing", "plots").name());
+        var _ = yard.createWorld(name + "-" + steps % 8, "counter");
     }
 
     private void count() {
