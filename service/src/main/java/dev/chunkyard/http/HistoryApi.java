@@ -52,7 +52,7 @@ final class HistoryApi {
         }
     }
 
-    record Editors(StatusApi.Rows<EditorRow> editors, int changes, boolean more) {}
+    record Editors(Rows<EditorRow> editors, int changes, boolean more) {}
 
     private final Catalogue catalogue;
     private final History history;
@@ -69,7 +69,7 @@ final class HistoryApi {
                 .collect(Collectors.groupingBy(
                         change -> selector(change.actor()), LinkedHashMap::new, Collectors.toList()));
         return new Editors(
-                StatusApi.Rows.of(byActor.values().stream().map(EditorRow::of)),
+                Rows.of(byActor.values().stream().map(EditorRow::of)),
                 page.changes().size(),
                 !page.next().isEmpty());
     }

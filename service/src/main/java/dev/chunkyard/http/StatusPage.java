@@ -5,12 +5,12 @@ import static java.util.Objects.requireNonNull;
 import com.google.gson.Gson;
 import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.claim.Claims;
+import dev.chunkyard.command.Question;
 import dev.chunkyard.history.History;
 import dev.chunkyard.map.Atlas;
-import dev.chunkyard.node.Overview;
-import dev.chunkyard.region.Regions;
-import dev.chunkyard.rpc.Shards;
-import dev.chunkyard.snapshot.Snapshots;
+import dev.chunkyard.node.Node;
+import dev.chunkyard.peer.Peers;
+import dev.chunkyard.state.PlacementTable;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
 import io.helidon.http.HeaderNames;
@@ -25,7 +25,6 @@ import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -72,8 +71,6 @@ public final class StatusPage {
     private static final Gson JSON = new Gson();
     private static final Logger LOG = LoggerFactory.getLogger(StatusPage.class);
 
-    private record Apis(StatusApi status, MapApi map, HistoryApi history) {}
-
     /** What any token may know, also while the worlds are not open. A part is null if the server has none. */
     private record Server(ClusterApi.@Nullable Cluster cluster, BackupWatch.@Nullable Health backup) {}
 
@@ -81,11 +78,9 @@ public final class StatusPage {
         Object answer(Query query) throws IOException;
     }
 
-    /** Null while the worlds are not open: the listener starts before them, and stops after them. */
-    private volatile @Nullable Apis apis;
+    private final Groups groups = new Groups();
 
     private volatile @Nullable ClusterApi cluster;
-    private volatile @Nullable BackupWatch backup;
 
     private final BooleanSupplier running;
 
@@ -99,50 +94,48 @@ public final class StatusPage {
         for (String name : OWN_FILES) routing.get("/page/" + name, file("page/" + name));
         for (String name : List.of("leaflet.js", "leaflet.css")) routing.get("/page/" + name, file(LEAFLET + name));
         routing.get("/api/server", api(this::server))
-                .get("/api/status", api(query -> worlds().status().summary(query)))
-                .get("/api/editors", api(query -> worlds().history().editors(query)))
-                .get("/api/map", api(query -> worlds().map().open(query)))
-                .get("/api/view", api(query -> worlds().map().view(query)))
-                .get("/api/tile", api(query -> worlds().map().tile(query)))
-                .get("/api/column", api(query -> worlds().history().column(query)))
-                .get("/api/trace", api(query -> worlds().history().trace(query)));
+                .get("/api/status", api(groups::summary))
+                .get(
+                        "/api/editors",
+                        api(query -> groups.copyFor(query).history().editors(query)))
+                .get("/api/map", api(groups::open))
+                .get("/api/view", api(query -> groups.copyFor(query).map().view(query)))
+                .get("/api/tile", api(query -> groups.copyFor(query).map().tile(query)))
+                .get("/api/column", api(query -> groups.copyFor(query).history().column(query)))
+                .get("/api/trace", api(query -> groups.copyFor(query).history().trace(query)));
     }
 
-    /** Shows the worlds until the result is closed. */
+    /** Shows a group's worlds until the result is closed. */
     public Closeable show(
+            PlacementTable placement,
+            StatusApi status,
             Catalogue catalogue,
             Claims claims,
-            Regions regions,
-            Shards shards,
-            Snapshots snapshots,
             Atlas atlas,
             History history) {
-        apis = new Apis(
-                new StatusApi(catalogue, claims, regions, shards, snapshots),
-                new MapApi(catalogue, claims, atlas),
-                new HistoryApi(catalogue, history));
-        return () -> apis = null;
+        return groups.add(new Groups.Copy(
+                placement, status, new MapApi(catalogue, claims, atlas), new HistoryApi(catalogue, history)));
     }
 
-    /** {@code self} is the name of this node. */
-    public void showCluster(String self, Supplier<Overview> survey) {
-        cluster = new ClusterApi(self, survey);
+    /** {@code self} is the name of this node, and {@code url} where others are to link to its page. */
+    public void showCluster(String self, @Nullable String url, Node node, Peers peers) {
+        groups.join(self, url, peers);
+        cluster = new ClusterApi(self, node::survey, node::spreading);
     }
 
     public void showBackup(BackupWatch watch) {
-        backup = watch;
+        groups.watch(watch);
     }
 
-    private Server server(Query query) {
+    /** A group's part of another node's page. */
+    public String answer(int group, Question.Page question) throws IOException {
+        return groups.answer(group, question);
+    }
+
+    private Server server(Query query) throws IOException {
         if (!running.getAsBoolean()) throw Refusal.overloaded("the server is starting or stopping");
-        return new Server(
-                cluster instanceof ClusterApi api ? api.cluster(query) : null,
-                backup instanceof BackupWatch watch ? watch.health() : null);
-    }
-
-    private Apis worlds() {
-        if (apis instanceof Apis open) return open;
-        throw Refusal.overloaded("this server's worlds are not open now");
+        ClusterApi.Cluster nodes = cluster instanceof ClusterApi api ? api.cluster(query) : null;
+        return new Server(nodes, groups.backup(nodes != null && nodes.groups() > 1));
     }
 
     private static Handler file(String resource) {
@@ -158,7 +151,7 @@ public final class StatusPage {
         return (request, response) -> {
             Object answer;
             try {
-                answer = call.answer(new Query(request.query(), HttpGuard.grants(request)));
+                answer = call.answer(HttpGuard.query(request));
             } catch (Refusal e) {
                 refuse(response, statusOf(e), e.getMessage());
                 return;

@@ -16,6 +16,7 @@ import dev.chunkyard.group.Group;
 import dev.chunkyard.group.Replication;
 import dev.chunkyard.http.BackupWatch;
 import dev.chunkyard.http.HttpListener;
+import dev.chunkyard.http.StatusApi;
 import dev.chunkyard.http.StatusPage;
 import dev.chunkyard.map.Atlas;
 import dev.chunkyard.map.MapReader;
@@ -61,6 +62,7 @@ public final class ChunkyardServer implements Closeable {
     private final @Nullable HttpListener http;
     private final Shards shards = new Shards(registry);
     private final StatusPage page = new StatusPage(() -> this.ready);
+    private final BackupWatch backupWatch = new BackupWatch(registry, InstantSource.system());
     private final RpcServer rpc;
 
     private final Backup.@Nullable Plan backup;
@@ -110,6 +112,7 @@ public final class ChunkyardServer implements Closeable {
         http = withHttp ? listenForHttp(page) : null;
         Restores.checkFinished(disk, config.data().toAbsolutePath().normalize());
         backup = openBackup();
+        if (backup != null) page.showBackup(backupWatch);
 
         if (config.self().isEmpty()) {
             node = null;
@@ -120,16 +123,16 @@ public final class ChunkyardServer implements Closeable {
             rpc = listenForCalls(() -> new RpcServer(
                     config.address(), credentials.forCalls(), services.chunks(), services.others(), guards()));
         } else {
-            NodeWiring wiring =
-                    new NodeWiring(disk, config, credentials.forPeers(), registry, shards, this::openWorlds, parts);
+            NodeWiring wiring = new NodeWiring(
+                    disk, config, credentials.forPeers(), registry, shards, page, this::openWorlds, parts);
             node = wiring.node();
             ClusterRpc cluster = new ClusterRpc(node);
 
             rpc = listenForCalls(
                     () -> new RpcServer(config.address(), credentials.forCalls(), cluster, wiring.calls(), guards()));
             parts.register(node::resign);
+            page.showCluster(config.self().orElseThrow().name(), pageUrl(), node, wiring.peers());
             node.start(config.advertised(port()), cluster::announce);
-            page.showCluster(config.self().orElseThrow().name(), node::survey);
         }
         credentials.onNewTokens(rpc::checkWatchRights);
         ready = true;
@@ -157,13 +160,16 @@ public final class ChunkyardServer implements Closeable {
                     clock,
                     registry);
             parts.register(atlas::close);
-            parts.register(page.show(
-                    catalogue, group.claims(), group.regions(), shards, group.snapshots(), atlas, group.history()));
-            if (backup != null) {
-                BackupWatch watch = new BackupWatch(registry, clock);
-                group.leadership().add(_ -> watch.look(), BackupWatch.REST);
-                page.showBackup(watch);
-            }
+            StatusApi status = new StatusApi(
+                    catalogue,
+                    group.placement(),
+                    cluster != null,
+                    group.claims(),
+                    group.regions(),
+                    shards,
+                    group.snapshots());
+            parts.register(page.show(group.placement(), status, catalogue, group.claims(), atlas, group.history()));
+            if (backup != null) group.leadership().add(_ -> backupWatch.look(), BackupWatch.REST);
         }
         int number = group.placement().firstSlot();
         groups.put(number, group);
@@ -201,7 +207,20 @@ public final class ChunkyardServer implements Closeable {
     }
 
     public String httpUrl() {
-        return (config.isOn(Keys.HTTP_TLS) ? "https://" : "http://") + hostAndPort(config.httpAddress(), httpPort());
+        return httpScheme() + hostAndPort(config.httpAddress(), httpPort());
+    }
+
+    /** Where other nodes' pages link to this one. Null if only its own machine reaches it. */
+    private @Nullable String pageUrl() {
+        if (http == null
+                || (config.httpAddress().getAddress().isLoopbackAddress()
+                        && !config.self().orElseThrow().isLoopback())) return null;
+        String host = HostAndPort.fromString(config.advertised(port())).getHost();
+        return httpScheme() + HostAndPort.fromParts(host, httpPort());
+    }
+
+    private String httpScheme() {
+        return config.isOn(Keys.HTTP_TLS) ? "https://" : "http://";
     }
 
     /** A single server's, or a node's copy of the first group. */

@@ -15,6 +15,7 @@ import dev.chunkyard.group.DataFolder;
 import dev.chunkyard.group.Group;
 import dev.chunkyard.group.GroupMerger;
 import dev.chunkyard.group.Replication;
+import dev.chunkyard.http.StatusPage;
 import dev.chunkyard.log.CommandLog;
 import dev.chunkyard.node.Node;
 import dev.chunkyard.peer.NodeSettings;
@@ -56,6 +57,7 @@ public final class NodeWiring implements OpenWorlds.Host {
     private final ServerConfig config;
     private final MeterRegistry registry;
     private final Shards shards;
+    private final StatusPage page;
     private final Opener opener;
     private final Workers workers;
     private final Leaders leaders;
@@ -69,6 +71,7 @@ public final class NodeWiring implements OpenWorlds.Host {
             @Nullable PeerTls tls,
             MeterRegistry registry,
             Shards shards,
+            StatusPage page,
             Opener opener,
             Closer parts)
             throws IOException {
@@ -76,6 +79,7 @@ public final class NodeWiring implements OpenWorlds.Host {
         this.config = config;
         this.registry = registry;
         this.shards = shards;
+        this.page = page;
         this.opener = opener;
         Settings settings = config.settings();
         NodeSettings own = new NodeSettings(
@@ -112,6 +116,10 @@ public final class NodeWiring implements OpenWorlds.Host {
 
     Node node() {
         return node;
+    }
+
+    Peers peers() {
+        return leaders.peers();
     }
 
     GroupCalls calls() {
@@ -194,7 +202,8 @@ public final class NodeWiring implements OpenWorlds.Host {
                             group.snapshotTable(),
                             group.proposer(),
                             InstantSource.system(),
-                            meters));
+                            meters),
+                    question -> page.answer(folders.number(), question));
             GroupServices services = GroupServices.of(group, neighbours, shards, meters);
             parts.register(calls.serve(group.placement(), neighbours, services.chunks(), services.others()));
             return new OpenWorlds(

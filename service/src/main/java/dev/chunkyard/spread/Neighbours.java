@@ -9,6 +9,7 @@ import dev.chunkyard.command.Answer;
 import dev.chunkyard.command.Question;
 import dev.chunkyard.command.Template;
 import dev.chunkyard.command.TemplateState;
+import dev.chunkyard.peer.PeerCalls;
 import dev.chunkyard.state.PlacementTable;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
@@ -24,7 +25,8 @@ public record Neighbours(
         Catalogue catalogue,
         NameCustody names,
         Templates templates,
-        Seeds seeds)
+        Seeds seeds,
+        PeerCalls.Handler<Question.Page, String> page)
         implements OtherGroups, OpenWorlds.Questions {
     @Override
     public boolean has(String name) {
@@ -72,15 +74,8 @@ public record Neighbours(
                 Answer.newBuilder()
                         .setTemplate(templates.describe(question.getTemplate()))
                         .build();
-            case WORLDS -> {
-                Question.Worlds page = question.getWorlds();
-                yield Answer.newBuilder()
-                        .addAllWorlds(catalogue
-                                .names(page.getPrefix(), page.getAfter())
-                                .limit(page.getLimit())
-                                .toList())
-                        .build();
-            }
+            case PAGE ->
+                Answer.newBuilder().setPage(page.answer(question.getPage())).build();
             case LATEST, KIND_NOT_SET -> throw new IOException("that needs a newer Chunkyard");
         };
     }

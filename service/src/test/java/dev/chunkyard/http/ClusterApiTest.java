@@ -15,12 +15,14 @@ class ClusterApiTest {
         NodeReport report =
                 NodeReport.newBuilder().setState(NodeReport.State.CATCHING_UP).build();
         Overview.Row node = new Overview.Row("b", "b:25592", report, true, false, 7, "world 'hideout' is missing");
-        ClusterApi api = new ClusterApi("a", () -> new Overview("id", false, List.of(node), List.of()));
+        ClusterApi api = new ClusterApi("a", () -> new Overview("id", false, List.of(node), List.of()), _ -> "");
 
-        assertThat(api.cluster(new Query(UriQuery.empty(), Grants.ALL)).nodes())
-                .containsExactly(new ClusterApi.NodeRow("b", "catching up", true, false, 7, node.problem()));
-        assertThat(api.cluster(new Query(UriQuery.empty(), (_, world) -> world.equals("lobby")))
+        assertThat(api.cluster(new Query(UriQuery.empty(), Grants.ALL, List.of()))
                         .nodes())
-                .containsExactly(new ClusterApi.NodeRow("b", "catching up", true, false, 7, ""));
+                .containsExactly(new ClusterApi.NodeRow(
+                        "b", "catching up", true, false, false, 7, node.problem(), "", 0, 0, 0, 0));
+        assertThat(api.cluster(new Query(UriQuery.empty(), (_, world) -> world.equals("lobby"), List.of()))
+                        .nodes())
+                .containsExactly(new ClusterApi.NodeRow("b", "catching up", true, false, false, 7, "", "", 0, 0, 0, 0));
     }
 }

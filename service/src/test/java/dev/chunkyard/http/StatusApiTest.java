@@ -3,6 +3,7 @@ package dev.chunkyard.http;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.chunkyard.catalogue.Catalogue;
 import dev.chunkyard.catalogue.Snapshot;
 import dev.chunkyard.format.ChunkPos;
 import dev.chunkyard.server.TestServer;
@@ -11,6 +12,7 @@ import dev.chunkyard.v1.DimensionName;
 import dev.chunkyard.v1.GetWorldRequest;
 import dev.chunkyard.v1.WorldName;
 import dev.chunkyard.v1.WorldServiceGrpc;
+import dev.chunkyard.world.Glob;
 import dev.chunkyard.world.World;
 import java.io.IOException;
 import java.net.URLEncoder;
@@ -144,6 +146,24 @@ class StatusApiTest {
         for (int i = 0; i < 300; i++) Files.createDirectory(data.resolve("worlds/Match-" + (100 + i)));
         assertThat(get("status", EVERYTHING).body()).contains("\"total\":302").doesNotContain("Match-399");
         assertThat(get("status?filter=match-399", EVERYTHING).body()).contains("[\"Match-399\"],\"total\":1");
+    }
+
+    @Test
+    void aSearchOfTooManyNamesSaysSoAndStillFindsOneByItsBeginningOrItsToken() throws Exception {
+        for (int i = 100; i < 130; i++) Files.createDirectory(data.resolve("worlds/Match-" + i));
+        Catalogue catalogue = test.server.group().catalogue();
+        List<Glob> all = Glob.list("*");
+
+        assertThat(new WorldSearch(catalogue, new Wanted(all, "", ""))
+                        .inIndex(10)
+                        .total())
+                .isEqualTo(32);
+        assertThat(new WorldSearch(catalogue, new Wanted(all, "-129", "")).inIndex(10))
+                .isEqualTo(new Rows<>(List.of(), 0, true));
+        assertThat(new WorldSearch(catalogue, new Wanted(all, "Match-129", "")).inIndex(10))
+                .isEqualTo(new Rows<>(List.of("Match-129"), 1, true));
+        assertThat(new WorldSearch(catalogue, new Wanted(Glob.list("lobby,Match-12*9"), "", "")).inIndex(10))
+                .isEqualTo(new Rows<>(List.of("Match-129", "lobby"), 2, false));
     }
 
     @Test

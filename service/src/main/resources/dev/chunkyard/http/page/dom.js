@@ -28,6 +28,13 @@ export function setLevel(node, level) {
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const counted = (count, one, many = `${one}s`) => `${count.toLocaleString()} ${count === 1 ? one : many}`;
 
+export const groupsNamed = (numbers) => `${numbers.length === 1 ? "group" : "groups"} ${numbers.join(", ")}`;
+
+export function size(bytes) {
+  const [unit, scale] = [["TiB", 2 ** 40], ["GiB", 2 ** 30], ["MiB", 2 ** 20]].find(([, scale]) => bytes >= scale) ?? ["KiB", 2 ** 10];
+  return `${(bytes / scale).toFixed(bytes < 10 * scale ? 1 : 0)} ${unit}`;
+}
+
 export function duration(seconds) {
   const [unit, size] = [["d", 86400], ["h", 3600], ["min", 60]].find(([, size]) => seconds >= 2 * size) ?? ["s", 1];
   return `${Math.floor(seconds / size)} ${unit}`;

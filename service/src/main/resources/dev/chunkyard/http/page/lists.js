@@ -1,6 +1,6 @@
 // The lists of what is going on in the worlds.
 
-import { OVERWORLD, counted, duration, sentence, shortDimension } from "./dom.js";
+import { OVERWORLD, counted, duration, groupsNamed, sentence, shortDimension } from "./dom.js";
 import { Rows } from "./rows.js";
 
 const REGION_BLOCKS = 512;
@@ -10,15 +10,19 @@ const editors = new Rows("editors");
 
 /** `world` and `filter` are what was asked for. `leader` names the node that leads, if that is another. */
 export function showLists(summary, { world, filter, leader }, map) {
-  const show = (id, describe, empty, subject) =>
-    lists[id].show(summary[id].rows.map((row) => describe(row, map)), { total: summary[id].total, empty, subject });
+  const silence = summary.silent.length > 0 ? `Without ${groupsNamed(summary.silent)}, which gave no answer.` : "";
+  const show = (id, describe, empty, subject) => {
+    const { rows, total, more } = summary[id];
+    const remark = [silence, more && filter && "Not all names were searched. Type how one begins."].filter(Boolean).join(" ");
+    lists[id].show(rows.map((row) => describe(row, map)), { total, more, empty: remark || empty, remark, subject });
+  };
   const aWorld = summary.complete ? "a world" : "a world that you may read";
   const noWorld = summary.complete ? "None. Make one with chunkyard create or chunkyard import." : "None that you may read.";
   show("worlds", worldRow, filter ? `None matches “${filter}”.` : noWorld, filter);
   show("shards", shardRow, leader ? `Shards call the leader, node ${leader}.` : `None is using ${aWorld}.`);
   show("claims", claimRow, `None is held in ${aWorld}.`);
   show("regions", regionRow, `Nobody has waited for an open region of ${aWorld}.`);
-  show("snapshots", snapshotRow, map.place ? "This world has none." : "No map is open.", world);
+  show("snapshots", snapshotRow, map.place || map.isElsewhere ? "This world has none." : "No map is open.", world);
 }
 
 export const showListsUnknown = () => [...Object.values(lists), editors].forEach((list) => list.showUnknown());
@@ -26,7 +30,7 @@ export const showListsUnknown = () => [...Object.values(lists), editors].forEach
 /** There is no answer without a map. */
 export function showEditors(answer, map) {
   const subject = JSON.stringify(map.place);
-  if (!answer) return editors.show([], { empty: "No map is open.", subject });
+  if (!answer) return editors.show([], { empty: map.isElsewhere ? "Only a node with a copy shows it." : "No map is open.", subject });
   if (answer.error?.status === 0) return editors.showUnknown();
   if (answer.error) return editors.show([], { empty: `${sentence(answer.error.message)}.`, subject });
   editors.show(answer.editors.rows.map((row) => editorRow(row, map)), {

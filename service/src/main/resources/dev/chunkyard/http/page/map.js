@@ -2,7 +2,7 @@
 
 import { RETRY_MILLIS, ask } from "./api.js";
 import { BORDER, blockAt, boundsOf, inView } from "./blocks.js";
-import { byId, named, setText, shortDimension } from "./dom.js";
+import { byId, element, named, setText, shortDimension } from "./dom.js";
 import { HistoryLayer } from "./history.js";
 import { readLink, writeLink } from "./link.js";
 import { showClaims, showEdits } from "./overlays.js";
@@ -29,7 +29,7 @@ export class WorldMap {
   #claims = L.layerGroup();
   #edits = L.layerGroup();
   #placeChanged;
-  /** What was last asked for: {world, dimension, target, area}. */
+  /** What was last asked for: {world, dimension, target, area, elsewhere}. */
   #wanted = null;
   /** What is on the screen: {id, place, empty, terrain, light}. */
   #shown = null;
@@ -61,6 +61,11 @@ export class WorldMap {
   /** The {world, dimension} on the screen. */
   get place() {
     return this.#shown?.place ?? null;
+  }
+
+  /** Whether only other nodes have the world. */
+  get isElsewhere() {
+    return Boolean(this.#wanted?.elsewhere);
   }
 
   /** Shows what the address says, in `otherWorld` if it names none. */
@@ -131,10 +136,12 @@ export class WorldMap {
     if (this.#wanted !== wanted) return;
     this.#retryAt = Date.now() + RETRY_MILLIS;
     report("map", opening.error);
+    wanted.elsewhere = Boolean(opening.nodes);
     if (opening.error) setText(byId("note"), "");
-    else showDimensions(opening);
+    else if (!wanted.elsewhere) showDimensions(opening);
     if (opening.dimensions?.includes(opening.dimension)) this.#show(wanted, opening);
     else if (this.#stepping) this.#write({ world: wanted.world, dimension: wanted.dimension });
+    if (wanted.elsewhere) showElsewhere(opening, wanted.world);
     this.#placeChanged();
   }
 
@@ -211,6 +218,17 @@ export class WorldMap {
 
 function showPointer({ x, z }) {
   byId("pointer").textContent = `x ${x}  z ${z}  chunk ${x >> 4},${z >> 4}  r.${x >> 9}.${z >> 9}`;
+}
+
+/** The link leads to the same view. A note that is the same stays, so that the link keeps the focus. */
+function showElsewhere({ nodes, leader, page }, world) {
+  const parts = nodes.flatMap((node) => {
+    if (node !== leader || !/^https?:\/\//.test(page)) return [", ", node];
+    const hash = readLink().world === world ? location.hash : `#${new URLSearchParams({ world })}`;
+    return [", ", Object.assign(element("a", node), { href: `${page}/${hash}` })];
+  });
+  const note = element("span", "This node has no copy of this world. Its map and history are on ", ...parts.slice(1), ".");
+  if (!note.isEqualNode(byId("note").firstChild)) byId("note").replaceChildren(note);
 }
 
 /** One that the world lacks is in the menu too, and the map stays empty: another in its place could be rolled back by mistake. */

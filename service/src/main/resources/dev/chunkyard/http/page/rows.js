@@ -29,9 +29,10 @@ export class Rows {
    * A row is {key, title, figure, detail, level, current, action}, and needs only a title. A new `subject` means that the
    * user has asked for something else, so the rows change at once.
    */
-  show(rows, { total = rows.length, empty = "", remark = "", subject = "" } = {}) {
+  show(rows, { total = rows.length, more = false, empty = "", remark = "", subject = "" } = {}) {
     const count = this.#section.querySelector(".count");
-    if (count) setText(count, total > rows.length ? `${rows.length} of ${total.toLocaleString()}` : `${total || ""}`);
+    const known = total > rows.length ? `${rows.length} of ${total.toLocaleString()}` : `${total || ""}`;
+    if (count) setText(count, known && more ? `${known}+` : known);
     const seen = new Map();
     this.#rows = rows.map((row) => {
       const key = row.key ?? row.title;
