@@ -3,6 +3,7 @@ kind: PodDisruptionBudget
 metadata:
   name: chunkyard
 spec:
+  # However many pods there are, any two may be the majority of a group.
   maxUnavailable: 1
   selector:
     matchLabels:

@@ -92,25 +92,58 @@ class KubernetesTest {
     }
 
     @Test
-    void eachPodOfTheClusterHasSettingsThatTheServerTakes() {
+    @DisabledOnOs(value = OS.WINDOWS, disabledReason = "the pod's command needs a POSIX shell")
+    void eachPodOfAGrowingClusterHasSettingsThatTheServerTakes() throws Exception {
         var cluster = Manifests.read(StatefulSet.class, SERVER, "components/cluster/server.yaml")
                 .getSpec();
-        Map<String, String> environment = new HashMap<>();
-        for (var variable : container(cluster.getTemplate()).getEnv()) {
-            if (variable.getValue() != null)
-                environment.put(variable.getName(), variable.getValue().replace("$(NAMESPACE)", "chunkyard"));
-        }
+        Files.writeString(folder.resolve("zone"), "filed\n");
+        for (int pod : List.of(0, 2, 3, 10)) {
+            String name = "chunkyard-" + pod;
+            Map<String, String> environment =
+                    environmentOf(container(cluster.getTemplate()), name, pod == 3 ? "labelled" : "");
 
-        assertThat(Peer.list(environment.get("CHUNKYARD_CLUSTER_PEERS")))
-                .hasSize(cluster.getReplicas())
-                .allSatisfy(peer -> {
-                    assertThat(peer.address().getHost())
-                            .isEqualTo(peer.name() + "." + cluster.getServiceName() + ".chunkyard.svc");
-                    assertThat(peer.address().getPort()).isEqualTo(port(cluster.getTemplate(), "peers"));
-                    environment.put("CHUNKYARD_CLUSTER_NODE", peer.name());
-                    assertThat(new ServerConfig(null, environment, Map.of()).data())
-                            .isNotNull();
-                });
+            assertThat(Peer.list(environment.get("CHUNKYARD_CLUSTER_PEERS")))
+                    .allSatisfy(peer -> {
+                        assertThat(peer.address().getHost())
+                                .isEqualTo(peer.name() + "." + cluster.getServiceName() + ".chunkyard.svc");
+                        assertThat(peer.address().getPort()).isEqualTo(port(cluster.getTemplate(), "peers"));
+                    })
+                    .map(Peer::name)
+                    .containsOnly("chunkyard-0", "chunkyard-1", "chunkyard-2", name);
+            assertThat(environment).containsEntry("CHUNKYARD_CLUSTER_ZONE", pod == 3 ? "labelled" : "filed");
+            assertThat(new ServerConfig(null, environment, Map.of()).data()).isEqualTo(folder);
+        }
+    }
+
+    /** Runs a pod's command with `env` in place of the server. */
+    private Map<String, String> environmentOf(Container container, String pod, String zone) throws Exception {
+        List<String> command = new ArrayList<>(container.getCommand());
+        assertThat(command.set(command.size() - 1, "env")).isEqualTo("chunkyard");
+        ProcessBuilder builder = new ProcessBuilder(command);
+        builder.environment().keySet().retainAll(List.of("PATH"));
+        builder.environment().put("CHUNKYARD_DATA", folder.toString());
+        Map<String, String> fields = Map.of(
+                "metadata.name",
+                pod,
+                "metadata.namespace",
+                "chunkyard",
+                "metadata.labels['topology.kubernetes.io/zone']",
+                zone);
+        for (var variable : container.getEnv()) {
+            builder.environment()
+                    .put(
+                            variable.getName(),
+                            variable.getValue() != null
+                                    ? variable.getValue().replace("$(NAMESPACE)", "chunkyard")
+                                    : fields.get(variable.getValueFrom()
+                                            .getFieldRef()
+                                            .getFieldPath()));
+        }
+        Map<String, String> environment = new HashMap<>();
+        try (var lines = builder.start().inputReader()) {
+            lines.lines().map(line -> line.split("=", 2)).forEach(pair -> environment.put(pair[0], pair[1]));
+        }
+        return environment;
     }
 
     /** Before 1.32, the default policy of a CSI driver applies {@code fsGroup} only to a ReadWriteOnce volume. */
