@@ -502,7 +502,7 @@ tests:
       - eval_time: 9m
         alertname: ChunkyardClusterDegraded
         exp_alerts:
-          - exp_labels: {severity: warning, instance: yard}
+          - exp_labels: {severity: warning}
             exp_annotations:
               summary: A member of the cluster is away, so one more loss may stop it.
               runbook: docs/operations.md#chunkyardclusterdegraded
@@ -532,7 +532,7 @@ tests:
       - eval_time: 8m
         alertname: ChunkyardClusterElections
         exp_alerts:
-          - exp_labels: {severity: warning, instance: yard}
+          - exp_labels: {severity: warning}
             exp_annotations:
               summary: The cluster keeps changing its leader.
               runbook: docs/operations.md#chunkyardclusterelections
@@ -639,3 +639,142 @@ tests:
         values: 0+500x90
     promql_expr_test:
       - {expr: "count_over_time(ALERTS[90m])", eval_time: 90m, exp_samples: []}
+
+  - name: the groups of one node raise each alert once
+    interval: 1m
+    input_series:
+      - {series: 'chunkyard_disk_free_bytes{instance="a",group="0"}', values: 1x70}
+      - {series: 'chunkyard_disk_free_bytes{instance="a",group="256"}', values: 1x70}
+      - {series: 'chunkyard_disk_reserve_bytes{instance="a",group="0"}', values: 2x70}
+      - {series: 'chunkyard_disk_reserve_bytes{instance="a",group="256"}', values: 2x70}
+      - {series: 'chunkyard_disk_stopped{instance="a",group="0"}', values: 1x70}
+      - {series: 'chunkyard_disk_stopped{instance="a",group="256"}', values: 1x70}
+      - {series: 'chunkyard_cache_dirty_bytes{instance="a",group="0"}', values: 9x70}
+      - {series: 'chunkyard_cache_dirty_bytes{instance="a",group="256"}', values: 9x70}
+      - {series: 'chunkyard_cache_limit_bytes{instance="a",group="0"}', values: 10x70}
+      - {series: 'chunkyard_cache_limit_bytes{instance="a",group="256"}', values: 10x70}
+      - {series: 'chunkyard_relight_backlog_chunks{instance="a",group="0"}', values: 1500x70}
+      - {series: 'chunkyard_relight_backlog_chunks{instance="a",group="256"}', values: 1500x70}
+      - {series: 'chunkyard_backup_lag_seconds{instance="a",group="0"}', values: 400x70}
+      - {series: 'chunkyard_backup_lag_seconds{instance="a",group="256"}', values: 400x70}
+      - {series: 'chunkyard_writable{instance="b",group="0"}', values: 0x70}
+      - {series: 'chunkyard_writable{instance="b",group="256"}', values: 0x70}
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing", alertname!="ChunkyardDown"})
+        eval_time: 65m
+        exp_samples:
+          - {labels: '{alertname="ChunkyardDiskFull",instance="a"}', value: 1}
+          - {labels: '{alertname="ChunkyardDiskFilling",instance="a"}', value: 1}
+          - {labels: '{alertname="ChunkyardDiskStopped",instance="a"}', value: 1}
+          - {labels: '{alertname="ChunkyardJournalBacklog",instance="a"}', value: 1}
+          - {labels: '{alertname="ChunkyardLightBacklog",instance="a"}', value: 1}
+          - {labels: '{alertname="ChunkyardBackupBehind",instance="a"}', value: 1}
+          - {labels: '{alertname="ChunkyardJournalUnwritable",instance="b"}', value: 1}
+
+  - name: a node speaks for the groups that it leads, also without a copy of the first
+    interval: 1m
+    input_series:
+      - {series: 'chunkyard_cluster_leader{instance="a",group="0"}', values: 0x30}
+      - {series: 'chunkyard_cluster_members{instance="a",group="0"}', values: 0x30}
+      - {series: 'chunkyard_cluster_members_reachable{instance="a",group="0"}', values: 0x30}
+      - {series: 'chunkyard_cluster_leader{instance="a",group="256"}', values: 1x30}
+      - {series: 'chunkyard_cluster_leader{instance="a",group="512"}', values: 0x30}
+      - {series: 'chunkyard_rollbacks_interrupted{instance="a",group="256"}', values: 1x30}
+      - {series: 'chunkyard_rollbacks_interrupted{instance="a",group="512"}', values: 1x30}
+      - {series: 'chunkyard_snapshot_last_success_timestamp_seconds{instance="a",group="256"}', values: 1x30}
+      - {series: 'chunkyard_snapshot_last_success_timestamp_seconds{instance="a",group="512"}', values: 1x30}
+      - {series: 'chunkyard_snapshot_interval_seconds{instance="a",group="256"}', values: 60x30}
+      - {series: 'chunkyard_snapshot_interval_seconds{instance="a",group="512"}', values: 60x30}
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing", alertname!="ChunkyardDown"})
+        eval_time: 30m
+        exp_samples:
+          - {labels: '{alertname="ChunkyardRollbackInterrupted",instance="a"}', value: 1}
+          - {labels: '{alertname="ChunkyardSnapshotOverdue",instance="a"}', value: 1}
+
+  - name: groups without a leader page once, and not for a node that is cut off
+    interval: 1m
+    input_series:
+      - {series: 'chunkyard_cluster_groups{instance="a"}', values: 18x15}
+      - {series: 'chunkyard_cluster_groups_leaderless{instance="a"}', values: 0 2 0 0 0 2x10}
+      - {series: 'chunkyard_cluster_available{instance="a"}', values: 1 0 1 1 1 0x10}
+      - {series: 'chunkyard_cluster_groups{instance="b"}', values: 18x15}
+      - {series: 'chunkyard_cluster_groups_leaderless{instance="b"}', values: 0 2 0 0 0 2x10}
+      - {series: 'chunkyard_cluster_available{instance="b"}', values: 1 0 1 1 1 0x10}
+      - {series: 'chunkyard_cluster_groups{instance="c"}', values: 18x15}
+      - {series: 'chunkyard_cluster_groups_leaderless{instance="c"}', values: 18x15}
+      - {series: 'chunkyard_cluster_available{instance="c"}', values: 0x15}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: ChunkyardGroupLeaderless, exp_alerts: []}
+      - eval_time: 7m
+        alertname: ChunkyardGroupLeaderless
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: Some groups have no leader, so their worlds take no saves.
+              runbook: docs/operations.md#chunkyardgroupleaderless
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing", alertname!="ChunkyardDown"})
+        eval_time: 7m
+        exp_samples:
+          - {labels: '{alertname="ChunkyardGroupLeaderless"}', value: 1}
+          - {labels: '{alertname="ChunkyardClusterUnavailable",instance="c"}', value: 1}
+
+  - name: a node that is away warns once for all its groups
+    interval: 1m
+    input_series:
+      - {series: 'chunkyard_cluster_members{instance="a",group="0"}', values: 3x10}
+      - {series: 'chunkyard_cluster_members{instance="b",group="0"}', values: 3x10}
+      - {series: 'chunkyard_cluster_members{instance="a",group="256"}', values: 3x10}
+      - {series: 'chunkyard_cluster_members_reachable{instance="a",group="0"}', values: 2x10}
+      - {series: 'chunkyard_cluster_members_reachable{instance="b",group="0"}', values: 2x10}
+      - {series: 'chunkyard_cluster_members_reachable{instance="a",group="256"}', values: 2x10}
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing", alertname!="ChunkyardDown"})
+        eval_time: 6m
+        exp_samples:
+          - {labels: '{alertname="ChunkyardClusterDegraded"}', value: 1}
+
+  - name: a move is quiet, and a group that stays short of a copy warns
+    interval: 1m
+    input_series:
+      - {series: 'chunkyard_cluster_leader{instance="a",group="256"}', values: 1x80}
+      - {series: 'chunkyard_cluster_members{instance="a",group="256"}', values: 4x39 2x40}
+      - {series: 'chunkyard_cluster_leader{instance="a",group="0"}', values: 0x80}
+      - {series: 'chunkyard_cluster_members{instance="a",group="0"}', values: 0x80}
+    alert_rule_test:
+      - {eval_time: 39m, alertname: ChunkyardGroupTooFewCopies, exp_alerts: []}
+      - eval_time: 75m
+        alertname: ChunkyardGroupTooFewCopies
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Some groups have fewer than three members.
+              runbook: docs/operations.md#chunkyardgrouptoofewcopies
+
+  - name: a long copy is quiet, and waiting warns
+    interval: 1m
+    input_series:
+      - {series: 'chunkyard_cluster_leader{instance="a",group="0"}', values: 1x100}
+      - {series: 'chunkyard_cluster_spreading{instance="a"}', values: 1x100}
+      - {series: 'chunkyard_cluster_spreading{instance="b"}', values: 1x100}
+      - {series: 'chunkyard_cluster_copied_bytes_total{instance="b"}', values: 0+1000x50 50000x50}
+    alert_rule_test:
+      - {eval_time: 60m, alertname: ChunkyardSpreadingStuck, exp_alerts: []}
+      - eval_time: 95m
+        alertname: ChunkyardSpreadingStuck
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Groups or leaders wait to be moved, and nothing is being copied.
+              runbook: docs/operations.md#chunkyardspreadingstuck
+
+  - name: a copy that arrives or restarts is no election
+    interval: 1m
+    input_series:
+      - {series: 'chunkyard_cluster_term{instance="a",group="256"}', values: 40 40 0 40x10}
+      - {series: 'chunkyard_cluster_term{instance="b",group="256"}', values: 0 0 0 0 40x9}
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing", alertname!="ChunkyardDown"})
+        eval_time: 8m
+        exp_samples: []

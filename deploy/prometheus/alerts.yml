@@ -1,5 +1,6 @@
 # critical: saves or loads are failing, or data is at risk. warning: can wait for the morning.
 # Conflicts have no alert, since they are how two players' edits of one block are settled.
+# A node has a gauge for each of its groups, so rules fold them into one alert. A job in a namespace is one cluster.
 groups:
   - name: chunkyard-availability
     rules:
@@ -33,7 +34,7 @@ groups:
   - name: chunkyard-storage
     rules:
       - alert: ChunkyardDiskFull
-        expr: chunkyard_disk_free_bytes < chunkyard_disk_reserve_bytes
+        expr: min without (group) (chunkyard_disk_free_bytes < chunkyard_disk_reserve_bytes)
         for: 1m
         labels:
           severity: critical
@@ -43,9 +44,10 @@ groups:
 
       - alert: ChunkyardDiskFilling
         expr: |
-          chunkyard_disk_free_bytes < 4 * chunkyard_disk_reserve_bytes
+          min without (group) (chunkyard_disk_free_bytes < 4 * chunkyard_disk_reserve_bytes)
           or
-          predict_linear(chunkyard_disk_free_bytes[6h], 24 * 3600) < chunkyard_disk_reserve_bytes
+          predict_linear(min without (group) (chunkyard_disk_free_bytes)[6h:5m], 24 * 3600)
+            < max without (group) (chunkyard_disk_reserve_bytes)
         for: 1h
         labels:
           severity: warning
@@ -54,7 +56,7 @@ groups:
           runbook: docs/operations.md#chunkyarddiskfilling
 
       - alert: ChunkyardDiskStopped
-        expr: chunkyard_disk_stopped == 1
+        expr: max without (group) (chunkyard_disk_stopped) == 1
         labels:
           severity: critical
         annotations:
@@ -63,9 +65,11 @@ groups:
 
       - alert: ChunkyardJournalUnwritable
         expr: |
-          chunkyard_writable == 0
-          unless chunkyard_disk_stopped == 1
-          unless chunkyard_disk_free_bytes < chunkyard_disk_reserve_bytes
+          min without (group) (
+            chunkyard_writable == 0
+            unless chunkyard_disk_stopped == 1
+            unless chunkyard_disk_free_bytes < chunkyard_disk_reserve_bytes
+          )
         for: 1m
         labels:
           severity: critical
@@ -84,9 +88,11 @@ groups:
 
       - alert: ChunkyardJournalBacklog
         expr: |
-          chunkyard_journal_bytes > 0.6 * chunkyard_journal_limit_bytes
-          or
-          chunkyard_cache_dirty_bytes > 0.6 * chunkyard_cache_limit_bytes
+          max without (group) (
+            chunkyard_journal_bytes > 0.6 * chunkyard_journal_limit_bytes
+            or
+            chunkyard_cache_dirty_bytes > 0.6 * chunkyard_cache_limit_bytes
+          )
         for: 5m
         labels:
           severity: warning
@@ -125,9 +131,11 @@ groups:
 
       - alert: ChunkyardSnapshotOverdue
         expr: |
-          time() - chunkyard_snapshot_last_success_timestamp_seconds > 2 * chunkyard_snapshot_interval_seconds
-          and chunkyard_snapshot_interval_seconds > 0
-          unless on (instance) chunkyard_cluster_leader == 0
+          max without (group) (
+            time() - chunkyard_snapshot_last_success_timestamp_seconds > 2 * chunkyard_snapshot_interval_seconds
+            and chunkyard_snapshot_interval_seconds > 0
+            unless on (instance, group) chunkyard_cluster_leader == 0
+          )
         for: 15m
         labels:
           severity: warning
@@ -145,7 +153,7 @@ groups:
           runbook: docs/operations.md#chunkyardsnapshotsfailing
 
       - alert: ChunkyardRollbackInterrupted
-        expr: chunkyard_rollbacks_interrupted > 0 unless on (instance) chunkyard_cluster_leader == 0
+        expr: chunkyard_rollbacks_interrupted > 0 unless on (instance, group) chunkyard_cluster_leader == 0
         labels:
           severity: warning
         annotations:
@@ -182,7 +190,7 @@ groups:
 
       - alert: ChunkyardLightBacklog
         expr: |
-          chunkyard_relight_backlog_chunks > 2000
+          sum without (group) (chunkyard_relight_backlog_chunks) > 2000
           or
           histogram_quantile(0.9, rate(chunkyard_relight_lag_seconds_bucket[5m])) > 5
         for: 10m
@@ -211,7 +219,7 @@ groups:
   - name: chunkyard-cluster
     rules:
       - alert: ChunkyardClusterUnavailable
-        expr: chunkyard_cluster_available == 0
+        expr: chunkyard_cluster_available == 0 unless chunkyard_cluster_groups_leaderless < chunkyard_cluster_groups
         for: 1m
         labels:
           severity: critical
@@ -219,14 +227,45 @@ groups:
           summary: This node knows of no leader that takes saves.
           runbook: docs/operations.md#chunkyardclusterunavailable
 
+      # By the nodes that know of any leader. A group whose nodes are all away has no series of its own.
+      - alert: ChunkyardGroupLeaderless
+        expr: min by (job, namespace) (chunkyard_cluster_groups_leaderless < chunkyard_cluster_groups) > 0
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: Some groups have no leader, so their worlds take no saves.
+          runbook: docs/operations.md#chunkyardgroupleaderless
+
       - alert: ChunkyardClusterDegraded
-        expr: chunkyard_cluster_members_reachable < chunkyard_cluster_members
+        expr: count by (job, namespace) (max by (job, namespace, group) (chunkyard_cluster_members_reachable < chunkyard_cluster_members))
         for: 5m
         labels:
           severity: warning
         annotations:
           summary: A member of the cluster is away, so one more loss may stop it.
           runbook: docs/operations.md#chunkyardclusterdegraded
+
+      - alert: ChunkyardGroupTooFewCopies
+        expr: count by (job, namespace) (chunkyard_cluster_members < 3 and chunkyard_cluster_leader == 1)
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: Some groups have fewer than three members.
+          runbook: docs/operations.md#chunkyardgrouptoofewcopies
+
+      # The first group's leader does the spreading.
+      - alert: ChunkyardSpreadingStuck
+        expr: |
+          max by (job, namespace) (chunkyard_cluster_spreading == 1 and on (instance) chunkyard_cluster_leader{group="0"} == 1)
+          unless on (job, namespace) increase(chunkyard_cluster_copied_bytes_total[10m]) > 0
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: Groups or leaders wait to be moved, and nothing is being copied.
+          runbook: docs/operations.md#chunkyardspreadingstuck
 
       - alert: ChunkyardClusterNodeFailing
         expr: increase(chunkyard_cluster_failures_total[15m]) > 0
@@ -236,8 +275,9 @@ groups:
           summary: A node could not follow the cluster, and had to mend itself.
           runbook: docs/operations.md#chunkyardclusternodefailing
 
+      # A copy's term is 0 until it has started.
       - alert: ChunkyardClusterElections
-        expr: increase(chunkyard_cluster_term[15m]) > 5
+        expr: max by (job, namespace) (delta(max by (job, namespace, group) (chunkyard_cluster_term > 0)[15m:1m])) > 5
         labels:
           severity: warning
         annotations:
@@ -255,7 +295,7 @@ groups:
   - name: chunkyard-backup
     rules:
       - alert: ChunkyardBackupBehind
-        expr: chunkyard_backup_lag_seconds > 300
+        expr: max without (group) (chunkyard_backup_lag_seconds) > 300
         labels:
           severity: critical
         annotations:

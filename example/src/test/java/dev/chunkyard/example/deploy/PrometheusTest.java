@@ -189,7 +189,7 @@ class PrometheusTest {
         }
         configuration.withArrayProperty("scrape_configs").add(Checkout.JSON.readTree("""
                 {"job_name": "node", "static_configs": [{"targets": ["127.0.0.1:%d"]}],
-                 "metric_relabel_configs": [{"source_labels": ["__name__"], "regex": "chunkyard_cluster_.*", "action": "keep"}]}
+                 "metric_relabel_configs": [{"source_labels": ["__name__"], "regex": "chunkyard_(cluster_.*|disk_free_bytes)", "action": "keep"}]}
                 """.formatted(node.httpPort())));
         Files.writeString(folder.resolve("alerts.yml"), Checkout.text("deploy/prometheus/alerts.yml"));
         return Files.writeString(folder.resolve("prometheus.yml"), configuration.toString());
@@ -197,7 +197,7 @@ class PrometheusTest {
 
     /** The values that Grafana gives the variables when a dashboard is opened. */
     private static Map<String, String> variables(JsonNode dashboard) {
-        Map<String, String> values = new HashMap<>(Map.of("__rate_interval", "1m"));
+        Map<String, String> values = new HashMap<>(Map.of("__rate_interval", "1m", "__interval", "1s"));
         for (JsonNode variable : dashboard.requiredAt("/templating/list")) {
             var source = VARIABLE.matcher(variable.path("query").asText());
             if (!source.matches()) continue;
