@@ -17,6 +17,7 @@ import io.micrometer.core.instrument.Timer;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.Collection;
 import java.util.EnumMap;
 import java.util.Locale;
 import java.util.Map;
@@ -34,6 +35,7 @@ import java.util.concurrent.ThreadLocalRandom;
  * picture is never older than its stamp.
  */
 public final class Atlas implements Feed.Observer, AutoCloseable {
+    private static final long CACHE_BYTES = Math.min(Runtime.getRuntime().maxMemory() / 16, 64 << 20);
     private static final int MAX_STAMPS = 16_384;
     private static final Duration UNSEEN = Duration.ofMinutes(10);
 
@@ -51,7 +53,13 @@ public final class Atlas implements Feed.Observer, AutoCloseable {
 
     /** Starts following the feed, with up to a sixteenth of the heap or 64 MiB for tiles. */
     public static Atlas of(MapReader reader, Feed feed, InstantSource clock, MeterRegistry registry) {
-        return of(reader, feed, Math.min(Runtime.getRuntime().maxMemory() / 16, 64 << 20), clock, registry);
+        return of(reader, feed, CACHE_BYTES, clock, registry);
+    }
+
+    /** Gives each of a node's groups an equal part of that. */
+    public static void share(Collection<Atlas> all) {
+        for (Atlas atlas : all)
+            atlas.drawings.policy().eviction().orElseThrow().setMaximum(CACHE_BYTES / Math.max(1, all.size()));
     }
 
     static Atlas of(MapReader reader, Feed feed, long cacheBytes, InstantSource clock, MeterRegistry registry) {

@@ -42,6 +42,8 @@ import java.time.Duration;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import org.jspecify.annotations.Nullable;
 
@@ -73,6 +75,7 @@ public final class ChunkyardServer implements Closeable {
     /** Those that are open, by number. */
     private final Map<Integer, Group> groups = new ConcurrentSkipListMap<>();
 
+    private final Set<Atlas> atlases = ConcurrentHashMap.newKeySet();
     private volatile boolean ready;
 
     /** A server on loopback without tokens or HTTP, for embedding. Port 0 picks a free one. */
@@ -160,6 +163,12 @@ public final class ChunkyardServer implements Closeable {
                     clock,
                     registry);
             parts.register(atlas::close);
+            atlases.add(atlas);
+            Atlas.share(atlases);
+            parts.register(() -> {
+                atlases.remove(atlas);
+                Atlas.share(atlases);
+            });
             StatusApi status = new StatusApi(
                     catalogue,
                     group.placement(),
