@@ -6,9 +6,14 @@ import static org.awaitility.Awaitility.await;
 import com.google.common.collect.Iterables;
 import com.google.common.reflect.Reflection;
 import dev.chunkyard.claim.Claims;
+import dev.chunkyard.command.AddSeed;
 import dev.chunkyard.command.BackupTerm;
+import dev.chunkyard.command.ClusterNodes;
 import dev.chunkyard.command.Command;
 import dev.chunkyard.command.Fields;
+import dev.chunkyard.command.NamePlace;
+import dev.chunkyard.command.PlaceName;
+import dev.chunkyard.command.Uuid;
 import dev.chunkyard.disk.SimulatedDisk;
 import dev.chunkyard.format.Box;
 import dev.chunkyard.format.ChunkPos;
@@ -42,6 +47,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @ExtendWith(QuietLog.class)
 class ReplicaTest {
     private static final Box AREA = new Box(-12, 2, -12, 11, 13, 11);
+    private static final UUID SEED = new UUID(7, 7);
 
     /** A command, and the files that are staged for it. */
     private record Entry(Command command, Map<Path, byte[]> staged) {}
@@ -72,7 +78,9 @@ class ReplicaTest {
                             .setBeginBackupTerm(
                                     BackupTerm.newBuilder().setLine("line").setToken(seed)));
             propose(leader, Command.newBuilder().setForgetPlayer(Fields.of(new UUID(seed, seed))));
-            Model model = work(leader, random);
+            spread(leader, disk, seed);
+            Model model = SplitScenarios.side(work(leader, random), false);
+            propose(leader, SplitScenarios.command());
             assertThat(heard.values())
                     .containsExactlyElementsOf(log.stream().map(Entry::command).toList())
                     .allMatch(command -> command.getAtMillis() >= Life.CLOCK.millis());
@@ -85,6 +93,26 @@ class ReplicaTest {
                 }
             }
         }
+    }
+
+    /** What a group among others is told. */
+    private void spread(Group leader, SimulatedDisk disk, long seed) throws IOException {
+        propose(
+                leader,
+                Command.newBuilder().setSetNodes(ClusterNodes.newBuilder().setVersion(seed)));
+        NamePlace.Builder place =
+                NamePlace.newBuilder().setName("handed").setSlot(1).setGeneration(seed);
+        propose(leader, Command.newBuilder().setPlaceName(PlaceName.newBuilder().setPlace(place)));
+        disk.put(staging(Fields.of(SEED)).resolve("level.dat"), new byte[] {(byte) seed});
+        AddSeed.Builder template = AddSeed.newBuilder()
+                .setFolder(Fields.of(SEED))
+                .setStaged(true)
+                .setKey(Fields.snapshot(SEED, "content"));
+        propose(leader, Command.newBuilder().setAddSeed(template.setTakenMillis(now.toEpochMilli())));
+    }
+
+    private static Path staging(Uuid folder) {
+        return Workload.DATA.resolve("staging/" + Fields.id(folder));
     }
 
     private void propose(Group leader, Command.Builder command) throws IOException {
@@ -201,7 +229,8 @@ class ReplicaTest {
 
     /** All that a {@link Model} does not hold. */
     private static List<Object> describe(Group group) throws IOException {
-        List<Object> state = new ArrayList<>(List.of(group.machine().cut().image()));
+        List<Object> state = new ArrayList<>(
+                List.of(group.machine().cut().image(), group.snapshotTable().of(SEED)));
         for (String name : group.catalogue().names()) {
             try (World world = group.catalogue().open(name)) {
                 state.addAll(List.of(
@@ -224,11 +253,9 @@ class ReplicaTest {
             local.start((long) arguments[0], (index, command, hint) -> {
                 Map<Path, byte[]> staged = new TreeMap<>();
                 if (command.getCreateWorld().hasStaged())
-                    collect(
-                            disk,
-                            Workload.DATA.resolve("staging/"
-                                    + Fields.id(command.getCreateWorld().getWorld())),
-                            staged);
+                    collect(disk, staging(command.getCreateWorld().getWorld()), staged);
+                if (command.hasAddSeed())
+                    collect(disk, staging(command.getAddSeed().getFolder()), staged);
                 log.add(new Entry(Command.parseFrom(command.toByteArray()), staged));
                 return ((CommandLog.Applier) arguments[1]).apply(index, command, hint);
             });
