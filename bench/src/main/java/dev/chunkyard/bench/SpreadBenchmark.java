@@ -58,13 +58,14 @@ final class SpreadBenchmark {
             double idle = idle(cluster);
             try (Islanders players = settle(cluster, islands)) {
                 printShares(cluster);
-                players.play(played, turnsPerSecond);
                 int sixth = cluster.newNode();
                 cluster.start(sixth);
                 // It starts to wait once it listens for its peers.
-                while (!cluster.logs().contains("run `chunkyard cluster add")
+                String peer = ClusterProcesses.name(sixth) + "=" + cluster.peerAddress(sixth);
+                while (!cluster.logs().contains("chunkyard cluster add " + peer)
                         && cluster.process(sixth).isAlive()) Thread.sleep(500);
-                change(cluster, players, "add", ClusterProcesses.name(sixth) + "=" + cluster.peerAddress(sixth));
+                players.play(played, turnsPerSecond);
+                change(cluster, players, "add", peer);
                 printShares(cluster);
                 compare(three, underLoad(cluster, players), idle, turnsPerSecond);
 
