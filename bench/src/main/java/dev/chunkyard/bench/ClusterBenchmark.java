@@ -133,10 +133,10 @@ final class ClusterBenchmark {
         Metrics before = Metrics.parse(cluster.metrics(leader));
         Samples single = new Samples(), replicated = new Samples();
         for (int i = 0; i < 10 * rounds; i++) {
-            // After this rest a read needs an empty entry, and both it and the save find the nodes asleep.
-            LockSupport.parkNanos(130_000_000);
+            // After this rest the lease has run out, so a read needs an empty entry, and the nodes are asleep.
+            LockSupport.parkNanos(250_000_000);
             var _ = three.worlds("").count();
-            LockSupport.parkNanos(20_000_000);
+            LockSupport.parkNanos(250_000_000);
             replicated.time(onCluster);
             LockSupport.parkNanos(20_000_000);
             single.time(onSingle);

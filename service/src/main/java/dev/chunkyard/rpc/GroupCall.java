@@ -21,7 +21,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One call at one group. Each of its messages is let through only while this node can show that it is up to date, so neither a
- * load nor a barrier of the feed gets less than a save that another leader has answered. The call may be ended while its
+ * load nor a barrier of the feed gets less than a save that another leader has answered. A save shows that by its own entry,
+ * so only its refusal needs another. The call may be ended while its
  * handler is sending on another thread, so the two take turns, and what comes after the end is dropped.
  */
 final class GroupCall<Q, A> extends SimpleForwardingServerCall<Q, A> {
@@ -30,11 +31,14 @@ final class GroupCall<Q, A> extends SimpleForwardingServerCall<Q, A> {
         void confirm() throws IOException;
     }
 
+    /** What is confirmed before each message, and before the handler's refusal goes out. */
+    record Proofs(Freshness ofMessage, Freshness ofRefusal) {}
+
     /** A group, as its calls need it. {@code open} holds those that are under way. */
     record Target(PlacementTable placement, OtherGroups others, Set<GroupCall<?, ?>> open) {}
 
     private final Target group;
-    private final Freshness freshness;
+    private final Proofs proofs;
     private final @Nullable Integer slot;
     private final boolean leading;
     private final int endSlot;
@@ -45,12 +49,12 @@ final class GroupCall<Q, A> extends SimpleForwardingServerCall<Q, A> {
     private boolean closed;
 
     /** {@code slot} is null if the caller named none. */
-    GroupCall(ServerCall<Q, A> call, Target group, @Nullable Integer slot, boolean leading, Freshness freshness) {
+    GroupCall(ServerCall<Q, A> call, Target group, @Nullable Integer slot, boolean leading, Proofs proofs) {
         super(call);
         this.group = group;
         this.slot = slot;
         this.leading = leading;
-        this.freshness = freshness;
+        this.proofs = proofs;
         endSlot = group.placement().endSlot();
     }
 
@@ -73,7 +77,7 @@ final class GroupCall<Q, A> extends SimpleForwardingServerCall<Q, A> {
             public void onMessage(Q message) {
                 if (refused) return;
                 try {
-                    freshness.confirm();
+                    proofs.ofMessage().confirm();
                     if (first) admit(message);
                 } catch (IOException | RuntimeException e) {
                     end(
@@ -132,6 +136,11 @@ final class GroupCall<Q, A> extends SimpleForwardingServerCall<Q, A> {
                 && !group.placement().has(world)) {
             finish(status, again(group.placement().place(world).getSlot()));
             return;
+        }
+        try {
+            if (!status.isOk()) proofs.ofRefusal().confirm();
+        } catch (IOException e) {
+            end(Statuses.of(e), new Metadata());
         }
         endIfSplit();
         trailers.put(Slots.END, Integer.toString(endSlot));

@@ -6,6 +6,7 @@ import com.google.protobuf.Empty;
 import dev.chunkyard.admin.OtherGroups;
 import dev.chunkyard.cluster.GroupCopy;
 import dev.chunkyard.node.Node;
+import dev.chunkyard.raft.Tenure;
 import dev.chunkyard.state.PlacementTable;
 import dev.chunkyard.transport.Slots;
 import dev.chunkyard.v1.ChunkServiceGrpc;
@@ -56,6 +57,10 @@ public final class GroupCalls extends HandlerRegistry {
                     MapServiceGrpc.getListFilesMethod())
             .map(MethodDescriptor::getFullMethodName)
             .collect(Collectors.toSet());
+
+    private static final Set<String> SAVES = Set.of(
+            ChunkServiceGrpc.getSaveMethod().getFullMethodName(),
+            ChunkServiceGrpc.getBatchSaveMethod().getFullMethodName());
 
     private static final Duration CATCHING_UP = Duration.ofSeconds(1);
 
@@ -132,9 +137,13 @@ public final class GroupCalls extends HandlerRegistry {
                 || !(node.copy(entry.getKey()) instanceof GroupCopy copy)) return refuse(call, slot);
         Served group = entry.getValue();
         String name = call.getMethodDescriptor().getFullMethodName();
-        boolean leading = copy.serving() != null;
+        Tenure tenure = copy.serving();
+        boolean leading = tenure != null;
         if (!leading && !(headers.containsKey(Slots.ANY_COPY) && copy.isReady() && READS.contains(name)))
             return refuse(call, slot);
+        GroupCall.Freshness sameRun = () -> {
+            if (!group.equals(groups.get(entry.getKey()))) throw new IOException("this node has closed the group");
+        };
         GroupCall.Freshness freshness = () -> {
             if (leading || copy.serving() != null) {
                 copy.confirmLeading();
@@ -146,11 +155,14 @@ public final class GroupCalls extends HandlerRegistry {
                 followerReads.increment();
             }
             // What was confirmed may be a later run of the copy.
-            if (!group.equals(groups.get(entry.getKey()))) throw new IOException("this node has closed the group");
+            sameRun.confirm();
         };
+        GroupCall.Proofs proofs = tenure != null && SAVES.contains(name)
+                ? new GroupCall.Proofs(sameRun, tenure::confirm)
+                : new GroupCall.Proofs(freshness, () -> {});
         var method =
                 (ServerMethodDefinition<Q, A>) requireNonNull(group.methods().get(name));
-        return new GroupCall<>(call, group.target(), named, leading, freshness)
+        return new GroupCall<>(call, group.target(), named, leading, proofs)
                 .start(method.getServerCallHandler(), headers);
     }
 

@@ -2,6 +2,7 @@ package dev.chunkyard.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.google.protobuf.Empty;
 import dev.chunkyard.disk.LocalDisk;
@@ -15,13 +16,18 @@ import dev.chunkyard.raft.TreeSender;
 import dev.chunkyard.server.TestServer;
 import dev.chunkyard.testkit.Terrain;
 import dev.chunkyard.testkit.TestWorlds;
+import dev.chunkyard.v1.BatchSaveRequest;
+import dev.chunkyard.v1.ChunkServiceGrpc;
 import dev.chunkyard.v1.ClusterServiceGrpc;
+import dev.chunkyard.v1.DimensionName;
 import dev.chunkyard.v1.ListWorldsRequest;
+import dev.chunkyard.v1.WorldName;
 import dev.chunkyard.v1.WorldServiceGrpc;
 import dev.chunkyard.world.TestStore;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
+import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -35,6 +41,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import net.kyori.adventure.nbt.ByteArrayBinaryTag;
 import org.junit.jupiter.api.AfterEach;
@@ -144,7 +152,7 @@ class ClusterTest {
 
     /** Ratis lets it lead for seconds more, in which another could have been elected. */
     @Test
-    void aLeaderWithoutAMajorityAnswersNoRead() throws Exception {
+    void aLeaderWithoutAMajorityAnswersNoReadAndRefusesNoSaveForGood() throws Exception {
         String leader = cluster.leader();
         ManagedChannel direct = Grpc.newChannelBuilder(cluster.address(leader), InsecureChannelCredentials.create())
                 .build();
@@ -152,12 +160,24 @@ class ClusterTest {
             var worlds = WorldServiceGrpc.newBlockingStub(direct);
             assertThat(worlds.listWorlds(ListWorldsRequest.getDefaultInstance()).toString())
                     .contains("w");
+            BatchSaveRequest save = BatchSaveRequest.newBuilder()
+                    .setDimension(DimensionName.newBuilder()
+                            .setWorld(WorldName.newBuilder().setName("made-elsewhere")))
+                    .build();
+            Supplier<Status.Code> refusal =
+                    () -> Status.fromThrowable(catchThrowable(() -> ChunkServiceGrpc.newBlockingStub(direct)
+                                    .withDeadlineAfter(Duration.ofSeconds(1))
+                                    .batchSave(save)))
+                            .getCode();
+            cluster.await("a refusal", () -> refusal.get() == Status.Code.NOT_FOUND);
             for (String follower : cluster.followers()) cluster.stop(follower);
             Thread.sleep(Consensus.LEAST_ELECTION_TIMEOUT);
 
+            CompletableFuture<Status.Code> refused = CompletableFuture.supplyAsync(refusal, Thread::startVirtualThread);
             assertThatThrownBy(() -> worlds.withDeadlineAfter(Duration.ofSeconds(1))
                             .listWorlds(ListWorldsRequest.getDefaultInstance()))
                     .isInstanceOf(StatusRuntimeException.class);
+            assertThat(refused.join()).isIn(Status.Code.UNAVAILABLE, Status.Code.DEADLINE_EXCEEDED);
         } finally {
             direct.shutdownNow();
         }
