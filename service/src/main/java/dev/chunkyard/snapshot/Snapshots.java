@@ -103,7 +103,7 @@ public final class Snapshots {
         this.backpressure = backpressure;
         this.ballast = ballast;
         this.clock = clock;
-        if (!table.worlds().isEmpty()) ballast.keep();
+        if (!table.worlds().keySet().stream().allMatch(table::isSeed)) ballast.keep();
         failures = Counter.builder("chunkyard.snapshot.failures")
                 .description("Snapshots that could not be taken")
                 .register(registry);
