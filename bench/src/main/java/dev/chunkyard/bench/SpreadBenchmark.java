@@ -147,17 +147,19 @@ final class SpreadBenchmark {
                 "The busiest of six nodes uses %.0f%% less CPU than that of three, and writes %.0f%% less%n",
                 100 * (1 - most(six, Usage::cpuSeconds) / most(three, Usage::cpuSeconds)),
                 100 * (1 - most(six, Usage::writtenBytes) / most(three, Usage::writtenBytes)));
-        double perTurn = (most(six, Usage::cpuSeconds) - idle * 9 / 10.8) / turnsPerSecond * 6 / 30;
-        // Five nodes have 10.8 copies and 4 peers each, six have 9 and 5, and 30 have 14.4 and 29.
-        double leastIdle = idle * 14.4 / 10.8, mostIdle = idle * 29 / 4;
+        double perTurn =
+                (most(six, Usage::cpuSeconds) - idle * idleMessages(6, 18) / idleMessages(5, 18)) / turnsPerSecond;
+        double idleOnThirty = idle * idleMessages(30, 144) / idleMessages(5, 18);
         System.out.printf(
-                "On paper a core for each node carries %,.0f turns a second on three nodes, and %,.0f to %,.0f on 30,"
-                        + " which idle at %.0f%% to %.0f%%%n",
+                "On paper a core for each node carries %,.0f turns a second on three nodes, and %,.0f on 30, which idle at %.0f%%%n",
                 turnsPerSecond / most(three, Usage::cpuSeconds),
-                Math.max(0, 1 - mostIdle) / perTurn,
-                (1 - leastIdle) / perTurn,
-                100 * leastIdle,
-                100 * mostIdle);
+                (1 - idleOnThirty) / (perTurn * 6 / 30),
+                100 * idleOnThirty);
+    }
+
+    /** What a node sends and gets in a second: a heartbeat for each follower every 150 ms, and a greeting for each peer every 400. */
+    private static double idleMessages(int nodes, int groups) {
+        return 2.0 * 2 * groups / nodes / 0.15 + 2 * (nodes - 1) / 0.4;
     }
 
     private static double most(List<Usage> nodes, ToDoubleFunction<Usage> measure) {

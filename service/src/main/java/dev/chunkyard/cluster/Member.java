@@ -58,6 +58,10 @@ final class Member implements RatisLog.Listener {
     record Open(OpenWorlds worlds, Succession succession, CopySource copies) {}
 
     private static final Duration STEP = Duration.ofMillis(100);
+
+    /** Once it is level, Ratis wakes it for whatever is urgent. A node has a dozen members, and each look costs. */
+    private static final Duration SETTLED_STEP = Duration.ofMillis(400);
+
     private static final long TIDY_NANOS = Duration.ofSeconds(1).toNanos();
     private static final long HOLD_NANOS = Duration.ofSeconds(10).toNanos();
 
@@ -134,7 +138,7 @@ final class Member implements RatisLog.Listener {
             while (!ending.isDone()) {
                 step();
                 stepped.run();
-                var _ = Uninterruptibles.tryAcquireUninterruptibly(wake, STEP);
+                var _ = Uninterruptibles.tryAcquireUninterruptibly(wake, caughtUp && !stopping ? SETTLED_STEP : STEP);
                 wake.drainPermits();
             }
         } catch (ConfigException refusal) {
