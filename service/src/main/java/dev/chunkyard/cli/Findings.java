@@ -9,10 +9,12 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** What {@code verify} or {@code repair} reported. */
-record Findings(long regions, long soundChunks, List<Finding> damage, List<String> quarantine) {
+/** What {@code verify} or {@code repair} reported. {@code unchecked} names the nodes that did not answer, with the cause. */
+record Findings(long regions, long soundChunks, List<Finding> damage, List<String> quarantine, List<String> unchecked) {
     record Finding(
             String world,
             String dimension,
@@ -30,6 +32,7 @@ record Findings(long regions, long soundChunks, List<Finding> damage, List<Strin
         long regions = 0, sound = 0;
         List<Finding> damage = new ArrayList<>();
         List<String> quarantine = new ArrayList<>();
+        Set<String> unchecked = new TreeSet<>();
         try (Progress progress = output.progress()) {
             progress.begin(task, "regions");
             while (reports.hasNext()) {
@@ -37,11 +40,14 @@ record Findings(long regions, long soundChunks, List<Finding> damage, List<Strin
                 progress.update(report.getProgress());
                 if (report.hasProgress()) regions++;
                 sound += report.getSoundChunks();
-                report.getDamageList().forEach(found -> damage.add(finding(found)));
+                for (DamageFound found : report.getDamageList()) {
+                    if (found.getKind() == DamageFound.Kind.UNCHECKED) unchecked.add(found.getDetail());
+                    else damage.add(finding(found));
+                }
                 if (!report.getQuarantine().isEmpty()) quarantine.add(report.getQuarantine());
             }
         }
-        return new Findings(regions, sound, damage, quarantine);
+        return new Findings(regions, sound, damage, quarantine, List.copyOf(unchecked));
     }
 
     static Findings sum(List<Findings> parts) {
@@ -49,7 +55,18 @@ record Findings(long regions, long soundChunks, List<Finding> damage, List<Strin
                 parts.stream().mapToLong(Findings::regions).sum(),
                 parts.stream().mapToLong(Findings::soundChunks).sum(),
                 parts.stream().flatMap(part -> part.damage.stream()).toList(),
-                parts.stream().flatMap(part -> part.quarantine.stream()).toList());
+                parts.stream().flatMap(part -> part.quarantine.stream()).toList(),
+                parts.stream()
+                        .flatMap(part -> part.unchecked.stream())
+                        .distinct()
+                        .toList());
+    }
+
+    void requireEveryNode() {
+        if (!unchecked.isEmpty())
+            throw new Failure(
+                    Exit.UNAVAILABLE,
+                    "the copies on " + String.join(" and ", unchecked) + " were not checked; all others are sound");
     }
 
     private static Finding finding(DamageFound found) {

@@ -33,5 +33,6 @@ final class RepairCommand extends RemoteCommand implements Runnable {
             throw new Failure(
                     Exit.DAMAGED,
                     unmended + " of the faults could not be mended; a snapshot or a backup may hold what is missing");
+        found.requireEveryNode();
     }
 }

@@ -21,5 +21,6 @@ final class VerifyCommand extends RemoteCommand implements Runnable {
         output.print(found, found::print);
         if (!found.damage().isEmpty())
             throw new Failure(Exit.DAMAGED, "there is damage; see `chunkyard repair --help`");
+        found.requireEveryNode();
     }
 }

@@ -88,6 +88,8 @@ final class PeerRepairs implements OtherCopies {
                             where + found.getDetail(),
                             found.getRemedy().isEmpty() ? null : Damage.Remedy.valueOf(found.getRemedy())));
                 }
+            } catch (Peers.UnansweredException e) {
+                all.add(new Damage(null, Damage.Kind.UNCHECKED, "node " + name + " (" + e.getMessage() + ")", null));
             } catch (IOException e) {
                 all.add(new Damage(null, Damage.Kind.IO, where + e.getMessage(), null));
             }

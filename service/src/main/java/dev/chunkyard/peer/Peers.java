@@ -12,6 +12,7 @@ import dev.chunkyard.command.Greeting;
 import dev.chunkyard.command.NodeReport;
 import dev.chunkyard.format.Limits;
 import java.io.IOException;
+import java.net.ConnectException;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -187,11 +188,17 @@ public final class Peers implements AutoCloseable {
             throw new UnansweredException(
                     code == Status.Code.DEADLINE_EXCEEDED
                             ? "it did not answer in " + patience.toSeconds() + " s"
-                            : e.getCause() == null
-                                    ? e.getStatus().getDescription()
-                                    : Throwables.getRootCause(e).getMessage(),
+                            : reason(e),
                     e);
         }
+    }
+
+    private static @Nullable String reason(StatusRuntimeException failure) {
+        return switch (Throwables.getRootCause(failure)) {
+            case StatusRuntimeException e -> e.getStatus().getDescription();
+            case ConnectException _ -> "nothing answers";
+            case Throwable other -> other.getMessage();
+        };
     }
 
     private ManagedChannel open(String address) {

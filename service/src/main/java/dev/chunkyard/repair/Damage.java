@@ -21,7 +21,8 @@ public record Damage(
         OVERLAP,
         MISPLACED,
         UNDECODABLE,
-        IO
+        IO,
+        UNCHECKED
     }
 
     /** repair.proto explains each. */

@@ -228,6 +228,13 @@ class ClusterTest {
         cluster.awaitLevel();
         assertThat(List.of(cluster.block(second, "w", 101), cluster.block(second, "w", 102)))
                 .containsExactly("stone", "dirt");
+
+        String away = cluster.followers().getFirst();
+        cluster.stop(away);
+        TestServer.Run partly = cluster.run("verify", "w");
+        assertThat(partly.exit()).isEqualTo(6);
+        assertThat(partly.out()).contains("Faults: 0");
+        assertThat(partly.err()).contains("node " + away, "not checked");
     }
 
     @Test
