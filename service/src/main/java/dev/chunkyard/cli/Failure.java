@@ -12,6 +12,7 @@ import io.grpc.StatusException;
 import io.grpc.StatusRuntimeException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.Objects;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 
@@ -42,10 +43,10 @@ final class Failure extends RuntimeException {
     }
 
     private static Failure of(Status status) {
-        String description = status.getDescription();
-        return new Failure(
-                Exit.of(status.getCode()),
-                description == null ? status.getCode().name() : description);
+        String description = Objects.requireNonNullElse(
+                status.getDescription(), status.getCode().name());
+        boolean cutOff = status.getCode() == Status.Code.UNAVAILABLE && description.endsWith("the outcome is unknown");
+        return new Failure(Exit.of(status.getCode()), description + (cutOff ? "; run the command again" : ""));
     }
 
     Exit exit() {

@@ -5,6 +5,7 @@ import dev.chunkyard.config.Values;
 import dev.chunkyard.source.SourceOptions;
 import dev.chunkyard.source.WorldSource;
 import dev.chunkyard.transfer.PolarImport;
+import dev.chunkyard.transport.Slots;
 import dev.chunkyard.v1.FilePiece;
 import dev.chunkyard.v1.GetWorldRequest;
 import dev.chunkyard.v1.ImportWorldRequest;
@@ -13,6 +14,7 @@ import dev.chunkyard.v1.TransferServiceGrpc;
 import dev.chunkyard.v1.WorldReport;
 import dev.chunkyard.v1.WorldServiceGrpc;
 import dev.chunkyard.world.Names;
+import io.grpc.Metadata;
 import io.grpc.Status;
 import io.grpc.StatusException;
 import io.grpc.StatusRuntimeException;
@@ -30,6 +32,8 @@ import picocli.CommandLine.Parameters;
 
 @Command(name = "import", description = "Send a world from this machine to the server. The source is only read.")
 final class ImportCommand extends RemoteCommand implements Callable<Integer> {
+    private static final int TRIES = 3;
+
     @Parameters(
             paramLabel = "PATH",
             description =
@@ -87,6 +91,26 @@ final class ImportCommand extends RemoteCommand implements Callable<Integer> {
                 .setKeepAs(keepAs);
         if (!replace && !keepAs.isEmpty()) throw new Failure(Exit.USAGE, "--keep-as needs --replace");
         sky.forEach((key, value) -> start.putSky(Names.dimension(key), bool(value)));
+        for (int tries = 1; ; tries++) {
+            try {
+                WorldReports.print(
+                        output,
+                        dryRun
+                                ? "This would be world " + Names.quote(name) + ". Nothing was imported."
+                                : "Imported world " + Names.quote(name) + ".",
+                        send(start));
+                return Exit.OK.code();
+            } catch (StatusException | StatusRuntimeException e) {
+                // With a slot, a node has turned it away unread.
+                if (tries == TRIES
+                        || !(Status.trailersFromThrowable(e) instanceof Metadata trailers)
+                        || !trailers.containsKey(Slots.SLOT)) throw e;
+            }
+        }
+    }
+
+    private WorldReport send(ImportWorldRequest.Start.Builder start)
+            throws IOException, StatusException, InterruptedException {
         WorldReport.Builder report = WorldReport.newBuilder();
         try (WorldSource source = WorldSource.open(path, new SourceOptions(folder, dimension, alone));
                 Progress progress = output.progress()) {
@@ -113,16 +137,10 @@ final class ImportCommand extends RemoteCommand implements Callable<Integer> {
                 else report.mergeFrom(news.getReport());
             }
         }
-        WorldReports.print(
-                output,
-                dryRun
-                        ? "This would be world " + Names.quote(name) + ". Nothing was imported."
-                        : "Imported world " + Names.quote(name) + ".",
-                report.build());
-        return Exit.OK.code();
+        return report.build();
     }
 
-    /** An upload cannot be sent again to another node, so a small call finds the right one. */
+    /** An upload is dear to send again, so a small call finds the right one. */
     private void findGroup() {
         if (!connection.channel().isClustered()) return;
         try {
@@ -143,7 +161,9 @@ final class ImportCommand extends RemoteCommand implements Callable<Integer> {
             // The call is over, and reading throws the reason.
             call.read();
             throw new Failure(Exit.FAILED, "the server ended the import early");
-        } catch (StatusException | InterruptedException e) {
+        } catch (StatusException e) {
+            throw e.getStatus().asRuntimeException(e.getTrailers());
+        } catch (InterruptedException e) {
             throw Failure.of(e);
         }
     }

@@ -210,6 +210,8 @@ public final class GroupCopy {
         MemberChanges changes = new MemberChanges(folders.number(), consensus);
         if (order.hasAdmit()) changes.admit(order.getAdmit());
         else if (order.hasDrop()) changes.drop(order.getDrop(), order.getMembersIndex());
+        else if (open().worlds().hasJobs().getAsBoolean())
+            throw new IOException("group " + folders.number() + " waits for a command to end, such as an import");
         else running().obey(order);
     }
 

@@ -22,10 +22,12 @@ import dev.chunkyard.writeback.Backpressure;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.function.BooleanSupplier;
 
 /**
  * A node's copy of a group, open.
  *
+ * @param hasJobs whether an import, an export or another long call is under way
  * @param lead starts taking changes, and {@code follow} stops that
  */
 public record OpenWorlds(
@@ -41,6 +43,7 @@ public record OpenWorlds(
         Repairs repairs,
         Relight relight,
         Indexer history,
+        BooleanSupplier hasJobs,
         Runnable lead,
         Runnable follow,
         Closeable parts) {

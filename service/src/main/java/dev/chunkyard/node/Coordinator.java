@@ -11,6 +11,7 @@ import dev.chunkyard.command.Command;
 import dev.chunkyard.command.Greeting;
 import dev.chunkyard.command.NodeReport;
 import dev.chunkyard.command.PeerOrder;
+import dev.chunkyard.disk.DiskAction;
 import dev.chunkyard.peer.Company;
 import dev.chunkyard.peer.NodeSettings;
 import dev.chunkyard.peer.Peer;
@@ -25,6 +26,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
@@ -47,7 +49,7 @@ public final class Coordinator {
     private final Supplier<Overview> known;
     private final Supplier<Overview> survey;
     private final Map<Class<?>, Counter> steps = new HashMap<>();
-    private String lastFailure = "";
+    private Set<String> lastFailures = Set.of();
 
     /** {@code survey} asks every node afresh. */
     Coordinator(
@@ -88,7 +90,8 @@ public final class Coordinator {
         if (!(heard.report() instanceof NodeReport report))
             throw Refusal.precondition("node " + peer + " cannot be reached (" + heard.problem() + "); start it first");
         if (Company.mismatch(report, now.cluster()) instanceof String cause)
-            throw Refusal.precondition("node " + peer + " " + cause);
+            throw Refusal.precondition("node " + peer + " " + cause
+                    + ". A new node needs this release, an empty folder, and a member in its cluster.peers");
         if (!report.getName().equals(peer.name())
                 || !address.equals(report.getListedMap().get(peer.name())))
             throw Refusal.precondition("that node calls itself " + report.getName() + "="
@@ -140,23 +143,29 @@ public final class Coordinator {
     /** Takes the next steps, if this node is the one to. */
     void step() {
         if (first.serving() == null) return;
-        try {
+        Set<String> failures = new HashSet<>();
+        attempt(failures, () -> {
             Overview last = known.get();
             if (!last.listed() && settings.groups() > 1) changeList(confirmed(), _ -> {});
-            if (Planner.plan(last, settings.groups()).steps().isEmpty()) return;
+            if (Planner.plan(last).steps().isEmpty()) return;
             Overview now = confirmed();
-            for (Step step : Planner.plan(now, settings.groups()).steps()) take(now, step);
-            lastFailure = "";
+            // A group that must wait holds up no other.
+            for (Step step : Planner.plan(now).steps()) attempt(failures, () -> take(now, step));
+        });
+        for (String failure : Sets.difference(failures, lastFailures))
+            LOG.warn("A step in spreading the groups failed, and will be planned again: {}", failure);
+        lastFailures = failures;
+    }
+
+    private static void attempt(Set<String> failures, DiskAction action) {
+        try {
+            action.run();
         } catch (IOException | RuntimeException e) {
-            String failure = String.valueOf(e.getMessage());
-            if (!failure.equals(lastFailure))
-                LOG.warn("A step in spreading the groups failed, and will be planned again: {}", failure);
-            lastFailure = failure;
+            failures.add(String.valueOf(e.getMessage()));
         }
     }
 
     private void take(Overview now, Step step) throws IOException {
-        LOG.info("Spreading the groups: {}", step);
         PeerOrder.Builder order = PeerOrder.newBuilder();
         switch (step) {
             case Step.Invite(GroupView group, String node) ->
@@ -174,6 +183,7 @@ public final class Coordinator {
                             && listed.getLeaving()) nodes.removeNodes(node);
                 });
         }
+        LOG.info("Spreading the groups: {}", step);
         requireNonNull(steps.get(step.getClass())).increment();
     }
 

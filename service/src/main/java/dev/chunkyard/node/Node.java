@@ -192,7 +192,7 @@ public final class Node implements Closeable {
 
     /** What a cluster is doing to spread its groups, or waiting for. Empty once they are spread. */
     public String spreading(Overview cluster) {
-        return Planner.plan(cluster, settings.groups()).doing();
+        return Planner.plan(cluster).doing();
     }
 
     /** The first step of a planned stop. */
@@ -317,6 +317,7 @@ public final class Node implements Closeable {
                 .putAllListed(settings.listedByName())
                 .setAddress(address)
                 .setZone(settings.zone())
+                .setWantedGroups(settings.groups())
                 .setFreeBytes(freeBytes);
         if (!listening)
             report.setProblem(

@@ -24,7 +24,7 @@ import java.util.stream.Stream;
  * stopped. A group moves by gaining a fourth copy, and then losing the one that it needs least.
  */
 final class Planner {
-    /** A node. {@code fit} says that it can be reached, has no problem, and knows of groups. */
+    /** A node. {@code fit} says that it can be reached, has no problem, and knows of groups. {@code wantedGroups} is 0 for as many as suit the nodes. */
     record Host(
             String name,
             String zone,
@@ -32,7 +32,8 @@ final class Planner {
             boolean fit,
             boolean leaving,
             boolean drained,
-            long freeBytes) {}
+            long freeBytes,
+            int wantedGroups) {}
 
     /** {@code doing} is empty once the cluster is spread. */
     record Plan(List<Step> steps, String doing) {}
@@ -61,8 +62,7 @@ final class Planner {
         }
     }
 
-    /** {@code wantedGroups} is 0 for as many as suit the nodes. */
-    static Plan plan(Overview cluster, int wantedGroups) {
+    static Plan plan(Overview cluster) {
         if (!cluster.listed()) return new Plan(List.of(), "");
         List<Host> hosts = cluster.nodes().stream()
                 .filter(Overview.Row::member)
@@ -76,14 +76,15 @@ final class Planner {
                                         && row.problem().isEmpty(),
                                 row.leaving(),
                                 report.getDrained(),
-                                report.getFreeBytes())
-                        : new Host(row.name(), "?" + row.name(), false, false, row.leaving(), false, 0))
+                                report.getFreeBytes(),
+                                report.getWantedGroups())
+                        : new Host(row.name(), "?" + row.name(), false, false, row.leaving(), false, 0, 1))
                 .toList();
-        return plan(hosts, cluster.groups(), wantedGroups);
+        return plan(hosts, cluster.groups());
     }
 
-    static Plan plan(List<Host> hosts, List<GroupView> groups, int wantedGroups) {
-        return new Planner(hosts, groups).plan(wantedGroups);
+    static Plan plan(List<Host> hosts, List<GroupView> groups) {
+        return new Planner(hosts, groups).plan();
     }
 
     /** Three or more for each node, so that one leader more or less is a small part of its share. */
@@ -94,7 +95,7 @@ final class Planner {
         return count;
     }
 
-    private Plan plan(int wantedGroups) {
+    private Plan plan() {
         List<Step> steps = new ArrayList<>();
         for (GroupView group : groups) {
             if (group.leader() != null && group.incoming().isEmpty())
@@ -106,8 +107,7 @@ final class Planner {
             }
         }
         String waiting = obstacle();
-        if (steps.isEmpty() && waiting.isEmpty())
-            steps.addAll(splits(wantedGroups > 0 ? wantedGroups : groupsFor(staying.size())));
+        if (steps.isEmpty() && waiting.isEmpty()) steps.addAll(splits(wantedGroups()));
         if (waiting.isEmpty() && groups.stream().anyMatch(group -> group.bytes() < 0)) waiting = "measuring the groups";
         if (steps.isEmpty() && waiting.isEmpty())
             intoAnotherZone().or(this::toALighterNode).ifPresent(steps::add);
@@ -174,6 +174,16 @@ final class Planner {
                 return "waiting for a node that can take group " + group.firstSlot();
         }
         return "";
+    }
+
+    /** The most that a majority wants, since one node's typo must not split the groups for good. */
+    private int wantedGroups() {
+        return staying.stream()
+                .mapToInt(host -> host.wantedGroups() > 0 ? host.wantedGroups() : groupsFor(staying.size()))
+                .sorted()
+                .skip((staying.size() - 1) / 2)
+                .findFirst()
+                .orElse(1);
     }
 
     /** Each gives off its last share only, since its worlds wait while the folders of that share move. */

@@ -4,6 +4,7 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.chunkyard.admin.OtherGroups;
 import dev.chunkyard.state.PlacementTable;
 import dev.chunkyard.transport.Slots;
+import dev.chunkyard.v1.ChunkServiceGrpc;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
 import io.grpc.Context;
@@ -11,10 +12,12 @@ import io.grpc.Contexts;
 import io.grpc.ForwardingServerCall.SimpleForwardingServerCall;
 import io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
 import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
 import io.grpc.ServerCall;
 import io.grpc.ServerCallHandler;
 import io.grpc.Status;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +40,10 @@ final class GroupCall<Q, A> extends SimpleForwardingServerCall<Q, A> {
     /** A group, as its calls need it. {@code open} holds those that are under way. */
     record Target(PlacementTable placement, OtherGroups others, Set<GroupCall<?, ?>> open) {}
 
+    /** A caller that has stopped must not keep a group from moving for ever. */
+    private static final long LONGEST_JOB_NANOS = Duration.ofHours(1).toNanos();
+
+    private final long startNanos = System.nanoTime();
     private final Target group;
     private final Proofs proofs;
     private final @Nullable Integer slot;
@@ -108,6 +115,14 @@ final class GroupCall<Q, A> extends SimpleForwardingServerCall<Q, A> {
                 else super.onComplete();
             }
         };
+    }
+
+    /** Shards resume their streams by themselves, so only the others count. */
+    boolean isJob() {
+        MethodDescriptor<Q, A> method = getMethodDescriptor();
+        return method.getType() != MethodDescriptor.MethodType.UNARY
+                && !ChunkServiceGrpc.SERVICE_NAME.equals(method.getServiceName())
+                && System.nanoTime() - startNanos < LONGEST_JOB_NANOS;
     }
 
     /** Ends the call over its handler's head. */

@@ -96,6 +96,12 @@ public final class GroupCalls extends HandlerRegistry {
         };
     }
 
+    /** Whether a long call is under way in a group, which a change of its leader would cut off. */
+    public boolean hasJobs(int group) {
+        return groups.get(group) instanceof Served served
+                && served.target().open().stream().anyMatch(GroupCall::isJob);
+    }
+
     /** The chunk services of all groups. */
     public List<ChunkRpc> chunks() {
         return groups.values().stream().map(Served::chunks).toList();

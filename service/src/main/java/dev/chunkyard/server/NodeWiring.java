@@ -219,6 +219,7 @@ public final class NodeWiring implements OpenWorlds.Host {
                     group.repairs(),
                     group.relight(),
                     group.indexer(),
+                    () -> calls.hasJobs(folders.number()),
                     group.leadership()::start,
                     () -> {
                         services.chunks().endWatches("this node has stopped leading the world's group");

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.chunkyard.command.Command;
 import dev.chunkyard.command.NamePlace;
 import dev.chunkyard.command.PlaceName;
+import dev.chunkyard.disk.LocalDisk;
 import dev.chunkyard.testkit.Terrain;
 import dev.chunkyard.transport.Slots;
 import dev.chunkyard.v1.AcquireRequest;
@@ -13,8 +14,10 @@ import dev.chunkyard.v1.ChunkServiceGrpc;
 import dev.chunkyard.v1.ClaimServiceGrpc;
 import dev.chunkyard.v1.ClaimTokens;
 import dev.chunkyard.v1.DimensionName;
+import dev.chunkyard.v1.ImportWorldRequest;
 import dev.chunkyard.v1.LoadRequest;
 import dev.chunkyard.v1.SaveRequest;
+import dev.chunkyard.v1.TransferServiceGrpc;
 import dev.chunkyard.v1.WorldName;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
@@ -115,6 +118,23 @@ class GroupsTest {
                 .isDirectory();
         cluster.ok("cluster", "add", cluster.peer("c"));
         assertThat(cluster.awaitSpread(2).getGroupsList()).allMatch(group -> group.getMembersCount() == 3);
+    }
+
+    @Test
+    void aGroupIsNotSplitUnderAnImport() throws Exception {
+        Path staging = cluster.data(cluster.leader()).resolve("staging");
+        cluster.ok("list");
+        var upload = TransferServiceGrpc.newBlockingV2Stub(cluster.channel()).importWorld();
+        var _ = upload.write(ImportWorldRequest.newBuilder()
+                .setStart(ImportWorldRequest.Start.newBuilder().setName("new"))
+                .build());
+        cluster.await(
+                "the import to begin", () -> !new LocalDisk().list(staging).isEmpty());
+
+        assertThatThrownBy(() -> cluster.split(HALF)).hasMessageContaining("waits for a command to end");
+        upload.cancel("enough", null);
+        cluster.await("the import to end", () -> new LocalDisk().list(staging).isEmpty());
+        cluster.split(HALF);
     }
 
     @Test

@@ -29,11 +29,12 @@ class PlannerTest {
         int copied;
 
         void add(int node, String zone) {
-            hosts.put("n" + node, new Planner.Host("n" + node, zone, true, true, false, false, Long.MAX_VALUE));
+            hosts.put("n" + node, new Planner.Host("n" + node, zone, true, true, false, false, Long.MAX_VALUE, 0));
         }
 
         void remove(String node, boolean dead) {
-            hosts.put(node, new Planner.Host(node, hosts.get(node).zone(), !dead, !dead, true, false, Long.MAX_VALUE));
+            hosts.put(
+                    node, new Planner.Host(node, hosts.get(node).zone(), !dead, !dead, true, false, Long.MAX_VALUE, 0));
             // The first member leads.
             if (dead)
                 members.values().stream()
@@ -68,7 +69,7 @@ class PlannerTest {
 
         void settle() {
             for (int round = 0; round < 5000; round++) {
-                Planner.Plan plan = Planner.plan(List.copyOf(hosts.values()), groups(), 0);
+                Planner.Plan plan = Planner.plan(List.copyOf(hosts.values()), groups());
                 if (plan.doing().isEmpty()) return;
                 assertThat(plan.steps()).as(plan.doing()).isNotEmpty().allSatisfy(this::take);
             }
@@ -169,9 +170,23 @@ class PlannerTest {
         for (int node = 0; node < 5; node++) model.add(node, "");
         model.settle();
         model.add(5, "");
-        model.hosts.put("n4", new Planner.Host("n4", "", false, false, false, false, 0));
-        Planner.Plan plan = Planner.plan(List.copyOf(model.hosts.values()), model.groups(), 0);
+        model.hosts.put("n4", new Planner.Host("n4", "", false, false, false, false, 0, 0));
+        Planner.Plan plan = Planner.plan(List.copyOf(model.hosts.values()), model.groups());
         assertThat(plan.steps()).allMatch(Step.Lead.class::isInstance);
+    }
+
+    @Test
+    void groupsAreSplitOnlyAsFarAsAMajorityWants() {
+        Model model = new Model();
+        for (int wanted : List.of(6, 6, 80, 80)) {
+            String name = "n" + model.hosts.size();
+            model.hosts.put(name, new Planner.Host(name, "", true, true, false, false, Long.MAX_VALUE, wanted));
+        }
+        model.settle();
+        assertThat(model.members).hasSize(6);
+        model.add(4, "");
+        model.settle();
+        assertThat(model.members).hasSize(18);
     }
 
     private static void checkEven(Model model) {
