@@ -2,6 +2,7 @@ package dev.chunkyard.cli;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.protobuf.Empty;
+import dev.chunkyard.peer.Company;
 import dev.chunkyard.peer.Peer;
 import dev.chunkyard.v1.ClusterInfo;
 import dev.chunkyard.v1.ClusterServiceGrpc;
@@ -201,9 +202,7 @@ final class ClusterCommand {
         }
     }
 
-    @Command(
-            name = "remove",
-            description = "Move a node's groups to the others, and wait until it is out of the cluster.")
+    @Command(name = "remove", description = "Move a node's groups to the others, and wait until they are there.")
     static final class Remove extends RemoteCommand implements Runnable {
         @Parameters(paramLabel = "NAME", description = "The node.")
         private String name = "";
@@ -213,17 +212,32 @@ final class ClusterCommand {
 
         @Override
         public void run() {
-            confirmation.require("Remove node " + Names.quote(name)
-                    + "? Unless three nodes stay, every world will have one copy fewer.");
+            long staying = staying(info(connection));
+            String loss = staying < Company.COPIES
+                    ? "Every world is left with " + (staying == 1 ? "one copy" : staying + " copies")
+                            + ", and stops if any node does."
+                    : staying + " nodes stay.";
+            confirmation.require("Remove node " + Names.quote(name) + "? " + loss);
             atLeader(
                     connection,
                     calls ->
                             calls.removeNode(NodeName.newBuilder().setName(name).build()));
             await(
                     this,
-                    "node " + name + " is leaving, but is not out yet",
-                    info -> !find(info, name).getMember());
-            output.print(new Changed(name), "Removed node " + name);
+                    "node " + name + " is leaving, but its groups have not all moved yet",
+                    info -> !find(info, name).getMember()
+                            && info.getGroupsList().stream()
+                                    .allMatch(group ->
+                                            group.getMembersCount() >= Math.min(Company.COPIES, staying(info))));
+            output.print(new Changed(name), "Removed node " + name + ". " + loss);
+        }
+
+        private long staying(ClusterInfo cluster) {
+            return cluster.getNodesList().stream()
+                    .filter(node -> node.getMember()
+                            && !node.getLeaving()
+                            && !node.getName().equals(name))
+                    .count();
         }
     }
 

@@ -88,6 +88,10 @@ class SpreadTest {
                             .lines()
                             .filter(line -> line.contains("stone")))
                     .hasSize(Math.ceilDiv(count, worlds.size()));
+
+            cluster.ok("cluster", "remove", "a", "--yes");
+            assertThat(cluster.status().getGroupsList())
+                    .allSatisfy(group -> assertThat(group.getMembersList()).containsExactly("b", "d", "e"));
         }
     }
 
