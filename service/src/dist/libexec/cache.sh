@@ -3,7 +3,7 @@
 
 # Prints the folder for the caches of this Java and these jars, or nothing if there are to be none.
 find_cache() {
-    [ "${CHUNKYARD_JAVA_CACHE:-}" != off ] || return 0
+    case ${CHUNKYARD_JAVA_CACHE:-} in off | OFF | false | no | 0) return 0 ;; esac
     # Java would refuse to start with ours beside one of these.
     case "${CHUNKYARD_JAVA_OPTS:-} ${JAVA_TOOL_OPTIONS:-} ${JDK_JAVA_OPTIONS:-} ${_JAVA_OPTIONS:-}" in
     *-Xshare* | *SharedArchive* | *ClassList* | *ArchiveClasses* | *RecordDynamicDump* | *-XX:AOT*) return 0 ;;

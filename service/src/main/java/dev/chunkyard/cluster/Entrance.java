@@ -145,7 +145,8 @@ final class Entrance {
         if (elsewhere && folders.number() != 0) return Outcome.ELSEWHERE;
         if (listed) return Outcome.IDLE;
         throw new IOException("the cluster has no member " + self
-                + "; check cluster.peers, or run `chunkyard cluster add " + self + "`");
+                + ". If it was removed, stop it. If it is to join, check cluster.peers, or run `chunkyard cluster add "
+                + self + "`");
     }
 
     /** Once it runs as a member, which asks to be admitted by itself. */

@@ -24,7 +24,8 @@ public record Peer(String name, HostAndPort address) {
     public static Peer parse(String text) {
         String[] parts = text.strip().split("=", 2);
         if (parts.length < 2 || !parts[1].matches("([a-zA-Z0-9.-]+|\\[[\\p{XDigit}:.]+])(:[1-9]\\d{0,4})?"))
-            throw new IllegalArgumentException("a node is NAME=HOST:PORT, such as a=host1:25592, with no underscore");
+            throw new IllegalArgumentException("a node is NAME=HOST:PORT, such as a=host1:25592"
+                    + (text.contains("_") ? ", with no underscore" : ""));
         return new Peer(name(parts[0]), HostAndPort.fromString(parts[1]).withDefaultPort(DEFAULT_PORT));
     }
 
