@@ -201,6 +201,7 @@ public final class RatisLog implements CommandLog, Staging.Keeper {
                 var _ = sender.send(RaftEntry.newBuilder().setUpload(upload.setDrop(true)));
             }
             openUploads.decrementAndGet();
+            listener.changed();
         };
         try (TreeSender reader = new TreeSender(staged)) {
             if (sender == null) throw Tenure.over();
@@ -302,7 +303,10 @@ public final class RatisLog implements CommandLog, Staging.Keeper {
         try (var _ = Locked.hold(applying)) {
             if (stopped) return;
             Entries taken = requireNonNull(entries);
+            CompletableFuture<?> steps = taken.steps();
             taken.take(entry, tenure);
+            // It may be a split, whose new group waits for this node.
+            if (!steps.equals(taken.steps())) listener.changed();
             if (taken.isBetweenCommands())
                 applied = RaftPosition.newBuilder()
                         .setTerm(entry.getTerm())
