@@ -51,7 +51,7 @@ public final class Main {
                     ClusterBenchmark::rejoin),
             new Entry(
                     "spread",
-                    "islands on five nodes, and three nodes' cost beside six's; arguments are islands (2000) and saves a second (100)",
+                    "islands on five nodes, and three nodes' cost beside six's; arguments are islands (2000) and saves a second (80)",
                     SpreadBenchmark::run),
             new Entry(
                     "names",

@@ -42,7 +42,7 @@ final class SpreadBenchmark {
 
     static void run(Path scratch, String[] args) throws IOException, InterruptedException {
         int islands = args.length > 0 ? Integer.parseInt(args[0]) : 2000;
-        int turnsPerSecond = args.length > 1 ? Integer.parseInt(args[1]) : 100;
+        int turnsPerSecond = args.length > 1 ? Integer.parseInt(args[1]) : 80;
         int played = Math.min(islands, PLAYED);
         Game.start();
         List<Usage> three;
@@ -157,9 +157,9 @@ final class SpreadBenchmark {
                 100 * idleOnThirty);
     }
 
-    /** What a node sends and gets in a second: a heartbeat for each follower every 150 ms, and a greeting for each peer every 400. */
+    /** What a node sends and gets in a second: a heartbeat for each follower every 150 ms, and a greeting for each peer every 1,200. */
     private static double idleMessages(int nodes, int groups) {
-        return 2.0 * 2 * groups / nodes / 0.15 + 2 * (nodes - 1) / 0.4;
+        return 2.0 * 2 * groups / nodes / 0.15 + 2 * (nodes - 1) / 1.2;
     }
 
     private static double most(List<Usage> nodes, ToDoubleFunction<Usage> measure) {

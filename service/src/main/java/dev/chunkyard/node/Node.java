@@ -33,6 +33,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -50,6 +51,10 @@ public final class Node implements Closeable {
     public record Lead(List<Led> groups, List<String> addresses) {}
 
     private static final Duration GREETINGS = Duration.ofMillis(400);
+
+    /** Each node greets each other, so a cluster of many does that only in every third round while all is well. */
+    private static final int CALM_ROUNDS = 3;
+
     private static final Duration STEP = Duration.ofMillis(200);
     private static final Logger LOG = LoggerFactory.getLogger(Node.class);
 
@@ -59,6 +64,7 @@ public final class Node implements Closeable {
     private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
     private final ExecutorService measurer = Executors.newSingleThreadExecutor(
             Thread.ofPlatform().daemon().name("chunkyard-measure").factory());
+    private final AtomicLong rounds = new AtomicLong();
     private final PeerPort port = new PeerPort();
     private final DiskUse disk = new DiskUse();
     private final NodeSettings settings;
@@ -120,7 +126,9 @@ public final class Node implements Closeable {
     public void start(String clientAddress, Consumer<Lead> onLead) {
         address = clientAddress;
         observer = onLead;
-        every(GREETINGS, this::greet);
+        every(GREETINGS, () -> {
+            if (rounds.incrementAndGet() % CALM_ROUNDS == 0 || !isCalm(known)) greet();
+        });
         every(STEP, this::tend);
         every(GREETINGS, coordinator::step);
         measurer.execute(() -> {
@@ -277,6 +285,15 @@ public final class Node implements Closeable {
         if (next.equals(lead)) return;
         lead = next;
         observer.accept(next);
+    }
+
+    private boolean isCalm(Overview cluster) {
+        return cluster.nodes().size() > Company.COPIES
+                && cluster.nodes().stream()
+                        .allMatch(row -> row.member() && row.problem().isEmpty())
+                && cluster.problem().isEmpty()
+                && isReady()
+                && spreading(cluster).isEmpty();
     }
 
     @CanIgnoreReturnValue
