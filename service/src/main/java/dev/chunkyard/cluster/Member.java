@@ -224,7 +224,8 @@ final class Member implements RatisLog.Listener {
                 .setApplied(log.appliedEntry())
                 .setOpen(open() != null && log.appliedEntry() >= 0);
         if (open() instanceof Open parts)
-            report.setEndSlot(parts.worlds().placement().endSlot());
+            report.setEndSlot(parts.worlds().placement().endSlot())
+                    .setBusy(parts.worlds().hasJobs().getAsBoolean());
         if (!(consensus() instanceof Consensus running)) return;
         Consensus.Members members = running.members();
         report.setTerm(running.term())

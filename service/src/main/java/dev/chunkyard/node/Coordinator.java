@@ -11,7 +11,6 @@ import dev.chunkyard.command.Command;
 import dev.chunkyard.command.Greeting;
 import dev.chunkyard.command.NodeReport;
 import dev.chunkyard.command.PeerOrder;
-import dev.chunkyard.disk.DiskAction;
 import dev.chunkyard.peer.Company;
 import dev.chunkyard.peer.NodeSettings;
 import dev.chunkyard.peer.Peer;
@@ -26,7 +25,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
@@ -49,7 +48,7 @@ public final class Coordinator {
     private final Supplier<Overview> known;
     private final Supplier<Overview> survey;
     private final Map<Class<?>, Counter> steps = new HashMap<>();
-    private Set<String> lastFailures = Set.of();
+    private String lastFailure = "";
 
     /** {@code survey} asks every node afresh. */
     Coordinator(
@@ -143,26 +142,29 @@ public final class Coordinator {
     /** Takes the next steps, if this node is the one to. */
     void step() {
         if (first.serving() == null) return;
-        Set<String> failures = new HashSet<>();
-        attempt(failures, () -> {
+        try {
             Overview last = known.get();
-            if (!last.listed() && settings.groups() > 1) changeList(confirmed(), _ -> {});
+            if (!last.listed() && wantsGroups(last)) changeList(confirmed(), _ -> {});
             if (Planner.plan(last).steps().isEmpty()) return;
             Overview now = confirmed();
-            // A group that must wait holds up no other.
-            for (Step step : Planner.plan(now).steps()) attempt(failures, () -> take(now, step));
-        });
-        for (String failure : Sets.difference(failures, lastFailures))
-            LOG.warn("A step in spreading the groups failed, and will be planned again: {}", failure);
-        lastFailures = failures;
+            for (Step step : Planner.plan(now).steps()) take(now, step);
+            lastFailure = "";
+        } catch (IOException | RuntimeException e) {
+            String failure = String.valueOf(e.getMessage());
+            if (!failure.equals(lastFailure))
+                LOG.warn("A step in spreading the groups failed, and will be planned again: {}", failure);
+            lastFailure = failure;
+        }
     }
 
-    private static void attempt(Set<String> failures, DiskAction action) {
-        try {
-            action.run();
-        } catch (IOException | RuntimeException e) {
-            failures.add(String.valueOf(e.getMessage()));
-        }
+    /** Whether a majority is set to more than one group. */
+    private static boolean wantsGroups(Overview cluster) {
+        List<Overview.Row> members =
+                cluster.nodes().stream().filter(Overview.Row::member).toList();
+        return members.stream()
+                        .filter(row -> row.report() instanceof NodeReport report && report.getWantedGroups() > 1)
+                        .count()
+                > members.size() / 2;
     }
 
     private void take(Overview now, Step step) throws IOException {

@@ -29,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  * @param incoming the nodes that are getting a copy
  * @param bytes -1 until it is measured
  * @param forming whether it is a new cluster's, and still lacks members
+ * @param busy whether its leader runs a long command, and so is to stay
  */
 public record GroupView(
         int firstSlot,
@@ -42,8 +43,10 @@ public record GroupView(
         long committed,
         long worlds,
         long bytes,
-        boolean forming) {
-    private static final int LEVEL_ENTRIES = 1000;
+        boolean forming,
+        boolean busy) {
+    /** More than a group logs between two greetings. */
+    private static final int LEVEL_ENTRIES = 3000;
 
     /** All slots, in order. Those of which no node tells are a group without members. */
     static List<GroupView> all(List<NodeReport> nodes) {
@@ -91,7 +94,8 @@ public record GroupView(
                 latest.getCommitted(),
                 measured.getWorlds(),
                 measured.hasBytes() ? measured.getBytes() : -1,
-                latest.getAwaited() > 0);
+                latest.getAwaited() > 0,
+                leader.filter(NodeReport::getBusy).isPresent());
     }
 
     /** Why it takes no saves, to follow its name. Empty if it does. */

@@ -33,6 +33,7 @@ record LeaderPlan(List<GroupView> groups, Predicate<String> mayLead) {
         Map<String, List<Step>> ways = new HashMap<>(Map.of(from, List.of()));
         for (Queue<String> next = new ArrayDeque<>(List.of(from)); next.poll() instanceof String node; ) {
             for (GroupView group : led.getOrDefault(node, List.of())) {
+                if (group.busy()) continue;
                 for (String other : group.level()) {
                     if (!mayLead.test(other) || ways.containsKey(other)) continue;
                     List<Step> way = new ArrayList<>(requireNonNull(ways.get(node)));

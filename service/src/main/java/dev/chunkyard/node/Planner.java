@@ -106,8 +106,12 @@ final class Planner {
                 if (host.leaving() && !loads.containsKey(host.name())) steps.add(new Step.Forget(host.name()));
             }
         }
-        String waiting = obstacle();
-        if (steps.isEmpty() && waiting.isEmpty()) steps.addAll(splits(wantedGroups()));
+        String deferred = deferBusy(steps);
+        String waiting = deferred.isEmpty() ? obstacle() : deferred;
+        if (steps.isEmpty() && waiting.isEmpty()) {
+            steps.addAll(splits(wantedGroups()));
+            waiting = deferBusy(steps);
+        }
         if (waiting.isEmpty() && groups.stream().anyMatch(group -> group.bytes() < 0)) waiting = "measuring the groups";
         if (steps.isEmpty() && waiting.isEmpty())
             intoAnotherZone().or(this::toALighterNode).ifPresent(steps::add);
@@ -118,6 +122,22 @@ final class Planner {
                 && groups.stream().anyMatch(group -> stayingIn(group).size() < copies))
             waiting = "waiting for a node with enough free disk";
         return new Plan(steps, steps.isEmpty() ? waiting : steps.getFirst().toString());
+    }
+
+    /** Takes out the steps that would cut a command off, and says what they wait for. */
+    private static String deferBusy(List<Step> steps) {
+        String waiting = "";
+        for (Step step : List.copyOf(steps)) {
+            GroupView paused = switch (step) {
+                case Step.Lead lead -> lead.group();
+                case Step.Split split -> split.group();
+                case Step.Invite _, Step.Drop _, Step.Forget _ -> null;
+            };
+            if (paused == null || !paused.busy()) continue;
+            steps.remove(step);
+            waiting = "waiting for a command in group " + paused.firstSlot() + " to end, such as an import";
+        }
+        return waiting;
     }
 
     /** Gives a group three copies on nodes that stay, and no other. */

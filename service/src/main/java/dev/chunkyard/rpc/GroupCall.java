@@ -5,6 +5,7 @@ import dev.chunkyard.admin.OtherGroups;
 import dev.chunkyard.state.PlacementTable;
 import dev.chunkyard.transport.Slots;
 import dev.chunkyard.v1.ChunkServiceGrpc;
+import dev.chunkyard.v1.MapServiceGrpc;
 import dev.chunkyard.world.Names;
 import dev.chunkyard.world.Refusal;
 import io.grpc.Context;
@@ -42,6 +43,9 @@ final class GroupCall<Q, A> extends SimpleForwardingServerCall<Q, A> {
 
     /** A caller that has stopped must not keep a group from moving for ever. */
     private static final long LONGEST_JOB_NANOS = Duration.ofHours(1).toNanos();
+
+    private static final Set<String> SHARD_SERVICES =
+            Set.of(ChunkServiceGrpc.SERVICE_NAME, MapServiceGrpc.SERVICE_NAME);
 
     private final long startNanos = System.nanoTime();
     private final Target group;
@@ -117,11 +121,11 @@ final class GroupCall<Q, A> extends SimpleForwardingServerCall<Q, A> {
         };
     }
 
-    /** Shards resume their streams by themselves, so only the others count. */
+    /** Whether it is an operator's stream. Shards resume theirs by themselves. */
     boolean isJob() {
         MethodDescriptor<Q, A> method = getMethodDescriptor();
         return method.getType() != MethodDescriptor.MethodType.UNARY
-                && !ChunkServiceGrpc.SERVICE_NAME.equals(method.getServiceName())
+                && !SHARD_SERVICES.contains(String.valueOf(method.getServiceName()))
                 && System.nanoTime() - startNanos < LONGEST_JOB_NANOS;
     }
 
@@ -145,7 +149,9 @@ final class GroupCall<Q, A> extends SimpleForwardingServerCall<Q, A> {
 
     @Override
     public void close(Status status, Metadata trailers) {
-        if (status.getCause() instanceof Refusal refusal
+        // An upload may have taken effect before its world left.
+        if (getMethodDescriptor().getType().clientSendsOneMessage()
+                && status.getCause() instanceof Refusal refusal
                 && refusal.kind() == Refusal.Kind.ELSEWHERE
                 && !world.isEmpty()
                 && !group.placement().has(world)) {

@@ -27,6 +27,7 @@ class PlannerTest {
                 new TreeMap<>(Map.of(0, new ArrayList<>(List.of("n0", "n1", "n2"))));
         final long[] slotBytes = new long[Slots.COUNT];
         int copied;
+        int busy = -1;
 
         void add(int node, String zone) {
             hosts.put("n" + node, new Planner.Host("n" + node, zone, true, true, false, false, Long.MAX_VALUE, 0));
@@ -62,7 +63,8 @@ class PlannerTest {
                                 0,
                                 0,
                                 Arrays.stream(slotBytes, first, end).sum(),
-                                false);
+                                false,
+                                first == busy);
                     })
                     .toList();
         }
@@ -187,6 +189,25 @@ class PlannerTest {
         model.add(4, "");
         model.settle();
         assertThat(model.members).hasSize(18);
+    }
+
+    @Test
+    void aGroupThatRunsACommandIsNotSplitAndKeepsItsLeader() {
+        Model model = new Model();
+        for (int node = 0; node < 4; node++) model.add(node, "");
+        model.busy = 0;
+        Planner.Plan plan = Planner.plan(List.copyOf(model.hosts.values()), model.groups());
+        assertThat(plan.steps()).isEmpty();
+        assertThat(plan.doing()).contains("a command in group 0");
+
+        model.busy = -1;
+        model.settle();
+        model.members.values().forEach(Collections::sort);
+        String leader = model.members.get(0).getFirst();
+        model.busy = 0;
+        model.settle();
+        assertThat(model.members.get(0)).startsWith(leader);
+        checkEven(model);
     }
 
     private static void checkEven(Model model) {
