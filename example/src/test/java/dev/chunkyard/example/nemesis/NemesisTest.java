@@ -374,7 +374,9 @@ class NemesisTest {
     }
 
     private boolean isSound(ClusterInfo now) {
+        // A leaving node that does not answer is dropped before its copies are made anew.
         return now.getProblem().isEmpty()
+                && now.getGroupsList().stream().allMatch(group -> group.getMembersCount() >= ClusterProcesses.COPIES)
                 && now.getNodesList().stream().noneMatch(node -> node.getState() == NodeInfo.State.UNREACHABLE)
                 && cluster.running().stream()
                         .allMatch(node -> cluster.isReady(node)
