@@ -31,8 +31,10 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -109,13 +111,17 @@ public final class Coordinator {
         Overview.Row row = member(now, name);
         boolean last =
                 now.nodes().stream().noneMatch(other -> other.member() && !other.leaving() && !other.equals(row));
+        String refusal = "without node " + name + " no majority would be left; see `chunkyard cluster status`";
+        Set<String> reachable = now.nodes().stream()
+                .filter(node -> node.report() != null)
+                .map(Overview.Row::name)
+                .collect(Collectors.toSet());
         if (last
-                || now.heldBy(name).stream()
-                        .anyMatch(group -> group.members().size() > 1
-                                && Sets.difference(group.voting(), Set.of(name)).size()
-                                        <= (group.members().size() - 1) / 2))
-            throw Refusal.precondition(
-                    "without node " + name + " no majority would be left; see `chunkyard cluster status`");
+                || dependsOn(
+                        now, name, group -> Sets.intersection(group.members().keySet(), reachable)))
+            throw Refusal.precondition(refusal);
+        // This passes, as when a group has just been split off.
+        if (dependsOn(now, name, GroupView::voting)) throw new IOException("for now, " + refusal);
         changeList(
                 now,
                 nodes -> nodes.putNodes(
@@ -155,6 +161,14 @@ public final class Coordinator {
                 LOG.warn("A step in spreading the groups failed, and will be planned again: {}", failure);
             lastFailure = failure;
         }
+    }
+
+    /** Whether some group would lack a majority without a node, if only these members counted. */
+    private static boolean dependsOn(Overview cluster, String node, Function<GroupView, Set<String>> counted) {
+        return cluster.heldBy(node).stream()
+                .anyMatch(group -> group.members().size() > 1
+                        && Sets.difference(counted.apply(group), Set.of(node)).size()
+                                <= (group.members().size() - 1) / 2);
     }
 
     /** Whether a majority is set to more than one group. */
