@@ -26,9 +26,10 @@ final class BackupBenchmark {
 
     private BackupBenchmark() {}
 
-    /** The argument is the number of regions, each of 1,024 chunks. */
+    /** The arguments are the number of regions, each of 1,024 chunks, and the duty cycle of the bases. */
     static void besideRestic(Path scratch, String[] args) throws Exception {
         int regions = args.length > 0 ? Integer.parseInt(args[0]) : 98;
+        String[] pace = args.length > 1 ? new String[] {"--duty-cycle=" + args[1]} : new String[0];
         Game.start();
         Path data = scratch.resolve("data");
         Landscape.find(scratch).tile(data.resolve("worlds/world"), regions, 1);
@@ -39,7 +40,7 @@ final class BackupBenchmark {
         try (Bucket bucket = new Bucket(scratch)) {
             restic(bucket, scratch, "init");
             System.out.printf("%,d chunks%n", regions * 1024);
-            print("first backup", base(bucket, data), restic(bucket, scratch, "backup", data.resolve("worlds")));
+            print("first backup", base(bucket, data, pace), restic(bucket, scratch, "backup", data.resolve("worlds")));
 
             long before = bucket.bytes();
             List<ChunkPos> changed = new Random(1)
@@ -53,7 +54,7 @@ final class BackupBenchmark {
                 change(server, changed, Block.OBSIDIAN);
             }
             // The bytes are those of the log and of the base after it; the time is the base's.
-            Cost withLog = new Cost(base(bucket, data).seconds(), bucket.bytes() - before);
+            Cost withLog = new Cost(base(bucket, data, pace).seconds(), bucket.bytes() - before);
             print("1% changed", withLog, restic(bucket, scratch, "backup", data.resolve("worlds")));
 
             List<String> restore = new ArrayList<>(
@@ -169,11 +170,12 @@ final class BackupBenchmark {
     }
 
     /** Each start takes one. Its end is read from the log, since asking for metrics would slow it. */
-    private static Cost base(Bucket bucket, Path data) throws IOException, InterruptedException {
+    private static Cost base(Bucket bucket, Path data, String... flags) throws IOException, InterruptedException {
         long before = bucket.bytes();
         double seconds;
         List<String> serve = new ArrayList<>(List.of("serve", "--data", data.toString(), "--port=0", "--http-port=0"));
         serve.addAll(bucket.flags("--backup-to"));
+        serve.addAll(List.of(flags));
         try (Child server = new Child(
                 "The server",
                 Launcher.OURS.command(List.of(Bucket.JAVA_OPTIONS), serve).redirectErrorStream(true))) {

@@ -75,7 +75,7 @@ public final class Main {
             new Entry("islands", "what 10,000 small worlds leave behind", IslandsBenchmark::run),
             new Entry(
                     "backup",
-                    "a backup and a restore beside restic's; the argument is regions (98)",
+                    "a backup and a restore beside restic's; arguments are regions (98) and a duty cycle",
                     BackupBenchmark::besideRestic),
             new Entry(
                     "backup-islands",
