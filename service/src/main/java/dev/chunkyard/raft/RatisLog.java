@@ -303,10 +303,9 @@ public final class RatisLog implements CommandLog, Staging.Keeper {
         try (var _ = Locked.hold(applying)) {
             if (stopped) return;
             Entries taken = requireNonNull(entries);
-            CompletableFuture<?> steps = taken.steps();
             taken.take(entry, tenure);
             // It may be a split, whose new group waits for this node.
-            if (!steps.equals(taken.steps())) listener.changed();
+            if (!taken.steps().isDone()) listener.changed();
             if (taken.isBetweenCommands())
                 applied = RaftPosition.newBuilder()
                         .setTerm(entry.getTerm())
