@@ -233,7 +233,11 @@ class DuplicationTest extends WithTwoChests {
         network.command("snapshot", "create", "w", "before");
         try (Relay link = new Relay(network.server().port())) {
             Chunkyard yard = network.shardAt(link.port(), "a", UnaryOperator.identity());
-            LiveInstance a = paused(yard.world("w"));
+            RemoteWorld world = yard.world("w");
+            LiveInstance a = paused(world);
+            // The feed's first news has the tags fetched, and a save would wait behind that call.
+            Network.awaitFeed(world);
+            Network.save(a);
             if (arrived) link.deafen();
             else link.cut();
             inOneTick(a, () -> a.setBlock(2, 5, 1, Block.TNT));
