@@ -122,14 +122,7 @@ class SpreadRestoreTest {
         Model.Content earlier = child.model.worlds().get(HIGH);
         // The child's line lacks that it has deleted its world, and handed the name back.
         parent.now = child.now;
-        parent.group
-                .proposer()
-                .commit(Command.newBuilder()
-                        .setPlaceName(PlaceName.newBuilder()
-                                .setPlace(NamePlace.newBuilder()
-                                        .setName(HIGH)
-                                        .setSlot(1)
-                                        .setGeneration(1))));
+        parent.group.proposer().commit(handBack());
         parent.run(Workload.batch(LOW), Workload.rename(LOW, HIGH));
         parent.awaitSafe();
 
@@ -138,14 +131,7 @@ class SpreadRestoreTest {
         assertThat(result.notes()).singleElement().asString().contains(HIGH + "-earlier-1");
 
         child.run(Workload.delete(HIGH));
-        child.group
-                .proposer()
-                .commit(Command.newBuilder()
-                        .setPlaceName(PlaceName.newBuilder()
-                                .setPlace(NamePlace.newBuilder()
-                                        .setName(HIGH)
-                                        .setSlot(1)
-                                        .setGeneration(1))));
+        child.group.proposer().commit(handBack());
         child.awaitSafe();
         Path one = folder.resolve("one");
         Restores.of((_, _, _, _) -> {}).world(family().withName(HIGH, null), one, HIGH);
@@ -183,6 +169,12 @@ class SpreadRestoreTest {
         assertThat(node.get()).isBetween(99_000L, 100_000L);
         backlogs.forEach(Backlog::close);
         assertThat(node.get()).isZero();
+    }
+
+    private static Command.Builder handBack() {
+        NamePlace.Builder place =
+                NamePlace.newBuilder().setName(HIGH).setSlot(1).setGeneration(1);
+        return Command.newBuilder().setPlaceName(PlaceName.newBuilder().setPlace(place));
     }
 
     private Instant split() throws IOException {
